@@ -1,0 +1,1 @@
+"""YAML settings: each language, and each model's recipe."""

@@ -1,0 +1,1 @@
+"""The commands: each turns arguments into a config and makes one call."""

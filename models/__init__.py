@@ -1,0 +1,1 @@
+"""Taggers, lemmatizers, their training and scoring. Nothing here imports Ray or EstNLTK."""

@@ -1,0 +1,52 @@
+"""Labelled sentences, in which any column of any word may be unknown."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from typing import NamedTuple, Self
+
+import numpy as np
+
+from morphray.models.batch import Batch, Ints
+
+
+class Label(NamedTuple):
+    """What is known of a word's tag. None is unknown, whereas `_` is known to have no value."""
+
+    upos: str | None
+    xpos: str | None
+    feats: str | None
+    only: tuple[str, ...] | None = None
+    """The features that `feats` speaks of, if not all."""
+
+
+class Word(NamedTuple):
+    form: str
+    lemma: str | None
+    """As the treebank has it, marks included."""
+    label: Label
+
+
+@dataclass(frozen=True)
+class Labelled:
+    """A batch with a lemma and a label for each word."""
+
+    batch: Batch
+    lemmas: list[str | None]  # [words]
+    labels: list[Label]
+    words: Ints  # [words], into labels
+
+    @classmethod
+    def from_sentences(cls, sentences: Iterable[Sequence[Word]]) -> Self:
+        """Gather sentences, with no analyses yet."""
+        labels: dict[Label, int] = {}
+        distinct: dict[str | None, str | None] = {}
+        lemmas: list[str | None] = []
+        words: list[int] = []
+
+        def forms(sentence: Sequence[Word]) -> list[str]:
+            lemmas.extend(distinct.setdefault(word.lemma, word.lemma) for word in sentence)
+            words.extend(labels.setdefault(word.label, len(labels)) for word in sentence)
+            return [word.form for word in sentence]
+
+        batch = Batch.from_sentences(map(forms, sentences))
+        return cls(batch, lemmas, list(labels), np.array(words, np.int32))

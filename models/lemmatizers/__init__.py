@@ -1,0 +1,1 @@
+"""Lemmatizers: tagged words in, a plain and a marked lemma for each out."""

@@ -1,0 +1,26 @@
+"""What a model asks of its lemmatizer."""
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Protocol
+
+import pyarrow as pa
+
+from morphray.models.batch import Ints
+from morphray.models.tags import Readings
+
+
+@dataclass(frozen=True)
+class Lemmas:
+    """A lemma for each word of a batch. None is ever empty."""
+
+    plain: pa.StringArray  # [lemmas]: `raudteejaam`
+    marked: pa.StringArray  # [lemmas]: `raud_tee_jaam`
+    words: Ints  # [words], into the lemmas
+
+
+class Lemmatizer(Protocol):
+    def lemmatize(self, readings: Readings, fitting: Ints) -> Lemmas:
+        """`fitting` is each reading's best analysis, as an index into the flattened analyses, or -1."""
+
+    def save(self, folder: Path) -> None: ...

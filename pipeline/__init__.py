@@ -1,0 +1,1 @@
+"""Corpora in and out, segmenting, analysers, the stages and the Ray jobs."""

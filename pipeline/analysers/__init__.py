@@ -1,0 +1,1 @@
+"""Morphological analysers, whose analyses the models take as hints."""

@@ -1,0 +1,40 @@
+"""Documents cut into sentences and words."""
+
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from morphray.models.batch import Ints, bounds_of
+
+TOKENS = pa.list_(pa.list_(pa.struct([("form", pa.string()), ("start", pa.int32()), ("end", pa.int32())])))
+"""A document's sentences of words, for input that comes with its own tokens."""
+
+
+@dataclass(frozen=True)
+class Segments:
+    """The words of a contraction have their own forms and share its span; any other form is its span."""
+
+    forms: pa.StringArray  # [forms], distinct
+    words: Ints  # [words], into forms
+    starts: Ints  # [words], in code points from the start of the word's document
+    ends: Ints  # [words]
+    sentence_bounds: Ints  # [sentences + 1], into words; no sentence is empty
+    document_bounds: Ints  # [documents + 1], into sentences
+
+    @classmethod
+    def from_tokens(cls, documents: pa.ListArray) -> Self:
+        """Take over an array of type TOKENS."""
+        sentences = documents.flatten()
+        forms, starts, ends = sentences.flatten().flatten()
+        encoded = pc.dictionary_encode(forms)
+        return cls(
+            encoded.dictionary,
+            encoded.indices.to_numpy(),
+            starts.to_numpy(),
+            ends.to_numpy(),
+            bounds_of(np.asarray(sentences.value_lengths())),
+            bounds_of(np.asarray(documents.value_lengths())),
+        )

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import NamedTuple, Self
 
 import numpy as np
+from numpy.typing import NDArray
 
 from morphray.models.batch import Batch, Ints
 
@@ -24,6 +25,8 @@ class Word(NamedTuple):
     lemma: str | None
     """As the treebank has it, marks included."""
     label: Label
+    marked: bool = True
+    """False if the word's file gives plain lemmas only, in a language whose treebanks mark them."""
 
 
 @dataclass(frozen=True)
@@ -32,6 +35,7 @@ class Labelled:
 
     batch: Batch
     lemmas: list[str | None]  # [words]
+    marked: NDArray[np.bool_]  # [words]
     labels: list[Label]
     words: Ints  # [words], into labels
 
@@ -41,12 +45,14 @@ class Labelled:
         labels: dict[Label, int] = {}
         distinct: dict[str | None, str | None] = {}
         lemmas: list[str | None] = []
+        marked: list[bool] = []
         words: list[int] = []
 
         def forms(sentence: Sequence[Word]) -> list[str]:
             lemmas.extend(distinct.setdefault(word.lemma, word.lemma) for word in sentence)
+            marked.extend(word.marked for word in sentence)
             words.extend(labels.setdefault(word.label, len(labels)) for word in sentence)
             return [word.form for word in sentence]
 
         batch = Batch.from_sentences(map(forms, sentences))
-        return cls(batch, lemmas, list(labels), np.array(words, np.int32))
+        return cls(batch, lemmas, np.array(marked, bool), list(labels), np.array(words, np.int32))

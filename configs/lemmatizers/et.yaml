@@ -1,0 +1,2 @@
+kind: cascade
+marks: "_=+"

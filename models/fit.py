@@ -1,0 +1,146 @@
+"""Which of a form's analyses goes with a tag.
+
+A log-linear model gives the probability of an analyser's tag, given a UD tag, from pairs of their parts,
+so it also scores tags that it never saw whole. No treebank says which analysis is right: training raises
+the probability of all the analyses of a word together.
+"""
+
+import json
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Self
+
+import numpy as np
+import pyarrow.compute as pc
+from numpy.typing import NDArray
+from safetensors.numpy import load_file, save_file
+
+from morphray.models.batch import Ints, bounds_of, ranges
+from morphray.models.lemmatizers.hashing import Counts, hashes
+from morphray.models.tags import Readings, Tag
+
+Floats = NDArray[np.float32]
+
+_STEPS = 60
+_LEARNING_RATE = 0.5
+_DECAY = 0.3
+_TIE = 0.02
+"""The weight of a lemma's log frequency: too small to outweigh a tag that fits better."""
+
+
+@dataclass(frozen=True)
+class Fit:
+    tag_parts: list[str]
+    analysis_parts: list[str]
+    weights: Floats  # [tag parts, analysis parts]
+    lemmas: Counts
+
+    @classmethod
+    def train(cls, readings: Readings) -> Self:
+        options = _Options.of(readings)
+        ours, theirs = [*map(_tag_parts, readings.tagset)], [*map(_analysis_parts, options.tagset)]
+        tag_parts, analysis_parts = (sorted({p for parts in side for p in parts}) for side in (ours, theirs))
+        weights, chances = _learn(
+            _indicators(ours, tag_parts), _indicators(theirs, analysis_parts), readings, options
+        )
+        uses = np.bincount(readings.words)[options.readings] * chances
+        lemmas = Counts.of(hashes(readings.batch.analyses.flatten().field("lemma"))[options.analyses], uses)
+        common = lemmas.values > 1.5
+        return cls(tag_parts, analysis_parts, weights, Counts(lemmas.keys[common], lemmas.values[common]))
+
+    def __call__(self, readings: Readings) -> Ints:
+        """Each reading's best analysis, as an index into the flattened analyses; -1 if it has none."""
+        options = _Options.of(readings)
+        used, tags = np.unique(readings.tags, return_inverse=True)
+        ours = _indicators((_tag_parts(readings.tagset[tag]) for tag in used), self.tag_parts)
+        theirs = _indicators(map(_analysis_parts, options.tagset), self.analysis_parts)
+        # Weights are multiples of 1/64, so these sums are exact and do not depend on the rest of the batch.
+        scores = (ours @ self.weights @ theirs.T)[tags[options.readings], options.tags]
+        frequency = self.lemmas[hashes(readings.batch.analyses.flatten().field("lemma"))]
+        best = first_best(scores + _TIE * np.log1p(frequency)[options.analyses], options.readings)
+        fitting = np.full(len(readings.types), -1)
+        fitting[options.readings[best]] = options.analyses[best]
+        return fitting
+
+    def save(self, folder: Path) -> None:
+        parts = {"tag_parts": self.tag_parts, "analysis_parts": self.analysis_parts}
+        (folder / "fit.json").write_text(json.dumps(parts))
+        arrays = {"weights": self.weights.astype(np.float16), **vars(self.lemmas)}
+        save_file(arrays, folder / "fit.safetensors")
+
+    @classmethod
+    def load(cls, folder: Path) -> Self:
+        arrays = load_file(folder / "fit.safetensors")
+        weights = arrays.pop("weights").astype(np.float32)
+        return cls(**json.loads((folder / "fit.json").read_bytes()), weights=weights, lemmas=Counts(**arrays))
+
+
+def first_best(scores: NDArray[np.floating], groups: Ints) -> Ints:
+    """Where each run of equal `groups` first has its highest score."""
+    starts = np.flatnonzero(np.diff(groups, prepend=-1))
+    highest = np.repeat(np.maximum.reduceat(scores, starts), np.diff(starts, append=len(groups)))
+    best = np.flatnonzero(scores == highest)
+    return best[np.diff(groups[best], prepend=-1) != 0]
+
+
+@dataclass(frozen=True)
+class _Options:
+    """Every tag of every analysis of every reading."""
+
+    tagset: list[str]
+    readings: Ints
+    analyses: Ints
+    tags: Ints
+
+    @classmethod
+    def of(cls, readings: Readings) -> Self:
+        analyses = readings.batch.analyses
+        split = pc.split_pattern(analyses.flatten().field("tags"), " ")
+        tags = pc.dictionary_encode(split.flatten())
+        first_analyses = bounds_of(analyses.value_lengths().to_numpy())
+        bounds = split.offsets.to_numpy()[first_analyses]  # [types + 1], into tags
+        counts = np.diff(bounds)[readings.types]
+        at = ranges(bounds[readings.types], counts)
+        return cls(
+            tags.dictionary.to_pylist(),
+            np.repeat(np.arange(len(counts)), counts),
+            pc.list_parent_indices(split).to_numpy()[at],
+            tags.indices.to_numpy()[at],
+        )
+
+
+def _tag_parts(tag: Tag) -> list[str]:
+    return ["", tag.upos, f"XPOS={tag.xpos}", *tag.feats.split("|")]
+
+
+def _analysis_parts(tag: str) -> list[str]:
+    pos, *categories = tag.split(":")
+    return [pos, *(f"{owner}:{category}" for category in categories or [""] for owner in ("", pos))]
+
+
+def _indicators(tags: Iterable[list[str]], parts: Sequence[str]) -> Floats:
+    columns = {part: i for i, part in enumerate(parts)}
+    rows = [[columns[part] for part in tag if part in columns] for tag in tags]
+    matrix = np.zeros((len(rows), len(parts)), np.float32)
+    matrix[[i for i, row in enumerate(rows) for _ in row], [column for row in rows for column in row]] = 1
+    return matrix
+
+
+def _learn(ours: Floats, theirs: Floats, readings: Readings, options: _Options) -> tuple[Floats, Floats]:
+    """The weights, by Adagrad, and each option's probability among those of its reading."""
+    shape = len(ours), len(theirs)
+    cells = np.ravel_multi_index((readings.tags[options.readings], options.tags), shape)
+    weights = np.zeros((ours.shape[1], theirs.shape[1]), np.float32)
+    squares = np.ones_like(weights)
+    for _ in range(_STEPS):
+        scores = ours @ weights @ theirs.T
+        odds = np.exp(np.maximum(scores - scores.max(1, keepdims=True, initial=0), -60))
+        chances = odds.ravel()[cells]
+        chances /= np.bincount(options.readings, chances)[options.readings]
+        observed = np.bincount(cells, chances, odds.size).reshape(shape).astype(np.float32)
+        expected = odds * (observed.sum(1, keepdims=True) / odds.sum(1, keepdims=True))
+        gradient = ours.T @ (observed - expected) @ theirs - _DECAY * weights
+        squares += gradient**2
+        weights += _LEARNING_RATE * gradient / np.sqrt(squares)
+    return np.round(weights * 64) / 64, chances

@@ -1,0 +1,50 @@
+"""How Ray Train's workers find each other."""
+
+import os
+import uuid
+from dataclasses import dataclass
+from pathlib import Path
+
+import ray
+from ray.train._internal.base_worker_group import BaseWorkerGroup
+from ray.train.torch.config import (
+    TorchConfig,
+    _set_torch_distributed_env_vars,
+    _setup_torch_process_group,
+    _TorchBackend,
+)
+
+from morphray.pipeline.runtime.session import is_embedded
+
+
+def torch_config() -> TorchConfig:
+    """For a TorchTrainer inside `ray_session`. When that is embedded, torch too keeps to loopback."""
+    return _OneMachine() if is_embedded() else TorchConfig()
+
+
+class _FileRendezvous(_TorchBackend):
+    """Torch's TCP store listens on every interface, whatever address it is given. A file needs no port."""
+
+    def on_start(self, worker_group: BaseWorkerGroup, backend_config: TorchConfig) -> None:
+        store = Path(os.environ["RAY_TMPDIR"], f"rendezvous-{uuid.uuid4().hex}")
+        worker_group.execute(_set_torch_distributed_env_vars)
+        joined = [
+            worker_group.execute_single_async(
+                rank,
+                _setup_torch_process_group,
+                backend="nccl" if worker_group.get_resources_per_worker().get("GPU") else "gloo",
+                world_rank=rank,
+                world_size=len(worker_group),
+                init_method=f"file://{store}",
+                timeout_s=backend_config.timeout_s,
+            )
+            for rank in range(len(worker_group))
+        ]
+        ray.get(joined)
+
+
+@dataclass
+class _OneMachine(TorchConfig):
+    @property
+    def backend_cls(self) -> type[_TorchBackend]:
+        return _FileRendezvous

@@ -18,6 +18,7 @@ from ray._private.node import Node
 from ray._private.ray_logging import global_worker_stdstream_dispatcher
 from ray._raylet import AuthenticationTokenLoader  # type: ignore[attr-defined]
 from ray.exceptions import AuthenticationError
+from ray.experimental.internal_kv import _internal_kv_put
 
 from morphray.models.errors import MorphrayError
 
@@ -38,6 +39,7 @@ def ray_session(cpus: int | None = None, *, worker_output: bool = False) -> Iter
     """
     with _embedded(cpus or usable_cpus(), worker_output) if is_embedded() else _attached(worker_output):
         if worker_output:
+            global_worker_stdstream_dispatcher.remove_handler("ray_print_logs")
             global_worker_stdstream_dispatcher.add_handler("ray_print_logs", _show_prints)
         yield
 
@@ -92,6 +94,8 @@ def _embedded(cpus: int, worker_output: bool) -> Iterator[None]:
                 log_to_driver=worker_output,
                 _temp_dir=folder,
             )
+        # An empty address for the API server, or Ray Train would wait for one.
+        _internal_kv_put(ray_constants.DASHBOARD_ADDRESS, b"", namespace=ray_constants.KV_NAMESPACE_DASHBOARD)
         yield
 
 
@@ -105,7 +109,6 @@ def _environment(folder: str) -> dict[str, str]:
         "RAY_TMPDIR": folder,
         "RAY_USAGE_STATS_ENABLED": "0",
         "RAY_ENABLE_UV_RUN_RUNTIME_ENV": "0",
-        "RAY_API_SERVER_ADDRESS": "none://",  # so that Ray Train gives up on that server at once
         # With no dashboard, nobody reads these.
         "RAY_enable_metrics_collection": "0",
         "RAY_task_events_report_interval_ms": "0",

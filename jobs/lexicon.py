@@ -1,0 +1,29 @@
+"""Build a lexicon analyser's file from a table."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from morphray.jobs.command import run
+
+
+def lexicon(
+    table: Annotated[
+        str, typer.Argument(help="Lines of form, lemma and tags, split by tabs; may be packed.")
+    ],
+    lang: Annotated[str, typer.Option(help="The language whose rules in configs/lexicons to use.")],
+    output: Annotated[Path, typer.Option(help="The file to write.")],
+) -> None:
+    """Build a lexicon, whose analyses a model takes as hints.
+
+    Example: morphray lexicon morphy.tsv.xz --lang de --output lexicon.marisa
+    """
+    from morphray.pipeline.analysers.lexicon import build_lexicon, load_rules
+
+    entries = build_lexicon(table, load_rules(lang), output)
+    typer.echo(f"Wrote {entries:,} entries to {output} ({output.stat().st_size / 1e6:.1f} MB).")
+
+
+if __name__ == "__main__":
+    run(lexicon)

@@ -1,0 +1,193 @@
+"""Looking a form up, and guessing from its parts when it is not listed."""
+
+from collections.abc import Iterator
+from functools import cache
+from pathlib import Path
+from re import Pattern
+
+from morphray.models.batch import Analysis
+from morphray.pipeline.analysers.base import FormAnalyser
+from morphray.pipeline.analysers.lexicon.rules import Compounds, Edit
+from morphray.pipeline.analysers.lexicon.store import Store
+
+_MOST_SPLITS = 2
+"""The longest head is not always the right one: `Arbeit|stagen`, `Arbeits|tagen`."""
+
+
+class LexiconAnalyser(FormAnalyser):
+    """A guessed analysis has tags that end in a category which says how it was found."""
+
+    def __init__(self, path: Path) -> None:
+        super().__init__()
+        self._store = Store(path)
+        self._rules = self._store.rules
+
+    def analyse(self, form: str) -> list[Analysis]:
+        return self._shaped(form) or self._word(form) or self._hyphenated(form)
+
+    def _word(self, form: str) -> list[Analysis]:
+        listed = self._listed(form)
+        if not listed:
+            return self._guessed(form) if form[-1:].isalpha() and "-" not in form else []
+        if form[0].islower() and all(analysis.tags.endswith(":lower") for analysis in listed):
+            return _distinct(self._prefixed(form) + listed + self._analogous(form))
+        return listed
+
+    def _guessed(self, form: str) -> list[Analysis]:
+        return self._respelt(form) or self._prefixed(form) or self._compound(form)
+
+    def _shaped(self, form: str) -> list[Analysis]:
+        for shape in self._rules.shapes:
+            if shape.form.search(form):
+                lemma = shape.form.sub(shape.lemma, form)
+                return [Analysis(lemma, shape.tags, lemma)]
+        return []
+
+    def _listed(self, form: str) -> list[Analysis]:
+        """The form as it is written, then as it is listed in another case."""
+        entries = self._store.entries(form)
+        if not entries:
+            return []
+        exact = [Analysis(lemma, tags, lemma) for listed, lemma, tags in entries if listed == form]
+        if len(exact) == len(entries):
+            return exact
+        capital, upper = form[0].isupper(), len(form) > 1 and form.isupper()
+        found = exact.copy()
+        for listed, lemma, tags in entries:
+            if upper and listed != form:
+                found.append(Analysis(lemma, _marked(tags, "upper"), lemma))
+            elif listed[0].isupper() == capital:
+                if not exact:
+                    found.append(Analysis(lemma, _marked(tags, "spelling"), lemma))
+            elif capital:
+                found.append(Analysis(lemma, _marked(tags, "initial"), lemma))
+                if not any(analysis.lemma[0].isupper() for analysis in exact):
+                    found += self._nominalised(_capitalised(listed), tags)
+            elif self._rules.lower_cased and (kept := _marked(tags, "lower", self._rules.lower_cased)):
+                found.append(Analysis(lemma, kept, lemma))
+        return found
+
+    def _nominalised(self, form: str, tags: str) -> Iterator[Analysis]:
+        for rule in self._rules.nominalisations:
+            if nominal := _edited(tags, rule.tags):
+                lemma = rule.lemma[0].sub(rule.lemma[1], form)
+                yield Analysis(lemma, _marked(nominal, "nominal"), lemma)
+
+    def _respelt(self, form: str) -> list[Analysis]:
+        for pattern, replacement in self._rules.respellings:
+            if pattern.search(form) and (found := self._listed(pattern.sub(replacement, form))):
+                return [Analysis(lemma, _marked(tags, "spelling"), root) for lemma, tags, root, *_ in found]
+        return []
+
+    def _hyphenated(self, form: str) -> list[Analysis]:
+        modifier, hyphen, head = form.rpartition("-")
+        if not (modifier and head and self._rules.compounds):
+            return []
+        return [
+            Analysis(modifier + hyphen + analysis.lemma, tags, analysis.root)
+            for analysis in self._word(head)
+            if (tags := _marked(analysis.tags, "hyphen", self._rules.compounds.heads_after_hyphen))
+        ]
+
+    def _prefixed(self, form: str) -> list[Analysis]:
+        rules = self._rules.prefixes
+        if not rules or not form[0].islower():
+            return []
+        for cut in range(len(form) - 2, 0, -1):
+            particle, verb = form[:cut], form[cut:]
+            if particle not in rules.particles:
+                continue
+            found = [(lemma, _marked(tags, "prefix", rules.heads)) for lemma, tags, *_ in self._listed(verb)]
+            for infix, edit in rules.infixes.items():
+                if verb.startswith(infix):
+                    verbs = self._listed(verb.removeprefix(infix))
+                    found += [(lemma, _marked(_edited(tags, edit), "prefix")) for lemma, tags, *_ in verbs]
+            if analyses := [Analysis(particle + lemma, tags, lemma) for lemma, tags in found if tags]:
+                return analyses
+        return []
+
+    def _compound(self, form: str) -> list[Analysis]:
+        """By the longest heads that follow a listed word, and by analogy; or else by any long head."""
+        rules = self._rules.compounds
+        if not rules:
+            return self._analogous(form)
+        cuts = range(rules.shortest_part, len(form) - rules.shortest_part + 1)
+        heads = [cut for cut in cuts if form[cut:] in self._store]
+        found = []
+        for cut in [cut for cut in heads if self._is_modifier(form[:cut], rules)][:_MOST_SPLITS]:
+            found += self._joined(form, cut, "compound", rules.heads)
+        if found := _distinct(found + self._analogous(form)):
+            return found
+        for cut in heads:
+            long_enough = len(form) - cut >= rules.shortest_lone_head
+            if long_enough and (analyses := self._joined(form, cut, "ending", rules.heads)):
+                return analyses
+        return []
+
+    def _analogous(self, form: str) -> list[Analysis]:
+        """Inflected like a listed word with the same suffix."""
+        for suffix, model in self._rules.analogies:
+            if match := suffix.search(form):
+                stem = form[: match.start()]
+                twin = (_capitalised(model) if form[0].isupper() else model) + match[0]
+                return [
+                    Analysis(
+                        lemma := _cased_like(listed, stem) + listed[len(model) :],
+                        _marked(tags, "suffix"),
+                        lemma,
+                    )
+                    for listed, tags, *_ in self._listed(twin)
+                    if listed.lower().startswith(model)
+                ]
+        return []
+
+    def _is_modifier(self, part: str, rules: Compounds) -> bool:
+        part = part.lower()
+        return part in self._store or any(
+            part.endswith(link) and part.removesuffix(link) + ending in self._store
+            for link, ending in rules.links
+        )
+
+    def _joined(self, form: str, cut: int, how: str, heads: Pattern[str]) -> list[Analysis]:
+        """The head is looked up in the whole form's case, and the lemma takes the case of the head's."""
+        modifier, head = form[:cut], form[cut:]
+        if form.isupper():
+            modifier = modifier.lower()
+        elif form[0].isupper():
+            head = _capitalised(head)
+        found = []
+        for lemma, tags, *_ in self._listed(head):
+            if kept := _marked(tags, how, heads):
+                joint = lemma[0] if form[cut].isupper() and not form.isupper() else lemma[0].lower()
+                found.append(Analysis(_cased_like(lemma, modifier) + joint + lemma[1:], kept, lemma))
+        return found
+
+
+def _capitalised(word: str) -> str:
+    return word[0].upper() + word[1:]
+
+
+def _cased_like(model: str, word: str) -> str:
+    return _capitalised(word) if model[0].isupper() else word[0].lower() + word[1:]
+
+
+def _distinct(analyses: list[Analysis]) -> list[Analysis]:
+    """The first analysis with each lemma."""
+    first: dict[str, Analysis] = {}
+    for analysis in analyses:
+        first.setdefault(analysis.lemma, analysis)
+    return list(first.values())
+
+
+# The lexicon's sets of tags, a few thousand, bound these caches.
+@cache
+def _marked(tags: str, how: str, only: Pattern[str] | None = None) -> str:
+    return " ".join(f"{tag}:{how}" for tag in tags.split() if only is None or only.search(tag))
+
+
+@cache
+def _edited(tags: str, edit: Edit) -> str:
+    pattern, replacement = edit
+    return " ".join(
+        dict.fromkeys(pattern.sub(replacement, tag) for tag in tags.split() if pattern.search(tag))
+    )

@@ -1,0 +1,73 @@
+"""From a table of form, lemma and tags to a lexicon."""
+
+import unicodedata
+from collections.abc import Iterator
+from functools import cache
+from os.path import commonprefix
+from pathlib import Path
+from re import Pattern
+
+import fsspec
+
+from morphray.models.errors import MorphrayError
+from morphray.pipeline.analysers.lexicon.rules import Rules
+from morphray.pipeline.analysers.lexicon.store import Entry, write_store
+
+
+def build_lexicon(table: str, rules: Rules, output: Path) -> int:
+    """Write the lexicon, and return how many pairs of a form and a lemma it holds."""
+
+    @cache
+    def edit(tag: str) -> str:
+        for pattern, replacement in rules.tag_edits:
+            tag = pattern.sub(replacement, tag)
+        return tag
+
+    @cache
+    def tidy(tags: str) -> str:
+        return " ".join(sorted({edit(tag) for tag in tags.split()} - {""}))
+
+    pairs: dict[tuple[str, str], str] = {}
+    for form, lemma, tags in _rows(table):
+        if (tags := tidy(tags)) and not any(junk.match(f"{form}\t{lemma}\t{tags}") for junk in rules.junk):
+            earlier = pairs.get((form, lemma))
+            pairs[form, lemma] = " ".join(sorted({*earlier.split(), *tags.split()})) if earlier else tags
+    if not pairs:
+        raise MorphrayError(f"{table} has no entries: each line needs a form, a lemma and tags")
+    if rules.citation_form:
+        pairs = _with_own_lemmas(pairs, rules.citation_form)
+    for tags, words in rules.additions.items():
+        pairs |= {(word, word): tags for word in words if (word, word) not in pairs}
+    write_store((Entry(*pair, tags) for pair, tags in pairs.items()), rules, output)
+    return len(pairs)
+
+
+def _with_own_lemmas(pairs: dict[tuple[str, str], str], citation: Pattern[str]) -> dict[tuple[str, str], str]:
+    """Give each form of a word with several spellings the spelling that is closest to it as its lemma."""
+    spellings: dict[str, list[str]] = {}
+    for (form, lemma), tags in pairs.items():
+        # A longer form of the same spelling, as `Namen` is of `Name`, is no variant.
+        if not form.startswith(lemma) and citation.search(tags):
+            spellings.setdefault(lemma, [lemma]).append(form)
+
+    def closest(form: str, lemma: str) -> str:
+        return max(spellings.get(lemma, [lemma]), key=lambda spelling: len(commonprefix([form, spelling])))
+
+    return {(form, closest(form, lemma)): tags for (form, lemma), tags in pairs.items()}
+
+
+def _rows(url: str) -> Iterator[list[str]]:
+    try:
+        with fsspec.open(url, "rt", encoding="utf-8-sig", compression="infer", expand=False) as lines:
+            for number, line in enumerate(lines, 1):
+                row = [cell.strip() for cell in unicodedata.normalize("NFC", line).split("\t")]
+                if len(row) == 3 and all(row):
+                    yield row
+                elif any(row):
+                    raise MorphrayError(
+                        f"{url}, line {number}: expected a form, a lemma and tags, split by tabs"
+                    )
+    except UnicodeDecodeError:
+        raise MorphrayError(f"{url} is not UTF-8: convert it") from None
+    except (OSError, EOFError) as error:
+        raise MorphrayError(f"cannot read {url}: {error}") from None

@@ -1,0 +1,110 @@
+"""Prepare the German training files. Files that exist are kept, so a rerun goes on where one stopped.
+
+python recipes/german/prepare.py DATA OUTPUT --lexicon lexicon.marisa --spacy-python PYTHON
+"""
+
+from collections.abc import Callable, Iterable, Iterator
+from itertools import groupby
+from pathlib import Path
+from typing import Annotated
+
+import conventions
+import empirist
+import typer
+from lemmas import mend_lemma
+from spacing import glue_hyphens
+from stts import Spacy, reconcile
+
+from morphray.models.conllu import FEATS, FORM, MISC, Sentence, read
+from morphray.pipeline.analysers.lexicon import LexiconAnalyser
+
+NOTES = """\
+In LEMMA, UPOS and XPOS, `_` means unknown. XPOS is model-labelled by spaCy's de_core_news_lg (MIT)
+except in EmpiriST, whose tags are manual, and in pud-heldout.
+
+gsd-feats.conllu         LEMMA, UPOS, XPOS, FEATS
+gsd-weak.conllu          LEMMA, UPOS, XPOS
+pud-train.conllu         XPOS; Case, Gender and Number of ADJ, DET, NOUN, PRON and PROPN
+pud-heldout.conllu       for scoring only, unchanged: Case, Gender and Number of nouns
+empirist-train.conllu    LEMMA, UPOS, XPOS
+empirist-heldout.conllu  for scoring only: LEMMA, UPOS, XPOS
+"""
+
+
+def prepare(
+    data: Annotated[Path, typer.Argument(help="The folder with ud-gsd, ud-pud and empirist.")],
+    output: Path,
+    lexicon: Annotated[Path, typer.Option(help="Morphy, as built by `morphray lexicon`.")],
+    spacy_python: Annotated[Path, typer.Option(help="An interpreter with spaCy and de_core_news_lg.")],
+) -> None:
+    analyser, spacy = LexiconAnalyser(lexicon), Spacy(spacy_python, output / "_spacy")
+
+    def source(name: str) -> Iterator[Sentence]:
+        return read(str(data / f"{name}.conllu.xz"))
+
+    def relabelled(sentences: list[Sentence]) -> list[Sentence]:
+        spacy.label(sentences)
+        for sentence in sentences:
+            conventions.convert(sentence, analyser)
+            for word in sentence.words:
+                mend_lemma(word, analyser)
+                reconcile(word)
+        return sentences
+
+    def gsd(name: str, *, feats: bool, without: list[str]) -> list[Sentence]:
+        taken = {_wording(sentence) for other in without for sentence in source(f"ud-gsd/{other}")}
+        sentences = [sentence for sentence in source(f"ud-gsd/{name}") if _wording(sentence) not in taken]
+        for sentence in sentences:
+            _blank(sentence, MISC, *([] if feats else [FEATS]))
+            glue_hyphens(sentence)
+        for sentence in relabelled(sentences):
+            _blank(sentence, *([] if feats else [FEATS]))
+        return sentences
+
+    def web(*, held_out: bool) -> list[Sentence]:
+        return [empirist.convert(s, analyser) for s in _empirist_part(source("empirist/train"), held_out)]
+
+    files: dict[str, Callable[[], list[Sentence]]] = {
+        "gsd-feats": lambda: gsd("train-with-feats", feats=True, without=["dev", "test"]),
+        "gsd-weak": lambda: gsd("train-weak-feats", feats=False, without=["dev", "test", "train-with-feats"]),
+        "pud-train": lambda: relabelled(_pud_half(source("ud-pud/part"), held_out=False)),
+        "pud-heldout": lambda: _pud_half(source("ud-pud/part"), held_out=True),
+        "empirist-train": lambda: web(held_out=False),
+        "empirist-heldout": lambda: web(held_out=True),
+    }
+    output.mkdir(parents=True, exist_ok=True)
+    for name, make in files.items():
+        path = output / f"{name}.conllu"
+        if not path.exists():
+            sentences = make()
+            path.with_suffix(".partial").write_text("".join(map(str, sentences)), "utf-8")
+            path.with_suffix(".partial").replace(path)
+            typer.echo(f"{path.name}: {sum(len(sentence.words) for sentence in sentences):,} words")
+    (output / "NOTES.txt").write_text(NOTES, "utf-8")
+
+
+def _wording(sentence: Sentence) -> str:
+    """Letters and digits alone, as releases differ in quotes and in where they split words."""
+    return "".join(filter(str.isalnum, "".join(word[FORM] for word in sentence.words).casefold()))
+
+
+def _blank(sentence: Sentence, *columns: int) -> None:
+    for word in sentence.words:
+        for column in columns:
+            word[column] = "_"
+
+
+def _pud_half(sentences: Iterable[Sentence], held_out: bool) -> list[Sentence]:
+    """Every other document. A sentence's id is its document's and three digits."""
+    documents = groupby(sentences, lambda sentence: str(sentence.comment("sent_id"))[:-3])
+    return [s for i, (_, document) in enumerate(documents) if i % 2 == held_out for s in document]
+
+
+def _empirist_part(sentences: Iterable[Sentence], held_out: bool) -> list[Sentence]:
+    """Every third document is held out: a third of the chat and of the web text."""
+    documents = groupby(sentences, lambda sentence: str(sentence.comment("sent_id")).partition("-")[0])
+    return [s for i, (_, document) in enumerate(documents) if (i % 3 == 2) == held_out for s in document]
+
+
+if __name__ == "__main__":
+    typer.run(prepare)

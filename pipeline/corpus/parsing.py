@@ -1,11 +1,24 @@
+"""From a unit to documents in the layout's schema."""
+
+import pickle
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from itertools import groupby
+from typing import Any
 
+import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 
-from morphray.pipeline.corpus.layout import Layout
+from morphray.pipeline.corpus.columns import Splitter, as_json
+from morphray.pipeline.corpus.documents import Token
+from morphray.pipeline.corpus.formats import missing_text, parse_record
+from morphray.pipeline.corpus.layout import Layout, passed_columns
 from morphray.pipeline.corpus.options import ReadOptions
-from morphray.pipeline.corpus.rejects import Reject
-from morphray.pipeline.corpus.units import Unit
+from morphray.pipeline.corpus.rejects import LARGEST_RAW, BadDocumentError, Reject, too_large
+from morphray.pipeline.corpus.tables import find_column
+from morphray.pipeline.corpus.units import Piece, Unit
+from morphray.pipeline.segments import TOKENS
 
 
 @dataclass(frozen=True)
@@ -19,4 +32,116 @@ class Parsed:
 
 def parse(unit: Unit, layout: Layout, options: ReadOptions) -> Parsed:
     """A unit's documents in input order. No storage is touched, and no document makes this fail."""
-    raise NotImplementedError
+    parser = _Parser(layout, options)
+    batches = []
+    for is_table, pieces in groupby(pickle.loads(unit.payload), lambda piece: bool(piece.batches)):
+        batches += map(parser.rows, pieces) if is_table else [parser.records(list(pieces))]
+    documents = pa.Table.from_batches([pa.concat_batches(batches or [parser.records([])])])
+    tokens = pa.array(parser.tokens, TOKENS) if any(t is not None for t in parser.tokens) else None
+    return Parsed(documents, tokens, parser.files, parser.positions, parser.rejects)
+
+
+class _Parser:
+    def __init__(self, layout: Layout, options: ReadOptions) -> None:
+        self._options = options
+        self._columns, self._schema = layout.input_schema, layout.arrow_schema
+        self._split = Splitter(self._columns)
+        self.tokens: list[list[list[Token]] | None] = []
+        self.files: list[str] = []
+        self.positions: list[int] = []
+        self.rejects: list[Reject] = []
+
+    def records(self, pieces: Sequence[Piece]) -> pa.RecordBatch:
+        ids, texts, objects = [], [], []
+        for piece in pieces:
+            for record in piece.records:
+                try:
+                    document = parse_record(record, piece.format, self._options)
+                except BadDocumentError as error:
+                    self.rejects.append(error.at(piece.url, record.line, record.content))
+                    continue
+                if document:
+                    ids.append(self._admit(piece, record.line, document.id, document.tokens))
+                    texts.append(document.text)
+                    objects.append(document.fields)
+        return self._assemble(ids, pa.array(texts, pa.string()), {}, objects)
+
+    def rows(self, piece: Piece) -> pa.RecordBatch:
+        [batch] = piece.batches
+        positions = np.arange(len(batch)) + piece.position
+        if faults := dict(self._faults(batch)):
+            for row in sorted(faults):
+                self.rejects.append(faults[row].at(piece.url, int(positions[row]), _raw(batch.slice(row, 1))))
+            good = np.delete(np.arange(len(batch)), list(faults))
+            batch, positions = batch.take(good), positions[good]
+
+        given = find_column(batch, self._options.id_column or "id")
+        given_ids = [None] * len(batch) if given is None else given.to_pylist()
+        ids = [self._admit(piece, *pair, None) for pair in zip(positions.tolist(), given_ids, strict=True)]
+        whole, others = {}, []
+        for field in passed_columns(batch.schema, self._options):
+            if field.name in self._columns.names and self._columns.field(field.name).type == field.type:
+                whole[field.name] = batch[field.name]
+            elif batch[field.name].null_count < len(batch):
+                others.append(field.name)
+        objects = batch.select(others).to_pylist() if others else [{}] * len(batch)
+        return self._assemble(ids, self._text(batch).cast(pa.string()), whole, objects)
+
+    def _text(self, batch: pa.RecordBatch) -> pa.Array:
+        text = find_column(batch, self._options.text_column)
+        readable = text is not None and text.type in (pa.string(), pa.binary())
+        return text if readable else pa.nulls(len(batch), pa.string())
+
+    def _faults(self, batch: pa.RecordBatch) -> Iterator[tuple[int, BadDocumentError]]:
+        text, limit = self._text(batch), self._options.max_document_bytes
+        lengths = np.asarray(pc.binary_length(text).fill_null(-1))
+        yield from ((row, missing_text(None, self._options)) for row in np.flatnonzero(lengths < 0))
+        yield from ((row, too_large(limit)) for row in np.flatnonzero(lengths > limit))
+        for column in (text.view(pa.string()), *batch.columns):
+            for row in _invalid_rows(column, 0):
+                yield row, BadDocumentError("bad-bytes", "the row holds a string that is not UTF-8")
+
+    def _admit(self, piece: Piece, position: int, given_id: Any, tokens: list[list[Token]] | None) -> str:
+        """Note where a document came from, and give its id."""
+        self.files.append(piece.url)
+        self.positions.append(position)
+        self.tokens.append(tokens)
+        if given_id is None or given_id == "":
+            return f"{piece.label}:{position}"
+        return given_id if isinstance(given_id, str) else as_json(given_id).strip('"')
+
+    def _assemble(
+        self, ids: list[str], texts: pa.Array, whole: dict[str, pa.Array], objects: list[dict[str, Any]]
+    ) -> pa.RecordBatch:
+        parts = [self._split(fields) for fields in objects]
+        columns = [
+            whole[name] if name in whole else pa.array([kept.get(name) for kept, _ in parts], type_)
+            for name, type_ in zip(self._columns.names, self._columns.types, strict=True)
+        ]
+        extra = pa.array([as_json(rest) if rest else None for _, rest in parts], pa.string())
+        return pa.record_batch([pa.array(ids, pa.string()), texts, *columns, extra], schema=self._schema)
+
+
+def _invalid_rows(column: pa.Array, first: int) -> Iterator[int]:
+    """Arrow's readers do not check strings. Halving finds the bad ones without a call for each row."""
+    try:
+        pa.concat_arrays([column]).validate(full=True)  # a slice of lists would be judged by all their items
+    except pa.ArrowInvalid:
+        if half := len(column) // 2:
+            yield from _invalid_rows(column[:half], first)
+            yield from _invalid_rows(column[half:], first + half)
+        else:
+            yield first
+
+
+def _raw(row: pa.RecordBatch) -> bytes | None:
+    """The row as JSON, with bad bytes replaced."""
+    if row.nbytes > LARGEST_RAW:
+        return None
+    fields = {}
+    for name, column in zip(row.schema.names, row.columns, strict=True):
+        try:
+            fields[name] = column[0].as_py()
+        except UnicodeDecodeError as error:
+            fields[name] = error.object.decode(errors="replace")
+    return as_json(fields).encode()

@@ -1,8 +1,23 @@
+"""Cutting a task into units. Nothing is parsed here, so one reader keeps many workers busy."""
+
+import pickle
 from collections.abc import Iterator, Set
+from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from morphray.pipeline.corpus.options import ReadOptions
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from morphray.models.batch import Ints, bounds_of
+from morphray.pipeline.corpus.options import Format, ReadOptions
 from morphray.pipeline.corpus.plan import Task
+from morphray.pipeline.corpus.records import Record, read_records
+from morphray.pipeline.corpus.sources import Source, StoredFile
+from morphray.pipeline.corpus.tables import open_table, plain_schema
+
+DOCUMENT_BYTES = 64
+"""What a document counts for beside its content, so that tiny ones do not come by the million."""
 
 
 class Unit(NamedTuple):
@@ -13,9 +28,109 @@ class Unit(NamedTuple):
     payload: bytes
 
 
+@dataclass
+class Piece:
+    """Consecutive documents of one file. A payload is a pickled list of these, and is never stored."""
+
+    url: str
+    label: str
+    format: Format
+    position: int
+    records: list[Record] = field(default_factory=list)
+    batches: list[pa.RecordBatch] = field(default_factory=list)
+
+
 def read_units(task: Task, options: ReadOptions, finished: Set[str] = frozenset()) -> Iterator[Unit]:
     """The task's units that are not finished, in bounded memory.
 
     A task has at least one unit, which may hold no document and must still be recorded as finished.
     """
-    raise NotImplementedError
+    cutter = _Cutter(task, finished)
+    for source, label in zip(task.sources, task.labels, strict=True):
+        if source.is_table:
+            yield from cutter.cut_table(source, label)
+        else:
+            yield from cutter.cut_text(source, label, options)
+    yield from cutter.close(task.size, is_last=True)
+
+
+class _Cutter:
+    """A full unit is closed only when a further document turns up, so that the last is known as such."""
+
+    def __init__(self, task: Task, finished: Set[str]) -> None:
+        self._task, self._finished = task, finished
+        self._pieces: list[Piece] = []
+        self._index = 0
+        self._filled = 0
+        self._passed = 0  # stored bytes of the files that are done
+        self._reported = 0
+
+    def cut_text(self, source: Source, label: str, options: ReadOptions) -> Iterator[Unit]:
+        unit_bytes = self._task.unit_bytes
+        piece = None
+        with StoredFile(source) as file:
+            for record in read_records(source, file, options):
+                if self._filled >= unit_bytes:
+                    yield from self.close(self._passed + file.tell())
+                    piece = None
+                piece = piece or self._begin(source, label, record.line)
+                piece.records.append(record)
+                self._filled += len(record.content or b"") + DOCUMENT_BYTES
+        self._passed += source.size
+
+    def cut_table(self, source: Source, label: str) -> Iterator[Unit]:
+        task, groups = self._task, self._task.row_groups
+        row, size = (groups.first_row, task.size) if groups else (1, source.size)
+        piece = None
+        with open_table(source) as table:
+            schema = plain_schema(table.schema)
+            for stored, share in table.batches(groups and range(groups.start, groups.stop)):
+                batch = stored.rename_columns(schema.names).cast(schema)
+                bounds = bounds_of(_row_bytes(batch))
+                start = 0
+                while start < len(batch):
+                    if self._filled >= task.unit_bytes:
+                        yield from self.close(self._passed + int(size * share))
+                        piece = None
+                    full = bounds[start] + task.unit_bytes - self._filled
+                    stop = min(int(np.searchsorted(bounds, full)), len(batch))
+                    piece = piece or self._begin(source, label, row + start)
+                    piece.batches.append(batch.slice(start, stop - start))
+                    self._filled += int(bounds[stop] - bounds[start])
+                    start = stop
+                row += len(batch)
+        self._passed += size
+
+    def close(self, progress: int, is_last: bool = False) -> Iterator[Unit]:
+        task, pieces = self._task, self._pieces
+        label, position = (pieces[0].label, pieces[0].position) if pieces else (task.labels[0], 1)
+        name = task.unit_name(self._index, label, position, is_last)
+        size = max(progress - self._reported, 0)
+        self._pieces, self._filled = [], 0
+        self._index += 1
+        self._reported += size
+        if name not in self._finished:
+            for piece in pieces:
+                if piece.batches:  # a pickled slice would carry its whole batch along
+                    piece.batches = [pa.concat_batches(piece.batches)]
+            yield Unit(name, size, pickle.dumps(pieces, pickle.HIGHEST_PROTOCOL))
+
+    def _begin(self, source: Source, label: str, position: int) -> Piece:
+        self._pieces.append(Piece(source.url, label, source.format, position))
+        return self._pieces[-1]
+
+
+def _row_bytes(batch: pa.RecordBatch) -> Ints:
+    return sum(map(_value_bytes, batch.columns), np.full(len(batch), DOCUMENT_BYTES, np.int64))
+
+
+def _value_bytes(values: pa.Array) -> Ints:
+    """From the values alone: the sizes of buffers would move the cuts with Arrow's version."""
+    if values.type in (pa.string(), pa.binary()):
+        return np.asarray(pc.binary_length(values).fill_null(0), np.int64)
+    if pa.types.is_struct(values.type):
+        return sum(map(_value_bytes, values.flatten()), np.zeros(len(values), np.int64))
+    if pa.types.is_list(values.type):
+        bounds = bounds_of(np.asarray(values.value_lengths().fill_null(0)))
+        return np.diff(bounds_of(_value_bytes(values.flatten()))[bounds])
+    return np.full(len(values), 8, np.int64)

@@ -1,0 +1,62 @@
+"""The whole way from inputs to documents, as the job goes it."""
+
+import json
+from typing import NamedTuple
+
+import pyarrow as pa
+import pyarrow.parquet as pq
+
+from morphray.pipeline.corpus import Layout, Plan, ReadOptions, discover, infer_layout, parse, read_units
+
+
+class Result(NamedTuple):
+    table: pa.Table
+    tokens: list
+    positions: list
+    rejects: list
+    units: list
+
+    @property
+    def rows(self):
+        return self.table.to_pylist()
+
+    @property
+    def texts(self):
+        return self.table["text"].to_pylist()
+
+    @property
+    def faults(self):
+        return [(reject.position, reject.reason) for reject in self.rejects]
+
+
+def read(*inputs, **settings):
+    options = ReadOptions(**settings)
+    sources = discover([str(given) for given in inputs], options).sources
+    layout = Layout.model_validate_json(infer_layout(sources, options).model_dump_json())
+    plan = Plan.model_validate_json(Plan().extended(sources, options).model_dump_json())
+    units = [unit for task in plan.tasks for unit in read_units(task, options)]
+    parsed = [parse(unit, layout, options) for unit in units]
+    table = pa.concat_tables(part.documents for part in parsed)
+
+    assert table.schema == layout.arrow_schema
+    assert [unit.name for unit in units] == sorted({unit.name for unit in units})
+    assert sum(unit.size for unit in units) == sum(source.size for source in sources)
+    table.validate(full=True)
+    pq.write_table(table, pa.BufferOutputStream())
+    return Result(
+        table,
+        [t for p in parsed for t in ([None] * len(p.documents) if p.tokens is None else p.tokens.to_pylist())],
+        [position for part in parsed for position in part.positions],
+        [reject for part in parsed for reject in part.rejects],
+        units,
+    )
+
+
+def jsonl(objects):
+    return "".join(json.dumps(fields, ensure_ascii=False) + "\n" for fields in objects).encode()
+
+
+def parquet(table, **settings):
+    sink = pa.BufferOutputStream()
+    pq.write_table(table, sink, **settings)
+    return sink.getvalue().to_pybytes()

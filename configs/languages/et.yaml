@@ -6,4 +6,29 @@ common_words: [
   olla, olnud, oma, palju, peab, pole, pärast, rohkem, saa, saab, seda, selle, sellest, sest, siin, siis, ta, teda,
   tema, tuleb, vaid, veel, vastu, väga, või, võib, välja, ära, üks, üle,
 ]
-segmenter: {}
+segmenter:
+  tokens:
+    - '\d{1,3}(?=:\d(?![\d:]))|(?:2[5-9]|[3-9]\d|\d{3})(?=:\d)'  # a score, unlike a time, is split: 3 : 2
+    - '^-\.$'  # a bullet
+    - '(?<=\d|\b\p{L})\.(?=\.$)'  # 1999. a..
+  infixes:
+    - "['’`´]"  # Shakespeare'i
+    - /  # km/h, ja/või
+  split_final_stop: true
+  openers: >-
+    aga alati ehk ei ega enne esimene et hiljem iga ja juba just ka kas kes kogu kuid kui kuidas kuigi kuna
+    kus kõige kõik lisaks ma me meie meil mida miks mina minu mis mul muidugi nad nagu need neid neist nende
+    nii ning näiteks nüüd oli oma on pole praegu pärast sa samas samuti seal seda see seega seejärel seetõttu
+    sel selle selleks sellel selles sellest sest siin siis siiski ta tal te tegelikult tema vaid veel või üks
+  abbreviations: >-
+    aj apr aug dets dots end hisp ingl insp jaan jaoskv juh kapt kd khk kod kol kub lad ltn maj milj miljd nim
+    nov okt orig pens prl reg sealh sept sünd surn tel tlk toim tsit tõlk vana-kr veebr õp õpil ülik
+  leading_abbreviations: >-
+    ca dr e hr k.a lg lp mag mr mrs n-ö n.-ö nn nr nt näit nö pr prof resp s.h s.o s.t sh st u v.a va vrd vs vt
+  closing_abbreviations: >-
+    a al Co e.Kr e.m.a eKr etc Inc jj jm jms jmt jne jpm jpt jt kr lk Ltd m.a.j min mln mnt p.Kr pKr pst saj sek
+    spl tk tl tn vm vms vmt
+  number_abbreviations: >-
+    art joon lk ptk tab
+  after_ordinals: >-
+    I II III IV V VI VII VIII IX X XI XII Riigikogu

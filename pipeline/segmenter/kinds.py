@@ -1,0 +1,121 @@
+"""What a form says about the boundaries around it, as bit flags."""
+
+from collections import defaultdict
+from collections.abc import Iterable
+from functools import lru_cache
+from itertools import count, islice
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+import regex
+
+from morphray.models.batch import Ints
+from morphray.pipeline.segmenter.chunks import mask
+from morphray.pipeline.segmenter.config import SegmenterConfig
+from morphray.pipeline.segmenter.letters import skeleton
+from morphray.pipeline.segmenter.patterns import EMOTICON
+from morphray.pipeline.segmenter.tokens import CACHED, LONGEST_CACHED
+
+_bits = (1 << bit for bit in count())
+LOWER, CAPITAL, DIGIT, ADDRESS = islice(_bits, 4)
+STOP, EXCLAMATION, ELLIPSIS, PAUSE, HYPHEN, DASH, BULLET, SMILEY, MARKUP = islice(_bits, 9)
+LEFT_BRACKET, RIGHT_BRACKET, QUOTE, LEFT_QUOTE, RIGHT_QUOTE, SINGLE_QUOTE, APOSTROPHE = islice(_bits, 7)
+NUMBER, SMALL_NUMBER, DAY, INITIAL, LETTER, VOWELLESS = islice(_bits, 6)
+# These are the lists of a language's config.
+OPENER, ABBREVIATION, LEADING, CLOSING, NUMBERING, BEFORE_ORDINAL, AFTER_ORDINAL, CONTRACTION = islice(_bits, 8)
+
+WORD = LOWER | CAPITAL | DIGIT | ADDRESS
+TERMINAL = STOP | EXCLAMATION | ELLIPSIS
+SHORTENED = ABBREVIATION | LEADING | CLOSING | INITIAL
+
+_SHAPES = {
+    STOP: r"\.",
+    EXCLAMATION: r"[!?]++|[。！？؟।]",
+    ELLIPSIS: r"\.{2,}+|…++",
+    PAUSE: r"[,;:]",
+    HYPHEN | DASH: "-",
+    DASH: r"[-–—―]++",
+    BULLET: r"[•·‣▪●◦►■]|-\.",
+    SMILEY: rf"{EMOTICON}|[xX]D++|(?![©®™])[\p{{Extended_Pictographic}}\p{{RI}}]",
+    LEFT_BRACKET: r"[(\[{]",
+    RIGHT_BRACKET: r"[)\]}]",
+    QUOTE: r"""["“«»‹›]|''""",
+    QUOTE | RIGHT_QUOTE: "”",
+    QUOTE | SINGLE_QUOTE: "‘",
+    QUOTE | LEFT_QUOTE: "„|,,|``",
+    QUOTE | LEFT_QUOTE | SINGLE_QUOTE: "‚",
+    QUOTE | APOSTROPHE: r"['’`´]",
+    MARKUP: r"\*++|_++",
+    ADDRESS: r"(?:[@#]|www\.|\w{2,5}://|[^@]++@).++",
+    DIGIT | NUMBER | SMALL_NUMBER: r"\d{1,3}(?:\.?[-–/]\d{1,3})?",
+    DIGIT | NUMBER | DAY: r"\d\d?(?:\.\d\d?){1,3}",
+    DIGIT | NUMBER: r"\d[\d./–-]*+",
+    DIGIT: r"[-−+]?\p{N}.*+",
+    CAPITAL | INITIAL: r"\p{Lu}",
+    LOWER | ABBREVIATION | LETTER: r"\p{Ll}",
+    CAPITAL | ABBREVIATION | INITIAL: r"X{0,2}(?:IX|IV|V?I{0,3})",
+}
+_SHAPE = regex.compile("|".join(f"({shape})" for shape in _SHAPES.values()))
+_SHAPE_KINDS = [0, *_SHAPES]
+_LETTER = regex.compile(r"\p{L}")
+_ABBREVIATED = regex.compile(r"\p{L}(?:\.\p{L}|\.\p{Lu}\p{Ll}{1,2})++|\p{L}++\.-\p{L}{1,5}")
+_VOWELLESS = regex.compile(r"[B-DF-HJ-NP-TV-XZb-df-hj-np-tv-xz][b-df-hj-np-tv-xz]{1,3}")
+_LONGEST_SHAPED = 4
+
+
+def spellings(word: str) -> set[str]:
+    return {word, word[0].upper() + word[1:], word.upper()}
+
+
+class Classifier:
+    def __init__(self, config: SegmenterConfig) -> None:
+        lists: dict[int, Iterable[str]] = {
+            OPENER: config.openers,
+            ABBREVIATION: config.abbreviations,
+            LEADING: config.leading_abbreviations,
+            CLOSING: config.closing_abbreviations,
+            NUMBERING: config.number_abbreviations,
+            BEFORE_ORDINAL: config.before_ordinals,
+            AFTER_ORDINAL: config.after_ordinals,
+            CONTRACTION: config.contractions,
+        }
+        self._listed: dict[str, int] = defaultdict(int)
+        for kind, words in lists.items():
+            for word in words:
+                for spelling in spellings(word):
+                    # In capitals, most abbreviations are acronyms or initials: `ca.` but `CA`.
+                    if not (kind & SHORTENED and spelling.isupper() and spelling != word):
+                        self._listed[spelling] |= kind
+        self._long = pa.array([word for word in self._listed if len(word) > _LONGEST_SHAPED], pa.string())
+        self._endings = tuple(config.abbreviation_endings)
+        self._cached = lru_cache(CACHED)(self._describe)
+
+    def __call__(self, forms: pa.StringArray) -> tuple[pa.StringArray, Ints]:
+        """Each form's skeleton and its kind."""
+        # Of a long run of letters that no list names, only the case counts.
+        lower = mask(pc.utf8_is_lower(pc.utf8_slice_codeunits(forms, 0, 1)))
+        kinds = np.where(lower, LOWER, CAPITAL).astype(np.int64)
+        special = ~mask(pc.utf8_is_alpha(forms)) | (pc.utf8_length(forms).to_numpy() <= _LONGEST_SHAPED)
+        special |= mask(pc.is_in(forms, self._long))
+        for ending in self._endings:
+            special |= mask(pc.ends_with(forms, ending))
+        described = [
+            self._cached(form) if len(form) <= LONGEST_CACHED else self._describe(form)
+            for form in forms.filter(special).to_pylist()
+        ]
+        kinds[special] = [kind for _, kind in described]
+        return pc.replace_with_mask(forms, special, pa.array([s for s, _ in described], pa.string())), kinds
+
+    def _describe(self, form: str) -> tuple[str, int]:
+        form = skeleton(form)
+        kind = self._listed.get(form, 0)
+        if shape := _SHAPE.fullmatch(form):
+            return form, kind | _SHAPE_KINDS[shape.lastindex or 0]
+        if letter := _LETTER.search(form):
+            if not kind and (_ABBREVIATED.fullmatch(form) or form.endswith(self._endings)):
+                kind = ABBREVIATION
+            elif not kind and _VOWELLESS.fullmatch(form):
+                kind = CLOSING | VOWELLESS
+            kind |= LOWER if letter[0].islower() else CAPITAL
+        return form, kind

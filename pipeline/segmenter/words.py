@@ -1,0 +1,86 @@
+"""From tokens to words: marks joined to their words, and contractions taken apart."""
+
+from typing import NamedTuple
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from morphray.models.batch import Ints, bounds_of
+from morphray.pipeline.segmenter import kinds as k
+from morphray.pipeline.segmenter.chunks import Mask, mask
+from morphray.pipeline.segmenter.context import Context
+from morphray.pipeline.segmenter.tokens import Tokens
+from morphray.pipeline.segments import Segments
+
+
+class Contracted(NamedTuple):
+    at: Ints  # [contractions], into tokens
+    words: pa.StringArray  # [2 * contractions]
+
+
+class Contractions:
+    def __init__(self, table: dict[str, tuple[str, str]]) -> None:
+        spelled = {}
+        for form, (first, second) in table.items():
+            spelled[form] = first, second
+            spelled[form.capitalize()] = first.capitalize(), second
+            spelled[form.upper()] = first.upper(), second.upper()
+        self._forms = pa.array(list(spelled), pa.string())
+        self._words = pa.array(list(spelled.values()), pa.list_(pa.string()))
+
+    def find(self, tokens: Tokens, skeletons: pa.StringArray, context: Context) -> Contracted:
+        at = context.where(k.CONTRACTION)
+        # A contraction leads a phrase. Without one it is a name or another language: `Wer war ihr IM?`
+        at = at[~(context.starts_line[at + 1] | context.attached[at + 1]) | _lower(skeletons, tokens.ids[at])]
+        rows = pc.index_in(skeletons.take(tokens.ids[at]), self._forms)
+        return Contracted(at, self._words.take(rows).flatten())
+
+
+def _lower(skeletons: pa.StringArray, ids: Ints) -> Mask:
+    return ~mask(pc.utf8_is_upper(skeletons.take(ids)))
+
+
+def to_segments(tokens: Tokens, starts_sentence: Mask, joined: Mask, contracted: Contracted) -> Segments:
+    """`joined` marks the tokens that are one word with the token before."""
+    counts = (~joined).astype(np.intp)  # [tokens]: how many words begin at each
+    in_run = joined | np.roll(joined, -1)
+    whole = ~in_run[contracted.at]
+    counts[contracted.at[whole]] = 2
+    firsts = bounds_of(counts)  # [tokens + 1], into words
+
+    parts = np.flatnonzero(in_run)
+    run_bounds = np.append(np.flatnonzero(~joined[parts]), len(parts))
+    runs = pa.ListArray.from_arrays(run_bounds.astype(np.int32), tokens.forms.take(tokens.ids[parts]))
+    run_forms = pc.binary_join(runs, "")
+    run_words = firsts[parts[run_bounds[:-1]]]
+    contracted_words = (firsts[contracted.at[whole], None] + np.arange(2)).ravel()
+
+    source = np.repeat(np.arange(len(counts)), counts)  # [words], into tokens
+    ids, starts = tokens.ids[source], tokens.starts[source]
+    lengths = pc.utf8_length(tokens.forms).to_numpy()[ids]
+    lengths[run_words] = pc.utf8_length(run_forms).to_numpy()
+
+    added = pc.dictionary_encode(pa.concat_arrays([run_forms, contracted.words.filter(np.repeat(whole, 2))]))
+    ids[np.concatenate([run_words, contracted_words])] = len(tokens.forms) + added.indices.to_numpy()
+    forms, ids = _distinct(pa.concat_arrays([tokens.forms, added.dictionary]), ids)
+
+    sentences = np.flatnonzero(starts_sentence)
+    return Segments(
+        forms,
+        ids,
+        starts.astype(np.int32),
+        (starts + lengths).astype(np.int32),
+        firsts[np.append(sentences, len(counts))],
+        np.searchsorted(sentences, tokens.document_bounds),
+    )
+
+
+def _distinct(forms: pa.StringArray, ids: Ints) -> tuple[pa.StringArray, Ints]:
+    """The same words, with no form repeated or unused."""
+    used = np.zeros(len(forms), bool)
+    used[ids] = True
+    encoded = pc.dictionary_encode(forms.filter(used))
+    renumbered = np.zeros(len(forms), np.int32)
+    renumbered[used] = encoded.indices.to_numpy()
+    return encoded.dictionary, renumbered[ids]

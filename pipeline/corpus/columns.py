@@ -46,12 +46,6 @@ def _infer(values: Sequence[Any], depth: int) -> pa.DataType | None:
     return pa.struct(fields) if fields else None
 
 
-def _is_list(type_: pa.DataType) -> bool:
-    return bool(
-        pa.types.is_list(type_) or pa.types.is_large_list(type_) or pa.types.is_fixed_size_list(type_)
-    )
-
-
 def plain(type_: pa.DataType) -> pa.DataType | None:
     """One spelling for each kind of column, nullable throughout; None if Parquet cannot hold it."""
     if pa.types.is_dictionary(type_):
@@ -60,7 +54,7 @@ def plain(type_: pa.DataType) -> pa.DataType | None:
         return pa.string()
     if type_ in (pa.large_binary(), pa.binary_view()):
         return pa.binary()
-    if _is_list(type_):
+    if isinstance(type_, pa.LargeListType | pa.FixedSizeListType) or pa.types.is_list(type_):
         item = plain(type_.value_type)
         return None if item is None else pa.list_(item)
     if pa.types.is_struct(type_):
@@ -82,6 +76,15 @@ def merge(first: pa.DataType, second: pa.DataType) -> pa.DataType:
             fields[field.name] = merge(fields.get(field.name, pa.null()), field.type)
         return pa.struct(fields)
     return first
+
+
+def covers(wide: pa.DataType, narrow: pa.DataType) -> bool:
+    """Whether a cast from `narrow` would do no more than add nulls."""
+    if pa.types.is_list(wide) and pa.types.is_list(narrow):
+        return covers(wide.value_type, narrow.value_type)
+    if pa.types.is_struct(wide) and pa.types.is_struct(narrow):
+        return all(f.name in wide.names and covers(wide.field(f.name).type, f.type) for f in narrow)
+    return bool(wide == narrow or pa.types.is_null(narrow))
 
 
 def settle(type_: pa.DataType) -> pa.DataType:

@@ -4,8 +4,6 @@ from collections.abc import Mapping
 from typing import Any, NamedTuple
 
 Token = tuple[str, int, int]
-RESERVED = ("id", "text", "sentences", "extra")
-"""The output's own columns."""
 
 
 class Document(NamedTuple):
@@ -15,14 +13,6 @@ class Document(NamedTuple):
     fields: dict[str, Any]
     """The other columns, by their names in the input."""
     tokens: list[list[Token]] | None = None
-
-
-def output_name(name: str) -> str:
-    """A clash gets the prefix `input_`. So does `input_id` itself, and thus no two names ever meet."""
-    stem = name
-    while stem.startswith("input_"):
-        stem = stem.removeprefix("input_")
-    return f"input_{name}" if stem.lower() in RESERVED else name
 
 
 def look_up(fields: Mapping[str, Any], name: str) -> Any:

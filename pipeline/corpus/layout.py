@@ -10,7 +10,7 @@ import pyarrow as pa
 from morphray.models.errors import MorphrayError
 from morphray.models.settings import Settings
 from morphray.pipeline.corpus.columns import infer_fields, merge, plain, settle
-from morphray.pipeline.corpus.documents import Document, output_name
+from morphray.pipeline.corpus.documents import Document
 from morphray.pipeline.corpus.formats import parse_json, parse_record
 from morphray.pipeline.corpus.options import MIB, Format, ReadOptions
 from morphray.pipeline.corpus.records import Record, read_records
@@ -18,6 +18,7 @@ from morphray.pipeline.corpus.rejects import BadDocumentError
 from morphray.pipeline.corpus.sources import Source, StoredFile
 from morphray.pipeline.corpus.tables import find_column, open_table, plain_schema
 
+RESERVED = ("id", "text", "sentences", "extra")
 SAMPLED_FILES = 32
 SAMPLED_RECORDS = 1000
 SAMPLED_BYTES = MIB
@@ -42,7 +43,8 @@ class Layout(Settings):
     @property
     def arrow_schema(self) -> pa.Schema:
         """`id`, `text`, the input's other columns and `extra`. No column is called `sentences`."""
-        passed = [(output_name(field.name), field.type) for field in self.input_schema]
+        schema = self.input_schema
+        passed = [(_output_name(field.name, schema.names), field.type) for field in schema]
         return pa.schema([("id", pa.string()), ("text", pa.string()), *passed, ("extra", pa.string())])
 
 
@@ -68,6 +70,13 @@ def passed_columns(schema: pa.Schema, options: ReadOptions) -> list[pa.Field]:
         if field.name != options.text_column
         and not (id_is_kept and field.name == "id" and field.type in (pa.string(), pa.null()))
     ]
+
+
+def _output_name(name: str, taken: Sequence[str]) -> str:
+    if name.lower() in RESERVED:  # SQL engines ignore case
+        while name in taken:
+            name = f"input_{name}"
+    return name
 
 
 def _find_columns(sources: Sequence[Source], options: ReadOptions) -> Iterator[dict[str, pa.DataType]]:
@@ -114,7 +123,8 @@ def _sample_columns(
     if not documents and textless:
         raise _no_text_column(sources[0], options, _dotted(pa.schema(infer_fields(textless))))
     columns = infer_fields(document.fields for document in documents)
-    if options.id_column and documents and all(document.id is None for document in documents):
+    has_no_ids = bool(documents) and all(document.id is None for document in documents)
+    if options.id_column and has_no_ids and format_ != "text":
         raise _no_id_column(sources[0], options, [options.text_column, *_dotted(pa.schema(columns))])
     return columns
 
@@ -124,7 +134,7 @@ def _sample(source: Source, options: ReadOptions) -> Iterator[Record]:
         size = 0
         for count, record in enumerate(read_records(source, file, options), 1):
             yield record
-            size += options.max_document_bytes if record.content is None else len(record.content)
+            size += len(record.content or b"")
             if count == SAMPLED_RECORDS or size >= SAMPLED_BYTES:
                 return
 

@@ -10,7 +10,7 @@ from fsspec.implementations.local import LocalFileSystem
 
 from morphray.models.errors import MorphrayError
 
-_SECRET = re.compile(r"://[^/]*:.*@|^https?://([^/]*@|.*\?)", re.IGNORECASE)
+_SECRET = re.compile(r"://[^/:]*:(?![0-9]+/).*@|^https?://([^/]*@|.*\?)", re.IGNORECASE)
 
 
 @dataclass(frozen=True)

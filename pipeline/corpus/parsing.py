@@ -10,7 +10,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from morphray.pipeline.corpus.columns import Splitter, as_json
+from morphray.pipeline.corpus.columns import Splitter, as_json, covers
 from morphray.pipeline.corpus.documents import Token
 from morphray.pipeline.corpus.formats import missing_text, parse_record
 from morphray.pipeline.corpus.layout import Layout, passed_columns
@@ -34,8 +34,9 @@ def parse(unit: Unit, layout: Layout, options: ReadOptions) -> Parsed:
     """A unit's documents in input order. No storage is touched, and no document makes this fail."""
     parser = _Parser(layout, options)
     batches = []
-    for is_table, pieces in groupby(pickle.loads(unit.payload), lambda piece: bool(piece.batches)):
-        batches += map(parser.rows, pieces) if is_table else [parser.records(list(pieces))]
+    for is_table, group in groupby(pickle.loads(unit.payload), lambda piece: bool(piece.batches)):
+        pieces = list(group)
+        batches += map(parser.rows, pieces) if is_table else [parser.records(pieces)]
     documents = pa.Table.from_batches([pa.concat_batches(batches or [parser.records([])])])
     tokens = pa.array(parser.tokens, TOKENS) if any(t is not None for t in parser.tokens) else None
     return Parsed(documents, tokens, parser.files, parser.positions, parser.rejects)
@@ -76,15 +77,19 @@ class _Parser:
             batch, positions = batch.take(good), positions[good]
 
         given = find_column(batch, self._options.id_column or "id")
-        given_ids = [None] * len(batch) if given is None else given.to_pylist()
+        given_ids = [None] * len(batch) if given is None else _values(given)
         ids = [self._admit(piece, *pair, None) for pair in zip(positions.tolist(), given_ids, strict=True)]
-        whole, others = {}, []
+        types = dict(zip(self._columns.names, self._columns.types, strict=True))
+        whole: dict[str, pa.Array] = {}
+        objects: list[dict[str, Any]] = [{} for _ in ids]
         for field in passed_columns(batch.schema, self._options):
-            if field.name in self._columns.names and self._columns.field(field.name).type == field.type:
-                whole[field.name] = batch[field.name]
-            elif batch[field.name].null_count < len(batch):
-                others.append(field.name)
-        objects = batch.select(others).to_pylist() if others else [{}] * len(batch)
+            column = batch[field.name]
+            if field.name in types and covers(types[field.name], field.type):
+                whole[field.name] = column.cast(types[field.name])
+            else:
+                for fields, value in zip(objects, _values(column), strict=True):
+                    if value is not None:
+                        fields[field.name] = value
         return self._assemble(ids, self._text(batch).cast(pa.string()), whole, objects)
 
     def _text(self, batch: pa.RecordBatch) -> pa.Array:
@@ -122,6 +127,12 @@ class _Parser:
         return pa.record_batch([pa.array(ids, pa.string()), texts, *columns, extra], schema=self._schema)
 
 
+def _values(column: pa.Array) -> list[Any]:
+    """Python's times have neither Arrow's range nor its nanoseconds."""
+    is_time = pa.types.is_timestamp(column.type) or pa.types.is_date(column.type)
+    return list((column.cast(pa.string()) if is_time else column).to_pylist())
+
+
 def _invalid_rows(column: pa.Array, first: int) -> Iterator[int]:
     """Arrow's readers do not check strings. Halving finds the bad ones without a call for each row."""
     try:
@@ -141,7 +152,7 @@ def _raw(row: pa.RecordBatch) -> bytes | None:
     fields = {}
     for name, column in zip(row.schema.names, row.columns, strict=True):
         try:
-            fields[name] = column[0].as_py()
+            fields[name] = _values(column)[0]
         except UnicodeDecodeError as error:
             fields[name] = error.object.decode(errors="replace")
     return as_json(fields).encode()

@@ -3,7 +3,7 @@
 import re
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence, Set
-from typing import Any, NamedTuple, Self
+from typing import NamedTuple, Self
 
 from morphray.models.errors import MorphrayError
 from morphray.models.settings import Settings
@@ -73,11 +73,16 @@ class Plan(Settings):
         unit_bytes = options.unit_bytes or min(max(fitting, SMALLEST_UNIT), LARGEST_UNIT)
         tasks = list(self.tasks)
         for group in _groups(new, unit_bytes * UNITS_A_GROUP):
-            for share in _shares(group, unit_bytes * UNITS_A_RANGE):
-                names = tuple(labels[source.url] for source in group)
-                tasks.append(
-                    Task(number=len(tasks), sources=group, labels=names, unit_bytes=unit_bytes, **share)
+            for size, row_groups in _shares(group, unit_bytes * UNITS_A_RANGE):
+                task = Task(
+                    number=len(tasks),
+                    sources=group,
+                    labels=tuple(labels[source.url] for source in group),
+                    size=size,
+                    unit_bytes=unit_bytes,
+                    row_groups=row_groups,
                 )
+                tasks.append(task)
         return type(self)(tasks=tuple(tasks))
 
     def pending(self, finished: Set[str]) -> list[Task]:
@@ -119,8 +124,8 @@ def _groups(sources: Sequence[Source], most_bytes: int) -> Iterator[tuple[Source
         yield tuple(group)
 
 
-def _shares(group: Sequence[Source], range_bytes: int) -> Iterator[dict[str, Any]]:
-    """A large Parquet file is shared out by row groups. Any other is one stream, so that lines are counted."""
+def _shares(group: Sequence[Source], range_bytes: int) -> Iterator[tuple[int, RowGroups | None]]:
+    """A large Parquet file is shared out by row groups. Any other is one stream, whose lines count."""
     source = group[0]
     groups: list[tuple[int, int]] = []
     if source.format == "parquet" and not source.compression and _unpacked_size(source) > range_bytes:
@@ -128,12 +133,12 @@ def _shares(group: Sequence[Source], range_bytes: int) -> Iterator[dict[str, Any
             assert isinstance(table, ParquetTable)
             groups = table.row_groups()
     if not (total := sum(size for _, size in groups)):
-        yield {"size": sum(source.size for source in group)}
+        yield sum(source.size for source in group), None
         return
     start, first_row, rows, before, size = 0, 1, 0, 0, 0
     for stop, (group_rows, group_size) in enumerate(groups, 1):
         rows, size = rows + group_rows, size + group_size
         if size - before >= range_bytes or stop == len(groups):
             stored = source.size * size // total - source.size * before // total
-            yield {"size": stored, "row_groups": RowGroups(start, stop, first_row)}
+            yield stored, RowGroups(start, stop, first_row)
             start, first_row, before = stop, rows + 1, size

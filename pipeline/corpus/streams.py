@@ -1,8 +1,9 @@
 """A file's content as a stream: unpacked and, if it is text, in UTF-8 with plain line feeds."""
 
+import bz2
 import codecs
 import lzma
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from functools import partial
 
@@ -29,23 +30,29 @@ def decoding(source: Source, container: str) -> Iterator[None]:
 
 def unpacked(source: Source, file: StoredFile) -> Iterator[bytes]:
     with decoding(source, str(source.compression)):
-        if source.compression == "xz":
-            yield from _unpack_xz(file)
+        if source.compression in ("bz2", "xz"):
+            start = bz2.BZ2Decompressor if source.compression == "bz2" else lzma.LZMADecompressor
+            yield from _unpack_members(file, start)
         else:
             stream = pa.CompressedInputStream(file, source.compression) if source.compression else file
             yield from iter(partial(stream.read, CHUNK_BYTES), b"")
 
 
-def _unpack_xz(file: StoredFile) -> Iterator[bytes]:
-    """`lzma.open` takes padding or damage at the start of a later stream for the end of the file."""
-    decompressor = lzma.LZMADecompressor()
+def _unpack_members(
+    file: StoredFile, start: Callable[[], bz2.BZ2Decompressor | lzma.LZMADecompressor]
+) -> Iterator[bytes]:
+    """`bz2.open` and `lzma.open` take padding or damage at the start of a later member for the end.
+
+    Arrow has no xz, and its bz2 fails on a member that ends without output.
+    """
+    decompressor = start()
     while True:
         if decompressor.eof:
             data = decompressor.unused_data
             while not (data := data.lstrip(b"\0")):
                 if not (data := file.read(CHUNK_BYTES // 16)):
                     return
-            decompressor = lzma.LZMADecompressor()
+            decompressor = start()
         elif not decompressor.needs_input:
             data = b""
         elif not (data := file.read(CHUNK_BYTES // 16)):

@@ -45,7 +45,11 @@ def read(*inputs, **settings):
     pq.write_table(table, pa.BufferOutputStream())
     return Result(
         table,
-        [t for p in parsed for t in ([None] * len(p.documents) if p.tokens is None else p.tokens.to_pylist())],
+        [
+            t
+            for p in parsed
+            for t in ([None] * len(p.documents) if p.tokens is None else p.tokens.to_pylist())
+        ],
         [position for part in parsed for position in part.positions],
         [reject for part in parsed for reject in part.rejects],
         units,

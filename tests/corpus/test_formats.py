@@ -1,0 +1,129 @@
+import pytest
+from corpus.reading import read
+
+
+def test_bad_json_lines_are_rejected_alone(tmp_path):
+    bad = [
+        (b'{"text": "Ter', "malformed"),
+        (b'["Tere."]', "malformed"),
+        (b"[" * 5000, "malformed"),
+        (b'{"text": "a"}{"text": "b"}', "malformed"),
+        (b'{"text": "\xf5un"}', "bad-bytes"),
+        (b'{"text": "\xed\xa0\x80"}', "bad-bytes"),
+        (rb'{"text": "\ud83d"}', "lone-surrogate"),
+        (rb'{"text": "\ud83d\u0041"}', "lone-surrogate"),
+        (rb'{"text": "a", "note": "\ude00 b"}', "lone-surrogate"),
+        (b'{"text": null}', "missing-text"),
+        (b'{"text": 7}', "missing-text"),
+        (b"{}", "missing-text"),
+    ]
+    good = rb'{"text": "\ud83d\ude00\u0000"}'
+    (tmp_path / "a.jsonl").write_bytes(b"\n".join([*(line for line, _ in bad), good]))
+    result = read(tmp_path)
+
+    assert result.texts == ["😀\0"]
+    assert [(reject.raw, reject.reason) for reject in result.rejects] == bad
+    assert [reject.position for reject in result.rejects] == list(range(1, len(bad) + 1))
+
+
+@pytest.mark.parametrize(
+    ("document", "expected"),
+    [
+        ("block", {"a.txt:2": " Üks\nkaks ", "a.txt:5": "kolm"}),
+        ("line", {"a.txt:2": " Üks", "a.txt:3": "kaks ", "a.txt:5": "kolm"}),
+        ("file", {"a.txt:2": " Üks\nkaks \n\nkolm"}),
+    ],
+)
+def test_what_a_plain_text_document_is(tmp_path, document, expected):
+    (tmp_path / "a.txt").write_text("\n Üks\nkaks \n\nkolm\n")
+    assert {row["id"]: row["text"] for row in read(tmp_path, document=document).rows} == expected
+
+
+PREVERTICAL = """<corpus>
+<doc id="007" url="http://a.ee/?a=1&copy=2" title='A &quot;B&quot; > C'>
+<p heading="1">
+Tom & Jerry &lt;3 &#245;
+</p>
+<gap/>
+<p>
+<b>Paks</b>
+</p>
+</doc>
+Hulkuv rida.
+<doc text="t">
+</doc>
+<doc title="Ta ütles "ei"">
+Sulgemata.
+<doc id="x">Samal real.</doc>
+</corpus>
+"""
+
+
+def test_prevertical(tmp_path):
+    (tmp_path / "a.prevert").write_text(PREVERTICAL)
+    result = read(tmp_path)
+    first, _, empty, unclosed = result.rows
+
+    assert result.texts == ["Tom & Jerry <3 õ\n<b>Paks</b>", "Hulkuv rida.", "", "Sulgemata."]
+    assert (first["id"], first["url"], first["title"]) == ("007", "http://a.ee/?a=1&copy=2", 'A "B" > C')
+    assert first["markup"] == [{"offset": 0, "tag": '<p heading="1">'}, {"offset": 17, "tag": "<gap/>"}]
+    assert (empty["id"], empty["input_text"]) == ("a.prevert:12", "t")
+    assert unclosed["markup"] == [{"offset": 0, "tag": '<doc title="Ta ütles "ei"">'}]
+    assert result.faults == [(16, "malformed")]
+
+
+def row(number, form, misc="_"):
+    return "\t".join([str(number), form, *"_" * 7, misc])
+
+
+def test_conllu_keeps_tokens_and_comments(tmp_path):
+    first = [
+        row("1-2", "Im"),
+        row(1, "In"),
+        row(2, "dem"),
+        row(3, "😀", "SpaceAfter=No"),
+        row(3.1, "x"),
+        row(4, "."),
+    ]
+    lines = [
+        "# global.columns = x",
+        "# newdoc id = d1",
+        "",
+        "# text_id = 7",
+        *first,
+        "",
+        "# newpar",
+        row(1, "10 000"),
+    ]
+    lines += ["", "# newdoc", "1\tkaputt", "", "# newdoc id = d3", row(1, "Ja"), "", row(1, "Nein")]
+    (tmp_path / "a.conllu").write_text("\n".join(lines))
+    (tmp_path / "b.txt").write_text("Ohne Token.")
+    result = read(tmp_path)
+    document = result.rows[0]
+
+    assert result.texts == ["Im 😀.\n10 000", "Ja Nein", "Ohne Token."]
+    assert [[tuple(word.values()) for word in sentence] for sentence in result.tokens[0]] == [
+        [("In", 0, 2), ("dem", 0, 2), ("😀", 3, 4), (".", 4, 5)],
+        [("10 000", 6, 12)],
+    ]
+    assert result.tokens[2] is None
+    assert document["id"] == "d1"
+    assert document["comments"] == [
+        ["# global.columns = x", "# newdoc id = d1", "# text_id = 7"],
+        ["# newpar"],
+    ]
+    assert document["conllu_rows"][0] == first
+    assert result.faults == [(15, "malformed")]
+    assert "line 16" in result.rejects[0].detail
+
+
+@pytest.mark.parametrize("head", ["", "# newdoc\n"])
+def test_long_conllu_is_cut_between_sentences(tmp_path, head):
+    (tmp_path / "a.conllu").write_text(
+        head + "".join(f"{row(1, str(n))}\n{row(2, '.')}\n\n" for n in range(100))
+    )
+    result = read(tmp_path, max_document_bytes=500)
+
+    assert len(result.texts) > 5
+    assert " ".join(result.texts) == " ".join(f"{n} ." for n in range(100))
+    assert all(len(sentence) == 2 for document in result.tokens for sentence in document)

@@ -1,0 +1,80 @@
+import gzip
+import json
+from datetime import datetime
+from decimal import Decimal
+
+import pyarrow as pa
+import pytest
+from corpus.reading import parquet, read
+
+from morphray.models.errors import MorphrayError
+
+
+def feather(table):
+    sink = pa.BufferOutputStream()
+    with pa.ipc.new_file(sink, table.schema) as file:
+        file.write_table(table)
+    return sink.getvalue().to_pybytes()
+
+
+WRITERS = {"parquet": parquet, "arrow": feather, "parquet.gz": lambda table: gzip.compress(parquet(table))}
+
+
+@pytest.mark.parametrize("extension", WRITERS)
+def test_columns_pass_through(tmp_path, extension):
+    columns = {
+        "id": pa.array(["007", "8"], pa.string_view()),
+        "text": pa.array(["Tere.", ""], pa.large_string()),
+        "lang": pa.array(["et", None]).dictionary_encode(),
+        "when": [datetime(2020, 1, 2), None],
+        "price": [Decimal("1.50"), None],
+        "big": pa.array([2**64 - 1, 0], pa.uint64()),
+        "vector": pa.array([[1, 2], [3, 4]], pa.list_(pa.float32(), 2)),
+        "tags": pa.array([[{"k": "a"}], None], pa.large_list(pa.struct([("k", pa.large_string())]))),
+        "map": pa.array([[("a", 1)], []], pa.map_(pa.string(), pa.int8())),
+        "nothing": [None, None],
+    }
+    (tmp_path / f"a.{extension}").write_bytes(WRITERS[extension](pa.table(columns)))
+    assert read(tmp_path, unit_bytes=1).rows == [
+        row | {"extra": None} for row in pa.table(columns).to_pylist()
+    ]
+
+
+def test_files_that_differ_share_a_schema(tmp_path):
+    day = datetime(2020, 1, 2)
+    first = {"text": ["a"], "n": [1], "v": [2], "meta": [{"day": day, "k": None}], "t": [day]}
+    second = {
+        "text": ["b"],
+        "n": ["x"],
+        "v": pa.array([3], pa.int8()),
+        "meta": [{"new": 1, "k": 2, "day": day}],
+    }
+    second |= {"late": [True], "t": pa.array([1], pa.timestamp("ns")), "empty": [{}]}
+    (tmp_path / "a.parquet").write_bytes(parquet(pa.table(first)))
+    (tmp_path / "b.arrow").write_bytes(feather(pa.table(second)))
+    a, b = read(tmp_path).rows
+
+    assert (a["meta"], a["late"], a["extra"]) == ({"day": day, "k": None, "new": None}, None, None)
+    assert (b["meta"], b["late"], b["v"], b["n"]) == ({"day": day, "k": 2, "new": 1}, True, 3, None)
+    assert json.loads(b["extra"]) == {"n": "x", "t": "1970-01-01 00:00:00.000000001", "empty": {}}
+
+
+@pytest.mark.parametrize("extension", WRITERS)
+@pytest.mark.parametrize("text_type", [pa.string(), pa.binary()])
+def test_bad_rows_are_rejected_alone(tmp_path, extension, text_type):
+    text = pa.array([b"a", None, b"\xff", b"x" * 11, b"b", b"c"]).view(text_type)
+    notes = pa.ListArray.from_arrays(range(7), pa.array([b""] * 4 + [b"\xff", b""]).view(pa.string()))
+    (tmp_path / f"a.{extension}").write_bytes(WRITERS[extension](pa.table({"text": text, "notes": notes})))
+    result = read(tmp_path, max_document_bytes=10)
+
+    assert (result.texts, result.positions) == (["a", "c"], [1, 6])
+    assert result.faults == [(2, "missing-text"), (3, "bad-bytes"), (4, "too-large"), (5, "bad-bytes")]
+    assert json.loads(result.rejects[0].raw) == {"text": None, "notes": [""]}
+
+
+@pytest.mark.parametrize("extension", WRITERS)
+@pytest.mark.parametrize("length", [3, 60, -5])
+def test_truncation_is_an_error(tmp_path, extension, length):
+    (tmp_path / f"a.{extension}").write_bytes(WRITERS[extension](pa.table({"text": ["Tere."]}))[:length])
+    with pytest.raises(MorphrayError, match=f"{extension} is truncated"):
+        read(tmp_path)

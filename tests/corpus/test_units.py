@@ -1,0 +1,121 @@
+import re
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from unittest.mock import patch
+
+import pyarrow as pa
+import pytest
+from corpus.reading import jsonl, parquet, read
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from morphray.models.errors import MorphrayError
+from morphray.pipeline.corpus import Plan, ReadOptions, discover, read_units, streams
+
+LIMIT = 300
+
+
+def arrow(texts, writer):
+    sink, table = pa.BufferOutputStream(), pa.table({"text": pa.array(texts, pa.string())})
+    with writer(sink, table.schema) as file:
+        file.write_table(table, max_chunksize=3)
+    return sink.getvalue().to_pybytes()
+
+
+WRITERS = {
+    "jsonl": lambda texts: jsonl({"text": text} for text in texts),
+    "txt": lambda texts: "\r\n \r\n".join(texts).encode(),
+    "prevert": lambda texts: "".join(f"<doc>\n<p>\n{text}\n</p>\n</doc>\n" for text in texts).encode(),
+    "conllu": lambda texts: "".join(f"# newdoc\n1\t{text}" + "\t_" * 8 + "\n\n" for text in texts).encode(),
+    "parquet": lambda texts: parquet(pa.table({"text": pa.array(texts, pa.string())}), row_group_size=2),
+    "arrow": lambda texts: arrow(texts, pa.ipc.new_file),
+    "arrows": lambda texts: arrow(texts, pa.ipc.new_stream),
+}
+TEXT = st.text("aõ😀", min_size=1, max_size=20) | st.sampled_from(["x" * 400, "x" * 6000])
+FILES = st.lists(
+    st.tuples(st.sampled_from(list(WRITERS)), st.lists(TEXT, max_size=9)), min_size=1, max_size=4
+)
+
+
+@settings(max_examples=60, deadline=None)
+@given(FILES, st.integers(1, 600), st.sampled_from([3, 61, 1000]))
+def test_each_document_comes_out_once_however_the_input_is_cut(files, unit_bytes, chunk_bytes):
+    with TemporaryDirectory() as folder:
+        for number, (extension, texts) in enumerate([*files, ("jsonl", ["a"])]):
+            Path(folder, f"{number}.{extension}").write_bytes(WRITERS[extension](texts))
+        whole = read(folder, max_document_bytes=LIMIT)
+        with patch.object(streams, "CHUNK_BYTES", chunk_bytes):
+            cut = read(folder, unit_bytes=unit_bytes, max_document_bytes=LIMIT)
+
+    written = [text for _, texts in files for text in texts] + ["a"]
+    assert cut.texts == [text for text in written if len(text) < LIMIT]
+    assert [reject.reason for reject in cut.rejects] == ["too-large"] * (len(written) - len(cut.texts))
+    assert (cut.rows, cut.tokens, cut.rejects) == (whole.rows, whole.tokens, whole.rejects)
+    assert len({row["id"] for row in cut.rows}) == len(cut.rows)
+
+
+def plan_of(folder, options, plan=None):
+    return (plan or Plan()).extended(discover([str(folder)], options).sources, options)
+
+
+def test_small_files_are_joined_and_large_ones_cut(tmp_path):
+    for number in range(300):
+        (tmp_path / f"{number}.txt").write_text("Tere.")
+    assert [unit.name for unit in read(tmp_path).units] == ["0000000-0000000-0_txt-1-end"]
+
+    (tmp_path / "a b.parquet").write_bytes(WRITERS["parquet"](["Tere."] * 100))
+    options = ReadOptions(unit_bytes=10)
+    assert len(plan_of(tmp_path / "a b.parquet", options).tasks) > 1
+    result = read(tmp_path / "a b.parquet", unit_bytes=10)
+    assert result.positions == list(range(1, 101))
+    assert all(re.fullmatch(r"[0-9-]+a_b_parquet-[0-9]+(-end)?", unit.name) for unit in result.units)
+
+
+def test_units_grow_with_a_huge_input(tmp_path):
+    (tmp_path / "a.txt").touch()
+    [source] = discover([str(tmp_path)], ReadOptions()).sources
+    plans = [Plan().extended([source.model_copy(update={"size": n})], ReadOptions()) for n in (10**9, 10**12)]
+    assert [[task.unit_bytes for task in plan.tasks] for plan in plans] == [[2**21], [10**7]]
+
+
+def test_a_later_file_moves_nothing_and_gets_ids_of_its_own(tmp_path):
+    (tmp_path / "x.txt").write_text("Tere.")
+    first = plan_of(tmp_path, ReadOptions())
+    (tmp_path / "a").mkdir()
+    (tmp_path / "a/x.txt").write_text("Tere.")
+    second = plan_of(tmp_path, ReadOptions(), first)
+
+    assert second.tasks[:1] == first.tasks
+    assert [task.labels for task in second.tasks] == [("x.txt",), ("a/x.txt",)]
+    assert plan_of(tmp_path, ReadOptions(), second) == second
+
+
+def test_a_changed_file_is_refused(tmp_path):
+    (tmp_path / "a.txt").write_text("Tere.")
+    plan = plan_of(tmp_path, ReadOptions())
+    (tmp_path / "a.txt").write_text("Tere jälle.")
+
+    with pytest.raises(MorphrayError, match=r"a\.txt has changed"):
+        plan_of(tmp_path, ReadOptions(), plan)
+    with pytest.raises(MorphrayError, match=r"a\.txt has changed"):
+        list(read_units(plan.tasks[0], ReadOptions()))
+
+
+def test_finished_units_and_tasks_are_skipped(tmp_path):
+    (tmp_path / "a-end.txt").write_text("Tere.\n\n" * 4)
+    options = ReadOptions(unit_bytes=1)
+    plan = plan_of(tmp_path, options)
+    units = list(read_units(plan.tasks[0], options))
+    names = {unit.name for unit in units}
+
+    assert len(units) == 4
+    assert plan.pending(names) == []
+    for unit in units:
+        assert plan.pending(names - {unit.name}) == list(plan.tasks)
+        assert list(read_units(plan.tasks[0], options, names - {unit.name})) == [unit]
+
+
+def test_an_empty_file_is_one_empty_unit(tmp_path):
+    (tmp_path / "a.jsonl").touch()
+    result = read(tmp_path)
+    assert (len(result.units), result.rows, result.table.column_names) == (1, [], ["id", "text", "extra"])

@@ -1,0 +1,85 @@
+"""`morphray annotate`."""
+
+import time
+from typing import Annotated, Literal
+
+import typer
+
+from morphray.jobs.command import Lang, ModelUrl, run
+
+_READING = "Reading"
+
+
+def annotate(
+    inputs: Annotated[list[str], typer.Argument(help="Files, folders, globs or URLs.", show_default=False)],
+    output: Annotated[str, typer.Option(metavar="DIR", help="A folder or URL for the parts.")],
+    lang: Lang,
+    model: ModelUrl = None,
+    output_format: Annotated[Literal["parquet", "arrow"], typer.Option(help="Of the parts.")] = "parquet",
+    device: Annotated[
+        Literal["auto", "cpu", "gpu"],
+        typer.Option(help="Where the model runs; auto takes GPUs if there are any."),
+    ] = "auto",
+    redo_changed: Annotated[
+        bool, typer.Option("--redo-changed", help="Replace the results of input files that have changed.")
+    ] = False,
+    text_column: Annotated[
+        str, typer.Option(help="Dots lead into nested columns.", rich_help_panel=_READING)
+    ] = "text",
+    id_column: Annotated[
+        str | None, typer.Option(show_default="id, or else file and position", rich_help_panel=_READING)
+    ] = None,
+    input_format: Annotated[
+        Literal["parquet", "arrow", "jsonl", "text", "prevertical", "conllu"] | None,
+        typer.Option("--format", help="Of the input.", show_default="by extension", rich_help_panel=_READING),
+    ] = None,
+    encoding: Annotated[
+        str, typer.Option(help="Of files that are text.", rich_help_panel=_READING)
+    ] = "utf-8",
+    document: Annotated[
+        Literal["block", "line", "file"],
+        typer.Option(help="In plain text. Blocks lie between blank lines.", rich_help_panel=_READING),
+    ] = "block",
+    unit_bytes: Annotated[
+        int | None,
+        typer.Option(help="Input for each part.", show_default="2 MiB or more", rich_help_panel=_READING),
+    ] = None,
+    max_document_bytes: Annotated[
+        int | None,
+        typer.Option(help="Larger documents are rejected.", show_default="16 MiB", rich_help_panel=_READING),
+    ] = None,
+) -> None:
+    """Annotate a corpus on Ray. Run the same command again to resume, or to add new files.
+
+    Example: morphray annotate corpus/ --output annotated/ --lang et
+    """
+    started = time.time()
+    from morphray.pipeline.job.config import AnnotateJob
+    from morphray.pipeline.job.progress import describe
+    from morphray.pipeline.job.run import annotate_corpus
+
+    read = {
+        "text_column": text_column,
+        "id_column": id_column,
+        "format": input_format,
+        "encoding": encoding,
+        "document": document,
+        "unit_bytes": unit_bytes,
+        "max_document_bytes": max_document_bytes,
+    }
+    values = {
+        "inputs": inputs,
+        "output": output,
+        "lang": lang,
+        "model": model,
+        "read": {name: value for name, value in read.items() if value is not None},
+        "output_format": output_format,
+        "device": device,
+        "redo_changed": redo_changed,
+    }
+    summary = annotate_corpus(AnnotateJob.check(values, "options"), started)
+    print(describe(summary, output, lang))
+
+
+if __name__ == "__main__":
+    run(annotate)

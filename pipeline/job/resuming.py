@@ -1,0 +1,153 @@
+"""From a job and whatever its output folder holds to the work that is left."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import partial
+from importlib.metadata import version
+
+from morphray.models.errors import MorphrayError
+from morphray.pipeline.corpus import Plan, Source, Task, infer_layout
+from morphray.pipeline.corpus.locations import Location
+from morphray.pipeline.corpus.sources import reaching
+from morphray.pipeline.job import manifest as manifests
+from morphray.pipeline.job.config import AnnotateJob
+from morphray.pipeline.job.manifest import MANIFEST, Manifest, Recipe
+from morphray.pipeline.job.output import SUCCESS, Output
+from morphray.pipeline.job.statistics import Summary
+from morphray.pipeline.job.storage import DRAFTS
+
+
+@dataclass(frozen=True)
+class State:
+    manifest: Manifest
+    finished: set[str]
+    pending: list[Task]
+
+
+def begin(job: AnnotateJob, output: Output, sources: Sequence[Source], model: str) -> State:
+    """Create the output, or check that this job continues it, and plan the files that are new."""
+    if "/runtime_resources/working_dir_files/" in output.folder.url:
+        raise MorphrayError(
+            "the output would lie in Ray's copy of the working directory, which Ray deletes: "
+            "give an absolute path or a URL"
+        )
+    recipe = Recipe(
+        lang=job.lang,
+        model=model,
+        morphray=version("morphray"),
+        output_format=job.output_format,
+        read=job.read,
+    )
+    manifest = manifests.agree(output.folder, partial(_revise, job, output, sources, recipe))
+    state = _survey(output, manifest)
+    if state.pending or job.redo_changed:
+        output.folder.remove(SUCCESS)
+    _tidy(output, manifest)
+    return state
+
+
+def finish(output: Output, manifest: Manifest, summary: Summary) -> None:
+    """Mark the output complete, unless another job has meanwhile added files that are not finished."""
+    output.refuse_junk(summary.total, share=0.5)
+    if summary.run.units or output.folder.read(SUCCESS) is None:
+        output.folder.write(SUCCESS, summary.model_dump_json(indent=1).encode())
+    newest = manifests.load(output.folder) or manifest
+    if newest != manifest and _survey(output, newest).pending:
+        output.folder.remove(SUCCESS)
+    _tidy(output, newest)
+
+
+def finished_units(output: Output, manifest: Manifest) -> set[str]:
+    """The manifest's units, once a run has reported all of them."""
+    state = _survey(output, manifest)
+    if state.pending:
+        raise MorphrayError(
+            f"parts that the nodes wrote are not in {output.folder.url}: "
+            "was it emptied, or does each node have its own?"
+        )
+    return state.finished
+
+
+def _survey(output: Output, manifest: Manifest) -> State:
+    retired = _retired(manifest)
+    finished = {unit for unit in output.finished() if not unit.startswith(retired)}
+    return State(manifest, finished, [task for task in manifest.plan.pending(finished) if task.sources])
+
+
+def _tidy(output: Output, manifest: Manifest) -> None:
+    output.folder.sweep()
+    if manifest.revision:
+        output.withdraw(_retired(manifest))
+        output.folder.write(MANIFEST, manifest.to_bytes())
+
+
+def _retired(manifest: Manifest) -> tuple[str, ...]:
+    return tuple(task.prefix for task in manifest.plan.tasks if not task.sources)
+
+
+def _revise(
+    job: AnnotateJob, output: Output, sources: Sequence[Source], recipe: Recipe, stored: Manifest | None
+) -> Manifest:
+    url = output.folder.url
+    if stored is None:
+        names = {name for name in output.folder.names() if not name.startswith(".")} - {DRAFTS}
+        if names and MANIFEST not in names:  # else another job has just begun it
+            raise MorphrayError(
+                f"{url} holds other files, such as {min(names)}: choose an empty or new folder"
+            )
+        layout = infer_layout(sources, job.read)
+        return Manifest(recipe=recipe, layout=layout, plan=Plan().extended(sources, job.read))
+
+    if differences := "; ".join(stored.recipe.differences(recipe)):
+        raise MorphrayError(
+            f"{url} was begun differently ({differences}): do as before, or use another folder"
+        )
+    plan, planned = stored.plan, stored.plan.sources
+    changed = {source.url for source in sources if planned.get(source.url, source) != source}
+    if job.redo_changed:
+        plan, sources = _retire(plan, changed, _survey(output, stored).pending, sources)
+    elif changed:
+        others = f" (and {len(changed) - 1} more)" if len(changed) > 1 else ""
+        raise MorphrayError(
+            f"{min(changed)}{others} has changed since {url} was begun: "
+            "add --redo-changed to replace its results, or use another folder"
+        )
+    planned = plan.sources
+    if new := [source for source in sources if source.url not in planned]:
+        _refuse_moved(new, [planned[url] for url in planned.keys() - {source.url for source in sources}])
+        infer_layout(new, job.read)  # only to refuse a wrong column early
+    return stored.model_copy(update={"plan": plan.extended(sources, job.read)})
+
+
+def _retire(
+    plan: Plan, changed: set[str], pending: list[Task], sources: Sequence[Source]
+) -> tuple[Plan, list[Source]]:
+    """Empty each task with a file that has changed, or has gone unfinished, and list its other files anew.
+
+    No task's number is used again, so a job that still works on the old plan overwrites nothing.
+    """
+    listed = {source.url: source for source in sources}
+    unfinished = {source.url for task in pending for source in task.sources}
+    stale = changed | {url for url in unfinished - listed.keys() if not _exists(url)}
+    tasks = list(plan.tasks)
+    for task in plan.tasks:
+        if any(source.url in stale for source in task.sources):
+            tasks[task.number] = task.model_copy(update={"sources": (), "labels": (), "size": 0})
+            listed |= {s.url: s for s in task.sources if s.url not in listed and _exists(s.url)}
+    return Plan(tasks=tuple(tasks)), [listed[url] for url in sorted(listed)]
+
+
+def _exists(url: str) -> bool:
+    with reaching(url):
+        return Location.of(url).info() is not None
+
+
+def _refuse_moved(new: Sequence[Source], unlisted: Sequence[Source]) -> None:
+    """A corpus that was moved, or mounted elsewhere, would otherwise be annotated twice."""
+    earlier = {(source.url.rpartition("/")[2], source.size): source.url for source in unlisted if source.size}
+    for source in new:
+        if twin := earlier.get((source.url.rpartition("/")[2], source.size)):
+            raise MorphrayError(
+                f"{source.url} looks like {twin}, which this output already has: "
+                "give the old path, or both if they are different files"
+            )

@@ -1,0 +1,38 @@
+"""With this folder on PYTHONPATH, every Python process records and refuses what aims beyond loopback."""
+
+import ipaddress
+import os
+import sys
+
+LOG = os.environ["GUARD_LOG"]
+HOST_OF = {
+    "socket.connect": lambda arguments: arguments[1],
+    "socket.sendto": lambda arguments: arguments[1],
+    "socket.sendmsg": lambda arguments: arguments[1],
+    "socket.getnameinfo": lambda arguments: arguments[0],
+    "socket.getaddrinfo": lambda arguments: arguments,
+    "socket.gethostbyname": lambda arguments: arguments,
+    "socket.gethostbyaddr": lambda arguments: arguments,
+}
+
+
+def is_local(host):
+    try:
+        return ipaddress.ip_address(host).is_loopback
+    except ValueError:
+        return host in (None, "localhost", b"localhost")
+
+
+def guard(event, arguments):
+    address = HOST_OF[event](arguments) if event in HOST_OF else None
+    if isinstance(address, tuple) and not is_local(address[0]):
+        record(f"{event} {address[0]!r} by {sys.orig_argv[:3]}")
+        raise OSError(f"the test refuses {address[0]!r}")
+
+
+def record(line):
+    with open(LOG, "a") as log:  # noqa: PTH123
+        print(line, file=log)
+
+
+sys.addaudithook(guard)

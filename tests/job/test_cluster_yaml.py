@@ -1,0 +1,39 @@
+import yaml
+from job.processes import ROOT
+from ray.autoscaler._private.util import prepare_config, validate_config
+
+from morphray.pipeline.job.pools import Capacity, Pools
+
+CONFIG = yaml.safe_load((ROOT / "cluster.yaml").read_text())
+NODE_TYPES = CONFIG["available_node_types"]
+
+
+def test_ray_accepts_it():
+    validate_config(prepare_config(CONFIG))
+
+
+def test_nobody_can_reach_it_from_outside():
+    assert CONFIG["auth_mode"] == "token"
+    assert CONFIG["provider"]["use_internal_ips"]
+    assert "--dashboard-host=127.0.0.1" in CONFIG["head_start_ray_commands"][-1]
+    for node_type in NODE_TYPES.values():
+        [interface] = node_type["node_config"]["NetworkInterfaces"]
+        assert interface["Groups"]
+        assert interface["AssociatePublicIpAddress"] is False
+
+
+def test_only_cpu_workers_are_spot_machines():
+    spot = [name for name, kind in NODE_TYPES.items() if "InstanceMarketOptions" in kind["node_config"]]
+    assert spot == ["cpu_spot"]
+
+
+def test_the_pools_grow_from_a_bare_head_onto_all_workers():
+    workers = [kind for kind in NODE_TYPES.values() if "max_workers" in kind]
+    assert sum(kind["max_workers"] for kind in workers) == CONFIG["max_workers"]
+    limit = Capacity(
+        *(sum(k["max_workers"] * k["resources"].get(r, 0) for k in workers) for r in ("CPU", "GPU"))
+    )
+    pools = Pools.plan(Capacity.of(NODE_TYPES["head"]["resources"]), limit, "auto", 10**5, elastic=True)
+    assert pools.first == (1, 1)
+    assert pools.most.analysers * pools.cpu["num_cpus"] == limit.cpus
+    assert pools.most.taggers * pools.model["num_gpus"] == limit.gpus

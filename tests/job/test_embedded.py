@@ -1,0 +1,138 @@
+"""The command on one machine."""
+
+import ipaddress
+import json
+import shlex
+import shutil
+import subprocess
+import sys
+from contextlib import suppress
+from pathlib import Path
+
+import psutil
+import pyarrow as pa
+import pytest
+from job.corpora import assert_annotated, documents, lines
+from job.processes import annotate_command, guarded_environment, is_alive, receipts, wait_for
+
+pytestmark = pytest.mark.ray
+UNSHARE = ["unshare", "--map-root-user", "--net", "--mount"]
+
+
+def listeners(processes):
+    addresses = set()
+    for process in processes:
+        with suppress(psutil.Error):
+            addresses |= {c.laddr.ip for c in process.net_connections() if c.status == psutil.CONN_LISTEN}
+    return {ipaddress.ip_address(address.removeprefix("::ffff:")) for address in addresses}
+
+
+def test_a_killed_driver_leaves_no_process_and_a_rerun_completes_in_private(start, tmp_path, tiny_model):
+    work, output = tmp_path / "work", tmp_path / "work/out"
+    (work / "corpus").mkdir(parents=True)
+    for name in ("pipeline.py", "models.py"):
+        (work / name).write_text("raise SystemExit('the wrong module')")
+    with pa.output_stream(work / "corpus/a.jsonl.zst") as file:
+        file.write(lines(documents(300)) + b"{broken\n" + lines(documents(300, first=300)))
+    (work / "corpus/README.md").write_text("About")
+    environment = guarded_environment(tmp_path)
+    command = annotate_command("corpus", "out", tiny_model)
+
+    job = start(command, cwd=work, env=environment)
+    job.until(lambda: receipts(output) >= 2, "two parts")
+    job.process.suspend()
+    family = job.family()
+    addresses = listeners(family)
+    scratch = Path(job.named("raylet/raylet")[0].environ()["RAY_TMPDIR"])
+    job.process.kill()
+    assert addresses
+    assert all(address.is_loopback for address in addresses)
+    assert scratch.stat().st_mode & 0o077 == 0
+    wait_for(lambda: not any(map(is_alive, family)), "Ray to end")
+    shutil.rmtree(scratch)
+    assert not (output / "_SUCCESS").exists()
+    before = {path: path.stat().st_mtime_ns for path in (output / "_units").iterdir()}
+
+    job = start(command, cwd=work, env=environment)
+    job.until(lambda: receipts(output) > len(before), "another part")
+    family = job.family()
+    scratch = Path(job.named("raylet/raylet")[0].environ()["RAY_TMPDIR"])
+    said = [line for line in job.ends_with(0).splitlines() if not line.endswith(" left")]
+
+    assert_annotated(output, documents(600), tiny_model)
+    assert before == {path: path.stat().st_mtime_ns for path in before}
+    assert [line.split()[0] for line in said] == ["Skipped", "out", "This", "Rejected"]
+    assert "600 documents with 16,800 words" in said[1]
+    [reject] = [json.loads(path.read_text()) for path in (output / "_rejected").iterdir()]
+    assert (reject["position"], reject["reason"], reject["raw"].strip()) == (301, "malformed", "{broken")
+    success = json.loads((output / "_SUCCESS").read_text())
+    assert set(success["total"]["cpu_seconds"]) == {"read", "analyse", "tag", "write"}
+    assert success["run"]["units"] == success["total"]["units"] - len(before)
+    assert 0 < success["startup_seconds"] < success["seconds"]
+
+    assert (tmp_path / "contacts").read_text() == ""
+    assert not list((tmp_path / "home").iterdir())
+    assert not scratch.exists()
+    assert not [process for process in family if is_alive(process)]
+
+
+def test_a_full_disk_on_one_cpu_with_no_network(start, tmp_path, tiny_model):
+    """The namespace counts each attempt to leave it, by native code too."""
+    probe = f"ip link set lo up && mount -t tmpfs none {tmp_path}"
+    if not shutil.which("unshare") or subprocess.run([*UNSHARE, "sh", "-c", probe]).returncode:
+        pytest.skip("needs `unshare`, `ip` and the right to make namespaces")
+    (tmp_path / "a.jsonl").write_bytes(lines(documents(200)))
+    cpu = min(psutil.Process().cpu_affinity())
+    job = shlex.join(["taskset", "-c", str(cpu), *annotate_command("a.jsonl", "disk/out", tiny_model)])
+    script = f"""
+        set -e
+        ip link set lo up
+        mkdir disk && mount -t tmpfs -o size=64k none disk
+        {job} 2>refusal || echo $? >>refusal
+        cp -r disk/out partial
+        mount -o remount,size=16m disk
+        {job}
+        cp -r disk/out out
+        nstat --ignore --noupdate --zeros IpOutNoRoutes Ip6OutNoRoutes >attempts
+    """
+    start([*UNSHARE, "sh", "-c", script], cwd=tmp_path, env=guarded_environment(tmp_path)).ends_with(0)
+
+    *_, message, status = (tmp_path / "refusal").read_text().splitlines()
+    assert ("no space is left" in message, status) == (True, "1")
+    assert not (tmp_path / "partial/_SUCCESS").exists()
+    assert receipts(tmp_path / "partial") > 0
+    assert_annotated(tmp_path / "out", documents(200), tiny_model)
+    assert {line.split()[1] for line in (tmp_path / "attempts").read_text().splitlines()[1:]} == {"0"}
+    assert (tmp_path / "contacts").read_text() == ""
+
+
+def test_training_workers_meet_on_loopback(start, tmp_path):
+    (tmp_path / "fit.py").write_text("""
+import pathlib, psutil, torch
+from ray.train import RunConfig, ScalingConfig
+from ray.train.torch import TorchTrainer
+from morphray.pipeline.runtime import ray_session
+from morphray.pipeline.runtime.training import torch_config
+
+def loop():
+    torch.distributed.all_reduce(total := torch.ones(1))
+    hosts = {c.laddr.ip for c in psutil.Process().net_connections() if c.status == psutil.CONN_LISTEN}
+    pathlib.Path(here, str(torch.distributed.get_rank())).write_text(" ".join([str(total.item()), *hosts]))
+
+here = str(pathlib.Path.cwd())
+with ray_session(cpus=2):
+    scaling, run = ScalingConfig(num_workers=2), RunConfig(storage_path=here + "/runs")
+    TorchTrainer(loop, torch_config=torch_config(), scaling_config=scaling, run_config=run).fit()
+""")
+    start([sys.executable, "fit.py"], cwd=tmp_path, env=guarded_environment(tmp_path)).ends_with(0)
+    for rank in "01":
+        total, *hosts = (tmp_path / rank).read_text().split()
+        assert (total, {host.removeprefix("::ffff:") for host in hosts}) == ("2.0", {"127.0.0.1"})
+    assert (tmp_path / "contacts").read_text() == ""
+
+
+def test_the_guard_refuses_before_anything_is_sent(start, tmp_path):
+    """The event is raised by hand, so no socket exists."""
+    code = "import sys; sys.audit('socket.connect', None, ('192.0.2.1', 80))"
+    start([sys.executable, "-c", code], env=guarded_environment(tmp_path)).ends_with(1)
+    assert "192.0.2.1" in (tmp_path / "contacts").read_text()

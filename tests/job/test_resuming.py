@@ -1,0 +1,198 @@
+"""Reruns, on a disk and on S3. A stand-in for the actors writes each unit's ids as its part."""
+
+import json
+from concurrent.futures import ThreadPoolExecutor
+
+import pytest
+from job.corpora import documents, lines
+from s3 import bucket, s3_server  # noqa: F401
+
+from morphray.models.errors import MorphrayError
+from morphray.pipeline.corpus import ReadOptions, discover, parse, read_units
+from morphray.pipeline.job import manifest, resuming
+from morphray.pipeline.job.config import AnnotateJob
+from morphray.pipeline.job.output import Output
+from morphray.pipeline.job.statistics import Receipt, Statistics, Summary
+from morphray.pipeline.job.storage import Folder
+
+
+class Run:
+    def __init__(self, output, *inputs, model="a" * 64, unit_bytes=1000, **settings):
+        read = ReadOptions(unit_bytes=unit_bytes)
+        self.job = AnnotateJob(
+            inputs=tuple(map(str, inputs)), output=output, lang="nl", read=read, **settings
+        )
+        self.output = Output(output, self.job.output_format)
+        self.state = resuming.begin(self.job, self.output, discover(self.job.inputs, read).sources, model)
+        self.done = Statistics()
+
+    def work(self, most=None):
+        tasks, read = self.state.pending, self.job.read
+        for unit in [unit for task in tasks for unit in read_units(task, read, self.state.finished)][:most]:
+            parsed = parse(unit, self.state.manifest.layout, read)
+            ids = parsed.documents["id"].to_pylist()
+            rejected = {reject.reason: len(parsed.rejects) for reject in parsed.rejects}
+            statistics = Statistics(units=1, documents=len(ids), rejected=rejected)
+            receipt = Receipt(unit=unit.name, files=[], statistics=statistics)
+            self.output.publish(json.dumps(ids).encode(), parsed.rejects, receipt)
+            self.done += statistics
+        return self
+
+    def finish(self):
+        total = self.output.total(resuming.finished_units(self.output, self.state.manifest))
+        summary = Summary(total=total, run=self.done, seconds=1, startup_seconds=0)
+        resuming.finish(self.output, self.state.manifest, summary)
+        return self
+
+
+@pytest.fixture(params=["disk", "s3"])
+def anywhere(request, tmp_path):
+    return f"{tmp_path if request.param == 'disk' else request.getfixturevalue('bucket')}/out"
+
+
+@pytest.fixture
+def out(tmp_path):
+    return f"{tmp_path}/out"
+
+
+@pytest.fixture
+def corpus(tmp_path):
+    (tmp_path / "in").mkdir()
+    for name, first in [("a", 0), ("b", 20)]:
+        (tmp_path / f"in/{name}.jsonl").write_bytes(lines(documents(20, first)))
+    return tmp_path / "in"
+
+
+def parts(url):
+    return sorted(name for name in Folder(url).names() if not name.startswith("_"))
+
+
+def ids(url):
+    return sorted(int(id_) for part in Folder(url).read_all(parts(url)) for id_ in json.loads(part))
+
+
+def is_complete(url):
+    return "_SUCCESS" in Folder(url).names()
+
+
+def test_a_rerun_does_only_what_is_left(anywhere, corpus):
+    first = Run(anywhere, corpus).work(most=3)
+    assert not is_complete(anywhere)
+    assert Run(anywhere, corpus).work().finish().done.documents == 40 - first.done.documents
+    assert ids(anywhere) == list(range(40))
+    success = Folder(anywhere).read("_SUCCESS")
+    assert not Run(anywhere, corpus).finish().state.pending
+    assert Folder(anywhere).read("_SUCCESS") == success
+
+
+def test_new_files_are_added_and_move_no_part(anywhere, corpus):
+    Run(anywhere, corpus / "b.jsonl").work().finish()
+    before = parts(anywhere)
+    run = Run(anywhere, corpus)
+    assert not is_complete(anywhere)
+    assert run.work().finish().done.documents == 20
+    assert (ids(anywhere), parts(anywhere)[: len(before)]) == (list(range(40)), before)
+    assert b"a.jsonl" in Folder(anywhere).read("_manifest.json")
+
+
+def test_jobs_that_begin_at_once_agree_on_one_plan(anywhere, corpus):
+    files = [corpus / f"{number}.jsonl" for number in range(6)]
+    for number, file in enumerate(files):
+        file.write_bytes(lines(documents(5, first=5 * number)))
+    with ThreadPoolExecutor(len(files)) as pool:
+        list(pool.map(lambda file: Run(anywhere, file).work().finish(), files))
+    assert ids(anywhere) == list(range(30))
+    assert len(manifest.load(Folder(anywhere)).plan.sources) == 6
+
+
+def test_a_job_does_not_call_complete_what_another_has_extended(out, corpus):
+    first = Run(out, corpus / "a.jsonl").work()
+    second = Run(out, corpus)
+    first.finish()
+    assert not is_complete(out)
+    second.work().finish()
+    assert is_complete(out)
+
+
+def test_a_deleted_part_is_made_again_and_drafts_are_swept(out, corpus, tmp_path):
+    Run(out, corpus).work().finish()
+    Folder(out).remove(parts(out)[1])
+    (tmp_path / "out/_tmp").mkdir()
+    (tmp_path / "out/_tmp/half-a-part").write_text("PAR1")
+    assert Run(out, corpus).work().finish().done.units == 1
+    assert ids(out) == list(range(40))
+    assert "_tmp" not in Folder(out).names()
+
+
+@pytest.mark.parametrize(
+    ("change", "message"),
+    [
+        ({"model": "b" * 64}, "model was aaaaaaaaaaaa and is now bbbbbbbbbbbb"),
+        ({"unit_bytes": 5}, "unit-bytes was 1000 and is now 5"),
+        ({"output_format": "arrow"}, "output-format was parquet and is now arrow"),
+    ],
+)
+def test_other_settings_are_named_and_refused(out, corpus, change, message):
+    Run(out, corpus).work().finish()
+    with pytest.raises(MorphrayError, match=message):
+        Run(out, corpus, **change)
+    assert is_complete(out)
+
+
+def test_a_changed_file_is_refused_unless_it_is_to_be_redone(anywhere, corpus):
+    Run(anywhere, corpus).work().finish()
+    (corpus / "b.jsonl").write_bytes(lines(documents(3, first=100)))
+    with pytest.raises(MorphrayError, match=r"b\.jsonl has changed.*--redo-changed"):
+        Run(anywhere, corpus)
+    Run(anywhere, corpus / "b.jsonl", redo_changed=True).work().finish()
+    assert ids(anywhere) == [*range(20), 100, 101, 102]
+    assert not Run(anywhere, corpus).state.pending
+
+
+def test_an_unfinished_file_that_was_deleted_can_be_given_up(out, corpus):
+    Run(out, corpus).work(most=1)
+    (corpus / "a.jsonl").unlink()
+    Run(out, corpus, redo_changed=True).work().finish()
+    assert ids(out) == list(range(20, 40))
+
+
+def test_a_moved_corpus_is_not_annotated_twice(out, corpus):
+    Run(out, corpus).work().finish()
+    with pytest.raises(MorphrayError, match="looks like"):
+        Run(out, corpus.rename(corpus.with_name("moved")))
+
+
+@pytest.mark.parametrize(
+    ("name", "content", "message"),
+    [
+        ("thesis.tex", "", "holds other files, such as thesis.tex"),
+        ("_manifest.json", "{", "damaged"),
+        ("_manifest.json", '{"format_version": 2}', "format version 2"),
+    ],
+)
+def test_a_folder_that_is_not_ours_is_left_alone(out, corpus, name, content, message):
+    Folder(out).write(name, content.encode())
+    with pytest.raises(MorphrayError, match=message):
+        Run(out, corpus)
+    assert Folder(out).names() - {"_tmp"} == {name}
+
+
+def test_mostly_rejected_input_is_no_success(out, corpus):
+    (corpus / "a.jsonl").write_bytes(lines(documents(20)) + b"junk\n" * 41)
+    with pytest.raises(MorphrayError, match="41 of 81 documents were rejected, most as malformed"):
+        Run(out, corpus).work().finish()
+    assert not is_complete(out)
+
+
+@pytest.mark.parametrize(
+    ("url", "message"),
+    [
+        ("s3://key:secret@bucket/out", "password"),
+        ("{}/runtime_resources/working_dir_files/_ray_pkg_1/out", "which Ray deletes"),
+        ("{}/in/a.jsonl", "cannot use the output|holds other files"),
+    ],
+)
+def test_impossible_outputs(tmp_path, corpus, url, message):
+    with pytest.raises(MorphrayError, match=message) as error:
+        Run(url.format(tmp_path), corpus)
+    assert "secret" not in str(error.value)

@@ -18,6 +18,7 @@ from safetensors.numpy import load_file, save_file
 
 from morphray.models.batch import Ints, bounds_of, ranges
 from morphray.models.lemmatizers.hashing import Counts, hashes
+from morphray.models.lemmatizers.ranker import first_best
 from morphray.models.tags import Readings, Tag
 
 Floats = NDArray[np.float32]
@@ -41,8 +42,13 @@ class Fit:
         options = _Options.of(readings)
         ours, theirs = [*map(_tag_parts, readings.tagset)], [*map(_analysis_parts, options.tagset)]
         tag_parts, analysis_parts = (sorted({p for parts in side for p in parts}) for side in (ours, theirs))
+        # Every Estonian passive participle is offered both as a verb and as an adjective. Only the parts
+        # of speech of other words can tell which goes with VERB, so those are matched first.
+        upos = _indicators(([tag.upos] for tag in readings.tagset), tag_parts)
+        pos = _indicators((parts[:1] for parts in theirs), analysis_parts)
+        _, prior = _learn(upos, pos, readings.tags, options, 1.0)
         weights, chances = _learn(
-            _indicators(ours, tag_parts), _indicators(theirs, analysis_parts), readings, options
+            _indicators(ours, tag_parts), _indicators(theirs, analysis_parts), readings.tags, options, prior
         )
         uses = np.bincount(readings.words)[options.readings] * chances
         lemmas = Counts.of(hashes(readings.batch.analyses.flatten().field("lemma"))[options.analyses], uses)
@@ -66,7 +72,11 @@ class Fit:
     def save(self, folder: Path) -> None:
         parts = {"tag_parts": self.tag_parts, "analysis_parts": self.analysis_parts}
         (folder / "fit.json").write_text(json.dumps(parts))
-        arrays = {"weights": self.weights.astype(np.float16), **vars(self.lemmas)}
+        arrays = {
+            "weights": self.weights.astype(np.float16),
+            "keys": self.lemmas.keys,
+            "values": self.lemmas.values,
+        }
         save_file(arrays, folder / "fit.safetensors")
 
     @classmethod
@@ -74,14 +84,6 @@ class Fit:
         arrays = load_file(folder / "fit.safetensors")
         weights = arrays.pop("weights").astype(np.float32)
         return cls(**json.loads((folder / "fit.json").read_bytes()), weights=weights, lemmas=Counts(**arrays))
-
-
-def first_best(scores: NDArray[np.floating], groups: Ints) -> Ints:
-    """Where each run of equal `groups` first has its highest score."""
-    starts = np.flatnonzero(np.diff(groups, prepend=-1))
-    highest = np.repeat(np.maximum.reduceat(scores, starts), np.diff(starts, append=len(groups)))
-    best = np.flatnonzero(scores == highest)
-    return best[np.diff(groups[best], prepend=-1) != 0]
 
 
 @dataclass(frozen=True)
@@ -127,20 +129,22 @@ def _indicators(tags: Iterable[list[str]], parts: Sequence[str]) -> Floats:
     return matrix
 
 
-def _learn(ours: Floats, theirs: Floats, readings: Readings, options: _Options) -> tuple[Floats, Floats]:
+def _learn(
+    ours: Floats, theirs: Floats, tags: Ints, options: _Options, prior: Floats | float
+) -> tuple[Floats, Floats]:
     """The weights, by Adagrad, and each option's probability among those of its reading."""
     shape = len(ours), len(theirs)
-    cells = np.ravel_multi_index((readings.tags[options.readings], options.tags), shape)
+    cells = tags[options.readings] * len(theirs) + options.tags
     weights = np.zeros((ours.shape[1], theirs.shape[1]), np.float32)
     squares = np.ones_like(weights)
     for _ in range(_STEPS):
         scores = ours @ weights @ theirs.T
-        odds = np.exp(np.maximum(scores - scores.max(1, keepdims=True, initial=0), -60))
-        chances = odds.ravel()[cells]
+        odds = np.exp(np.maximum(scores - scores.max(1, keepdims=True, initial=-np.inf), -40))
+        odds /= odds.sum(1, keepdims=True)
+        chances = odds.ravel()[cells] * prior
         chances /= np.bincount(options.readings, chances)[options.readings]
         observed = np.bincount(cells, chances, odds.size).reshape(shape).astype(np.float32)
-        expected = odds * (observed.sum(1, keepdims=True) / odds.sum(1, keepdims=True))
-        gradient = ours.T @ (observed - expected) @ theirs - _DECAY * weights
+        gradient = ours.T @ (observed - odds * observed.sum(1, keepdims=True)) @ theirs - _DECAY * weights
         squares += gradient**2
         weights += _LEARNING_RATE * gradient / np.sqrt(squares)
     return np.round(weights * 64) / 64, chances

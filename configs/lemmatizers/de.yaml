@@ -1,1 +1,2 @@
 kind: cascade
+infixes: [ge, zu]

@@ -1,2 +1,5 @@
 kind: cascade
 marks: "_"
+linking: true
+infixes: [ge]
+separable: [VERB]

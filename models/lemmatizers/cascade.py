@@ -1,52 +1,97 @@
-"""The default lemmatizer."""
+"""The default lemmatizer: choose a lemma, give it its capitals and its marks, and join particles to verbs."""
 
-import json
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Self
 
+import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from morphray.models.batch import Ints
 from morphray.models.labels import Labelled
+from morphray.models.lemmatizers import storing
 from morphray.models.lemmatizers.base import Lemmas
+from morphray.models.lemmatizers.casing import Caser
+from morphray.models.lemmatizers.choosing import Chooser
 from morphray.models.lemmatizers.config import CascadeConfig
-from morphray.models.lemmatizers.marks import strip_marks
+from morphray.models.lemmatizers.gold import Gold
+from morphray.models.lemmatizers.hashing import Text
+from morphray.models.lemmatizers.marking import Marker
+from morphray.models.lemmatizers.particles import Attacher, Sentences
+from morphray.models.lemmatizers.queries import Queries
+from morphray.models.lemmatizers.vocabulary import Known, Vocabulary, Wordlist
 from morphray.models.tags import Readings
+
+_STEPS, _WORDLIST = "lemmatizer.safetensors", "wordlist.marisa"
 
 
 @dataclass(frozen=True)
+class Steps:
+    vocabulary: Vocabulary
+    chooser: Chooser
+    caser: Caser
+    marker: Marker
+    attacher: Attacher
+
+
 class Cascade:
-    config: CascadeConfig
-    seen: dict[str, str]
+    """It keeps nothing between calls, and a word's lemma depends on its own sentence alone."""
+
+    def __init__(self, config: CascadeConfig, steps: Steps, wordlist: Wordlist) -> None:
+        self._config, self._steps, self._known = config, steps, Known(steps.vocabulary, wordlist)
 
     @classmethod
     def train(
         cls, config: CascadeConfig, data: Labelled, readings: Readings, fitting: Ints, wordlist: Sequence[str]
     ) -> Self:
-        keys = _keys(readings)
-        return cls(
-            config, {keys[i]: lemma for i, lemma in zip(readings.words, data.lemmas, strict=True) if lemma}
+        queries, words = Queries.of(readings, fitting, config.marks)
+        gold, listed = Gold.of(config, data, queries, words), Wordlist.of(wordlist)
+        folds = [Known(Vocabulary.of(gold, outside), listed) for outside, _ in gold.splits()]
+        sentences = Sentences(queries, words, readings.batch.bounds)
+        steps = Steps(
+            Vocabulary.of(gold, gold.counts()),
+            Chooser.train(gold, folds, config.infixes),
+            Caser.train(gold, folds),
+            Marker.train(gold, folds),
+            Attacher.train(gold, folds, sentences, queries.tagged(config.separable)),
         )
+        return cls(config, steps, listed)
 
     def lemmatize(self, readings: Readings, fitting: Ints) -> Lemmas:
-        proposed = readings.batch.analyses.flatten().field("lemma").to_pylist()
-        marked = [
-            self.seen.get(key) or (proposed[i] if i >= 0 else "") or key.partition("\t")[0]
-            for key, i in zip(_keys(readings), fitting, strict=True)
-        ]
-        plain = [strip_marks(lemma, self.config.marks) for lemma in marked]
-        return Lemmas(pa.array(plain, pa.string()), pa.array(marked, pa.string()), readings.words)
+        config, steps, known = self._config, self._steps, self._known
+        queries, words = Queries.of(readings, fitting, config.marks)
+        inflected = queries.take(np.flatnonzero(queries.inflects))
+        lower = Text(steps.chooser(inflected, known, config.infixes))
+        plain = steps.caser(inflected, lower, known)
+        marked = steps.marker(inflected, plain, lower.hashes, known) if config.marks else plain
+        plain, marked = (
+            pc.replace_with_mask(queries.forms, queries.inflects, new) for new in (plain, marked)
+        )
+        lemmas = Lemmas(plain, marked, words)
+        return (
+            self._attach(lemmas, Sentences(queries, words, readings.batch.bounds))
+            if config.separable
+            else lemmas
+        )
+
+    def _attach(self, lemmas: Lemmas, text: Sentences) -> Lemmas:
+        queries, words = text.queries, lemmas.words.copy()
+        verbs = np.flatnonzero((queries.tagged(self._config.separable) & queries.inflects)[words])
+        at = self._steps.attacher(text, verbs, lemmas.plain.take(words[verbs]), self._known)
+        verbs, particles = verbs[at != verbs], queries.lower.strings.take(words[at[at != verbs]])
+        plain, marked = (
+            pa.concat_arrays([old, pc.binary_join_element_wise(particles, old.take(words[verbs]), mark)])
+            for old, mark in ((lemmas.plain, ""), (lemmas.marked, self._config.marks[:1]))
+        )
+        words[verbs] = len(queries) + np.arange(len(verbs))
+        return Lemmas(plain, marked, words)
 
     def save(self, folder: Path) -> None:
-        (folder / "lemmas.json").write_text(json.dumps(self.seen))
+        storing.save(self._steps, folder / _STEPS)
+        self._known.wordlist.save(folder / _WORDLIST)
 
     @classmethod
     def load(cls, config: CascadeConfig, folder: Path) -> Self:
-        return cls(config, json.loads((folder / "lemmas.json").read_bytes()))
-
-
-def _keys(readings: Readings) -> list[str]:
-    forms = readings.batch.forms.take(readings.types).to_pylist()
-    return [f"{form}\t{readings.tagset[tag].upos}" for form, tag in zip(forms, readings.tags, strict=True)]
+        return cls(config, storing.load(Steps, folder / _STEPS), Wordlist.load(folder / _WORDLIST))

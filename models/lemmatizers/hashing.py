@@ -1,13 +1,14 @@
 """Strings as 64-bit numbers, so that a whole batch is looked up with array operations."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Self
 
 import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
-from morphray.models.batch import Ints
+from morphray.models.batch import Ints, bounds_of, ranges
 
 Hashes = NDArray[np.uint64]
 
@@ -21,52 +22,111 @@ class Text:
     def __init__(self, strings: pa.StringArray) -> None:
         _, offsets, data = strings.buffers()
         bounds = np.frombuffer(offsets, np.int32)[strings.offset : strings.offset + len(strings) + 1]
+        self.strings = strings
         self.bytes = np.frombuffer(data, np.uint8)[bounds[0] : bounds[-1]]
         bounds = bounds.astype(np.int64) - bounds[0]
-        self.starts, self.ends = bounds[:-1], bounds[1:]
-        self._sums = np.zeros(len(self.bytes) + 1, np.uint64)
-        np.cumsum(_powers(_BASE, len(self.bytes)) * self.bytes, out=self._sums[1:])
-        self._shifts = _powers(pow(_BASE, -1, 2**64), len(self._sums))
+        self.starts, self.ends, self.lengths = bounds[:-1], bounds[1:], np.diff(bounds)
+
+    @cached_property
+    def hashes(self) -> Hashes:
+        return self.spans(self.starts, self.ends)
 
     def spans(self, starts: Ints, ends: Ints) -> Hashes:
-        return (self._sums[ends] - self._sums[starts]) * self._shifts[starts]
+        sums, shifts = self._sums
+        return (sums[ends] - sums[starts]) * shifts[starts]
 
-    def whole(self) -> Hashes:
-        return self.spans(self.starts, self.ends)
+    def endings(self, length: int) -> Hashes:
+        """The hash of each string's last bytes."""
+        return self.spans(np.maximum(self.ends - length, self.starts), self.ends)
+
+    def slices(self, starts: Ints, ends: Ints) -> pa.StringArray:
+        offsets, data = bounds_of(ends - starts).astype(np.int32), self.bytes[ranges(starts, ends - starts)]
+        return pa.StringArray.from_buffers(len(starts), pa.py_buffer(offsets), pa.py_buffer(data))
+
+    def splits(self, at: Ints) -> NDArray[np.bool_]:
+        """Whether these places lie between characters."""
+        between: NDArray[np.bool_] = np.append(self.bytes, np.uint8(0))[at] & 0xC0 != 0x80
+        return between
+
+    @cached_property
+    def _sums(self) -> tuple[Hashes, Hashes]:
+        sums = np.zeros(len(self.bytes) + 1, np.uint64)
+        np.cumsum(_powers(_BASE, len(self.bytes)) * self.bytes, out=sums[1:])
+        return sums, _powers(pow(_BASE, -1, 2**64), len(sums))
 
 
 def _powers(base: int, count: int) -> Hashes:
-    return np.cumprod(np.full(count, base, np.uint64))
+    powers = np.full(count, base, np.uint64)
+    powers[:1] = 1
+    return np.cumprod(powers, out=powers)
 
 
 def hashes(strings: pa.StringArray | list[str]) -> Hashes:
-    return Text(pa.array(strings, pa.string())).whole()
+    return Text(pa.array(strings, pa.string())).hashes
 
 
-def mix(first: Hashes | Ints, *others: Hashes | Ints | NDArray[np.bool_] | int) -> Hashes:
-    """One hash of several columns."""
-    mixed = first.astype(np.uint64)
-    for column in others:
-        mixed *= _MIXER
-        mixed ^= mixed >> np.uint64(29)
-        mixed += np.asarray(column).astype(np.uint64, copy=False)
-    return mixed
+def joined(left: Hashes, lengths: Ints, right: Hashes) -> Hashes:
+    """The hashes of concatenated strings, given the lengths of the left ones."""
+    return left + _powers(_BASE, int(lengths.max(initial=0)) + 1)[lengths] * right
+
+
+def paired(left: Hashes, right: Ints) -> Hashes:
+    return left * _MIXER + right.astype(np.uint64)
+
+
+def distinct(groups: Ints, keys: Hashes) -> tuple[Ints, Ints]:
+    """A row for each distinct key of each group, in the order of the groups, and each row's place in them."""
+    pairs = groups.astype(np.uint64) << np.uint64(36) | keys * _MIXER >> np.uint64(28)
+    order = np.argsort(pairs)
+    first = np.diff(pairs[order], prepend=~np.uint64(0)) != 0
+    places = np.empty_like(order)
+    places[order] = np.cumsum(first) - 1
+    return order[first], places
+
+
+class Index:
+    """A hash table of row numbers, several times faster to ask than a sorted array."""
+
+    def __init__(self, keys: Hashes) -> None:
+        bits = len(keys).bit_length() + 2
+        self._keys, self._shift = keys, np.uint64(64 - bits)
+        buckets = self._buckets(keys)
+        self._rows = np.argsort(buckets, stable=True)
+        self._bounds = bounds_of(np.bincount(buckets, minlength=2**bits)).astype(np.int32)
+        self._filled = np.diff(self._bounds) > 0
+
+    def join(self, keys: Hashes) -> tuple[Ints, Ints]:
+        """Every pair of a place in `keys` and a row that has that key."""
+        buckets = self._buckets(keys)
+        asked = np.flatnonzero(self._filled[buckets])
+        starts = self._bounds[buckets[asked]]
+        counts = self._bounds[buckets[asked] + 1] - starts
+        asked, rows = np.repeat(asked, counts), self._rows[ranges(starts, counts)]
+        same = np.flatnonzero(self._keys[rows] == keys[asked])
+        return asked[same], rows[same]
+
+    def _buckets(self, keys: Hashes) -> Ints:
+        return (keys * _MIXER >> self._shift).view(np.int64)
 
 
 @dataclass(frozen=True)
 class Counts:
     """How often each hash was seen."""
 
-    keys: Hashes  # sorted
+    keys: Hashes
     values: NDArray[np.float32]
 
     @classmethod
-    def of(cls, keys: Hashes, weights: NDArray[np.number] | None = None) -> Self:
-        distinct, inverse = np.unique(keys, return_inverse=True)
-        return cls(distinct, np.bincount(inverse, weights, len(distinct)).astype(np.float32))
+    def of(cls, keys: Hashes, weights: NDArray[np.integer] | NDArray[np.float32] | None = None) -> Self:
+        unique, inverse = np.unique(keys, return_inverse=True)
+        return cls(unique, np.bincount(inverse, weights, len(unique)).astype(np.float32))
 
     def __getitem__(self, keys: Hashes) -> NDArray[np.float32]:
-        if not len(self.keys):
-            return np.zeros(len(keys), np.float32)
-        at = np.minimum(np.searchsorted(self.keys, keys), len(self.keys) - 1)
-        return np.where(self.keys[at] == keys, self.values[at], 0)
+        asked, rows = self._index.join(keys)
+        counts = np.zeros(len(keys), np.float32)
+        counts[asked] = self.values[rows]
+        return counts
+
+    @cached_property
+    def _index(self) -> Index:
+        return Index(self.keys)

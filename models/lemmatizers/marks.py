@@ -3,18 +3,24 @@
 import re
 from functools import cache
 
-_ADDRESS = re.compile(r"^[@#]|://|^www\.|@\w+\.\w")
-_SYMBOLS = re.compile(r"[^\W_]?([_=+][^\W_]?)+")
+ADDRESS = r"^[@#]|://|^www\.|@\w+\.\w"
+"""Matches user names, hashtags, and web and mail addresses."""
+
+_UNMARKED = re.compile(rf"{ADDRESS}|^[^\W\d_]([_=+][^\W_])+$")
 
 
 def strip_marks(lemma: str, marks: str) -> str:
     """Marks join parts of a word; `_`, `C++`, `a=b`, `2+2`, addresses and user names have none."""
-    if not marks or _ADDRESS.search(lemma) or _SYMBOLS.fullmatch(lemma):
-        return lemma
-    return _mark(marks).sub("", lemma)
+    return "".join(split_marks(lemma, marks)[::2])
+
+
+def split_marks(lemma: str, marks: str) -> list[str]:
+    """The parts, with the mark between each two."""
+    parts = _mark(marks).split(lemma) if marks else [lemma]
+    return [lemma] if len(parts) > 1 and _UNMARKED.search(lemma) else parts
 
 
 @cache
 def _mark(marks: str) -> re.Pattern[str]:
-    mark = f"[{re.escape(marks)}]"
-    return re.compile(rf"(?<=.)(?<!{mark}){mark}(?=[^\W\d_])")
+    listed = re.escape(marks)
+    return re.compile(rf"(?<=[^{listed}])([{listed}])(?=[^\W\d_])")

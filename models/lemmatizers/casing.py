@@ -1,0 +1,101 @@
+"""The second step: a lemma's capitals."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import zip_longest
+from typing import Self
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from morphray.models.lemmatizers.gold import Gold
+from morphray.models.lemmatizers.hashing import Text, distinct, hashes
+from morphray.models.lemmatizers.queries import CAPITALISED, LOWER, Queries
+from morphray.models.lemmatizers.ranker import Choices, Column, Lesson, Ranker, magnitude
+from morphray.models.lemmatizers.vocabulary import Known
+
+
+@dataclass(frozen=True)
+class Caser:
+    ranker: Ranker
+
+    @classmethod
+    def train(cls, gold: Gold, folds: Sequence[Known]) -> Self:
+        lessons = []
+        for known, (_, inside) in zip(folds, gold.splits(), strict=True):
+            rows = np.flatnonzero(inside)
+            lemmas = gold.plain.take(rows)
+            spellings, choices = _spellings(gold.queries.take(rows), Text(pc.utf8_lower(lemmas)), known)
+            lessons.append(Lesson(choices, hashes(spellings) == hashes(lemmas)[choices.groups], inside[rows]))
+        return cls(Ranker.train(lessons))
+
+    def __call__(self, queries: Queries, lower: Text, known: Known) -> pa.StringArray:
+        spellings, choices = _spellings(queries, lower, known)
+        return spellings.take(self.ranker.best(choices))
+
+
+def _spellings(queries: Queries, lower: Text, known: Known) -> tuple[pa.StringArray, Choices]:
+    """Each lemma in lower case, capitalised, like its form, and as the analyser and the treebank spell it."""
+    offers, vocabulary, every = queries.offers, known.vocabulary, np.arange(len(queries))
+    odd = np.flatnonzero(queries.shapes > CAPITALISED)
+    pairs = zip(queries.forms.take(odd).to_pylist(), lower.strings.take(odd).to_pylist(), strict=True)
+    copies = [_copy_case(form, lemma) for form, lemma in pairs]
+    owners, analyses = queries.analyses
+    same = offers.lower.hashes[offers.lemmas[analyses]] == lower.hashes[owners]
+    owners, analyses = owners[same], analyses[same]
+    seen, rows = vocabulary.index.join(lower.hashes)
+    sources = [
+        (every, lower.strings),
+        (every, pc.utf8_capitalize(lower.strings)),
+        (odd, pa.array(copies, pa.string())),
+        (odd, pa.array([copy[0].lower() + copy[1:] for copy in copies], pa.string())),
+        (owners, offers.plain.take(offers.lemmas[analyses])),
+        (seen, vocabulary.plain.take(rows)),
+    ]
+    groups, strings = np.concatenate([g for g, _ in sources]), pa.concat_arrays([s for _, s in sources])
+    first, places = distinct(groups, hashes(strings))
+    small, capitalised, copied, lowered, offered, recalled = np.split(
+        places, np.cumsum([len(g) for g, _ in sources[:-1]])
+    )
+    groups, strings = groups[first], strings.take(first)
+
+    tag, upos, shape = queries.tags[groups], queries.upos[groups], queries.shapes[groups]
+    kind = np.zeros(len(groups), np.uint32)
+    for bit, at in enumerate([small, capitalised, copied, lowered]):
+        kind[at] |= 1 << bit
+    like_form = kind & np.where(shape == LOWER, 1, np.where(shape == CAPITALISED, 2, 4)) > 0
+    setting = 2 * shape + queries.opening[groups]
+    standing = queries.standing(groups, offered, analyses)
+    counts = vocabulary.counts[rows]
+    as_any = np.bincount(recalled, counts, len(groups))
+    as_upos = np.bincount(recalled, counts * (vocabulary.upos[rows] == queries.upos[seen]), len(groups))
+    cased = np.flatnonzero(queries.shapes != LOWER)
+    listed = np.zeros(len(queries), np.uint32)
+    listed[cased] = known.wordlist.capitals(lower.strings.take(cased))
+    listed, hyphen = listed[groups], np.clip(pc.find_substring(lower.strings, "-"), -1, 4)[groups]
+    templates: list[Sequence[Column]] = [
+        (like_form, setting),
+        (kind, upos),
+        (kind, setting, upos),
+        (kind, shape, tag),
+        (standing, shape),
+        (standing, kind, setting, upos),
+        (magnitude(as_upos), shape),
+        (magnitude(as_upos), like_form, upos),
+        (magnitude(as_any), like_form, setting),
+        (listed, kind, setting, upos),
+        (listed, like_form, shape),
+        (hyphen, like_form, setting),
+        (hyphen >= 0, like_form, setting, upos),
+        (kind, shape, np.minimum(lower.lengths, 8)[groups], upos),
+        (kind, lower.endings(3)[groups], upos),
+        (kind, lower.hashes[groups], shape),
+    ]
+    return strings, Choices.of(groups, templates)
+
+
+def _copy_case(form: str, lemma: str) -> str:
+    """`USB-Sticks` and `usb-stick` give `USB-Stick`."""
+    pairs = zip_longest(form[: len(lemma)], lemma, fillvalue="")
+    return "".join([old if old.lower()[:1] == new else new for old, new in pairs])

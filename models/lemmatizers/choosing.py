@@ -1,0 +1,96 @@
+"""The first step: a word's plain lemma, in lower case."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+from numpy.typing import NDArray
+
+from morphray.models.batch import Ints
+from morphray.models.lemmatizers.gold import Gold
+from morphray.models.lemmatizers.hashing import Text, hashes, paired
+from morphray.models.lemmatizers.proposing import Candidates, Examples, Proposer
+from morphray.models.lemmatizers.queries import Queries
+from morphray.models.lemmatizers.ranker import Choices, Column, Lesson, Ranker, magnitude
+from morphray.models.lemmatizers.vocabulary import ENDING, Known
+
+
+@dataclass(frozen=True)
+class Chooser:
+    proposer: Proposer
+    ranker: Ranker
+
+    @classmethod
+    def train(cls, gold: Gold, folds: Sequence[Known], infixes: Sequence[str]) -> Self:
+        """Each fold's candidates come from the other folds, so the ranker learns how far to trust them."""
+        examples, wanted = Examples.of(gold, infixes), hashes(pc.utf8_lower(gold.plain))
+        lessons = []
+        for known, (outside, inside) in zip(folds, gold.splits(), strict=True):
+            rows = np.flatnonzero(inside)
+            queries = gold.queries.take(rows)
+            candidates = Proposer.train(gold.queries, examples, outside)(queries, infixes)
+            right = hashes(candidates.lemmas) == wanted[rows][candidates.groups]
+            lessons.append(Lesson(_describe(candidates, queries, known), right, inside[rows]))
+        return cls(Proposer.train(gold.queries, examples, gold.counts()), Ranker.train(lessons))
+
+    def __call__(self, queries: Queries, known: Known, infixes: Sequence[str]) -> pa.StringArray:
+        candidates = self.proposer(queries, infixes)
+        return candidates.lemmas.take(self.ranker.best(_describe(candidates, queries, known)))
+
+
+def _describe(candidates: Candidates, queries: Queries, known: Known) -> Choices:
+    groups, standing, forms, lemmas = (
+        candidates.groups,
+        candidates.standing,
+        queries.lower,
+        Text(candidates.lemmas),
+    )
+    tag, upos, shape = queries.tags[groups], queries.upos[groups], queries.shapes[groups]
+    unchanged = lemmas.hashes == forms.hashes[groups]
+    shorter = forms.lengths[groups] - lemmas.lengths
+    their_tags = np.append(queries.offers.tags, np.uint64(0))
+    theirs = their_tags[candidates.analyses]
+    fits = theirs == their_tags[queries.fitting][groups]
+    as_upos, as_any = map(magnitude, known.vocabulary.frequencies(lemmas.hashes, upos))
+    head = magnitude(known.vocabulary.endings[paired(lemmas.endings(ENDING), upos)])
+    listed = known.wordlist.has(candidates.lemmas)
+    last, last_two, last_three = (lemmas.endings(length).astype(np.uint32) for length in (1, 2, 3))
+    templates: list[Sequence[Column]] = [
+        (standing, fits),
+        (standing, fits, upos, shape),
+        (standing, unchanged, tag),
+        (standing, theirs, upos),
+        (theirs, tag),
+        (unchanged, tag),
+        (unchanged, upos, shape, standing),
+        (as_upos, standing),
+        (as_upos > 0, as_any, upos),
+        (as_upos > 0, unchanged, tag),
+        (head, upos, as_upos > 0),
+        (listed, upos, unchanged),
+        (listed, as_any > 0, shape),
+        (last_two, upos),
+        (last_three, upos),
+        (lemmas.endings(4), upos),
+        (shorter, tag),
+        (shorter, last, forms.endings(2)[groups], tag),
+        (shorter, last_two, forms.endings(3)[groups], upos),
+    ]
+    for counts in candidates.seen:
+        often, share = magnitude(counts), _shares(counts, groups)
+        templates += [(often, share), (often > 1, share, standing)]
+    for strength, length in candidates.rules:
+        templates += [(strength, standing > 0), (strength & 1, strength > 0, length)]
+    return Choices.of(groups, templates)
+
+
+def _shares(counts: NDArray[np.floating], groups: Ints) -> NDArray[np.uint32]:
+    """0 if the group has no counts, else from 1 for none of them to 7 for all."""
+    totals = np.bincount(groups, counts)[groups]
+    shares: NDArray[np.uint32] = (np.ceil(5 * counts / np.maximum(totals, 1)) + (totals > 0)).astype(
+        np.uint32
+    )
+    return shares

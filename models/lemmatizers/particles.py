@@ -1,0 +1,140 @@
+"""The last step: joining a verb to a particle that stands apart, `liep ... af` to `af_lopen`."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import NamedTuple, Self
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+from numpy.typing import NDArray
+
+from morphray.models.batch import Ints, ranges
+from morphray.models.lemmatizers.gold import Gold
+from morphray.models.lemmatizers.hashing import Counts, Hashes, hashes, paired
+from morphray.models.lemmatizers.queries import Queries
+from morphray.models.lemmatizers.ranker import Choices, Column, Lesson, Ranker, magnitude
+from morphray.models.lemmatizers.vocabulary import Known
+
+_BEFORE, _AFTER = 5, 25
+"""How many words from its verb a particle may stand."""
+
+
+class Sentences(NamedTuple):
+    queries: Queries
+    words: Ints  # [words], into queries
+    bounds: Ints
+
+
+@dataclass(frozen=True)
+class Habits:
+    """How often training saw a particle apart from its verb, with its own tag and with that verb."""
+
+    with_tag: Counts
+    with_verb: Counts
+
+    def propose(
+        self, text: Sentences, verbs: Ints, lemmas: pa.StringArray, known: Known
+    ) -> tuple[Ints, Choices]:
+        """For these words with these lemmas, the words that may be their particles; a verb itself for none."""
+        queries, words, bounds = text
+        as_particle = self.with_tag[_tagged(queries)]
+        particles = np.flatnonzero(as_particle[words])
+        sentences = np.searchsorted(bounds, verbs, "right")
+        starts = np.searchsorted(particles, np.maximum(bounds[sentences - 1], verbs - _BEFORE))
+        counts = np.searchsorted(particles, np.minimum(bounds[sentences], verbs + _AFTER + 1)) - starts
+        groups = np.append(np.arange(len(verbs)), np.repeat(np.arange(len(verbs)), counts))
+        order = np.argsort(groups, stable=True)
+        groups, at = groups[order], np.append(verbs, particles[ranges(starts, counts)])[order]
+
+        verb, none = verbs[groups], at == verbs[groups]
+        whole = pc.binary_join_element_wise(queries.lower.strings.take(words[at]), lemmas.take(groups), "")
+        keys, tags, upos = hashes(whole), queries.tags[words], queries.upos[words]
+        apart, together = self.with_verb[keys], known.vocabulary.frequencies(keys, upos[verb])[0]
+        listed = known.wordlist.has(whole)
+        kept = np.flatnonzero(none | listed | (apart + together > 0))
+        groups, at, verb, listed = groups[kept], at[kept], verb[kept], listed[kept]
+        none, apart, together = none[kept], magnitude(apart[kept]), magnitude(together[kept])
+
+        def between(marked: NDArray[np.bool_]) -> Ints:
+            sums = np.cumsum(marked)
+            return np.minimum(sums[np.maximum(at, verb) - 1] - sums[np.minimum(at, verb)], 2) * ~none
+
+        last, first = at + 1 == bounds[sentences][groups], at == bounds[sentences - 1][groups]
+        following = np.where(last, 0, tags[np.minimum(at + 1, len(words) - 1)])
+        following_upos = np.where(last, 0, upos[np.minimum(at + 1, len(words) - 1)])
+        preceding = np.where(first, 0, upos[at - 1])
+        side, distance = np.sign(at - verb), magnitude(np.abs(at - verb))
+        other_verbs, stops = between(np.isin(upos, upos[verbs])), between(~queries.inflects[words])
+        form, lemma = queries.lower.hashes[words[at]], hashes(lemmas)[groups]
+        templates: list[Sequence[Column]] = [
+            (side, distance, tags[verb]),
+            (side, tags[at]),
+            (side, tags[at], following_upos),
+            (side, following),
+            (side, preceding, upos[at]),
+            (side, other_verbs, stops),
+            (side, other_verbs, tags[verb]),
+            (none, apart, upos[at]),
+            (none, together, listed),
+            (none, magnitude(as_particle[words[at]])),
+            (none, form * ~none, tags[at]),
+            (none, form * ~none, lemma),
+            (none, lemma),
+        ]
+        return at, Choices.of(groups, templates)
+
+
+@dataclass(frozen=True)
+class Attacher:
+    habits: Habits
+    ranker: Ranker
+
+    @classmethod
+    def train(cls, gold: Gold, folds: Sequence[Known], text: Sentences, separable: NDArray[np.bool_]) -> Self:
+        """`separable` says which queries are verbs."""
+        verbs = np.flatnonzero(separable[text.words] & (gold.words >= 0))
+        verbs = verbs[np.flatnonzero([gold.lemmas[example].has_marks for example in gold.words[verbs]])]
+        lemmas = gold.plain.take(gold.words[verbs])
+        particles = _find(text, verbs, [gold.lemmas[example].particle for example in gold.words[verbs]])
+        found = text.queries.take(text.words[particles])
+        tagged, whole = _tagged(found), hashes(pc.binary_join_element_wise(found.lower.strings, lemmas, ""))
+        lessons = []
+        for fold, known in enumerate(folds):
+            inside = gold.folds[verbs] == fold
+            seen = ~inside & (particles != verbs)
+            habits = Habits(Counts.of(tagged[seen]), Counts.of(whole[seen]))
+            at, choices = habits.propose(text, verbs[inside], lemmas.filter(inside), known)
+            lessons.append(
+                Lesson(choices, at == particles[inside][choices.groups], np.ones_like(verbs[inside]))
+            )
+        seen = particles != verbs
+        return cls(Habits(Counts.of(tagged[seen]), Counts.of(whole[seen])), Ranker.train(lessons))
+
+    def __call__(self, text: Sentences, verbs: Ints, lemmas: pa.StringArray, known: Known) -> Ints:
+        """The word that is each verb's particle, or else the verb itself."""
+        at, choices = self.habits.propose(text, verbs, lemmas, known)
+        return at[self.ranker.best(choices)]
+
+
+def _tagged(queries: Queries) -> Hashes:
+    return paired(queries.lower.hashes, queries.tags)
+
+
+def _find(text: Sentences, verbs: Ints, particles: list[str]) -> Ints:
+    """Lemmas do not say which of two like words is the particle: take the one more often tagged as such."""
+    forms, tags = text.queries.lower.hashes[text.words], text.queries.tags[text.words]
+    options = {}
+    for i, key in enumerate(hashes(particles)):
+        if particles[i]:
+            sentence = np.searchsorted(text.bounds, verbs[i], "right")
+            start = max(text.bounds[sentence - 1], verbs[i] - _BEFORE)
+            options[i] = start + np.flatnonzero(
+                forms[start : min(text.bounds[sentence], verbs[i] + _AFTER + 1)] == key
+            )
+    sure = Counts.of(tags[[at[0] for at in options.values() if len(at) == 1]].astype(np.uint64))
+    found = verbs.copy()
+    for i, at in options.items():
+        if len(at):
+            found[i] = at[np.argmax(sure[tags[at].astype(np.uint64)] - np.abs(at - verbs[i]) / (_AFTER + 1))]
+    return found

@@ -1,0 +1,151 @@
+"""What the cascade knows of the words that it lemmatizes."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Self
+from zlib import crc32
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+from numpy.typing import NDArray
+
+from morphray.models.batch import Ints, bounds_of, ranges
+from morphray.models.lemmatizers.hashing import Hashes, Text, hashes
+from morphray.models.lemmatizers.marks import ADDRESS
+from morphray.models.tags import Readings
+
+LONGEST_WORD = 100
+"""In bytes. A longer form is its own lemma."""
+
+LOWER, CAPITALISED, UPPER, MIXED = range(4)
+UNANALYSED, UNOFFERED, OFFERED, FITTING = range(4)
+"""What the analyser says of a lemma."""
+
+
+@dataclass(frozen=True)
+class Offers:
+    """The analyses of a batch."""
+
+    lemmas: Ints  # [analyses], into the lemmas
+    tags: Hashes  # [analyses]
+    plain: pa.StringArray  # [lemmas]
+    lower: Text  # [lemmas]
+    joints: Hashes  # [2, lemmas]: bit i is set if before byte i stood any mark; any but the config's first
+
+    @classmethod
+    def of(cls, analyses: pa.StructArray, marks: str) -> Self:
+        lemmas, tags = (pc.dictionary_encode(analyses.field(name)) for name in ("lemma", "tags"))
+        marked = Text(lemmas.dictionary)
+        is_mark = np.isin(marked.bytes, list(marks.encode()))
+        at = np.flatnonzero(is_mark)
+        offsets = np.append(marked.starts, len(is_mark))
+        offsets -= np.searchsorted(at, offsets)
+        owners = np.searchsorted(marked.ends, at, "right")
+        bits = np.uint64(1) << (at - np.arange(len(at)) - offsets[owners]).astype(np.uint64)
+        joints = np.zeros((2, len(marked.starts)), np.uint64)
+        np.bitwise_or.at(joints[0], owners, bits)
+        np.bitwise_or.at(joints[1], owners, bits * np.isin(marked.bytes[at], list(marks[1:].encode())))
+        buffers = pa.py_buffer(offsets.astype(np.int32)), pa.py_buffer(marked.bytes[~is_mark])
+        plain = pa.StringArray.from_buffers(len(marked.starts), *buffers)
+        tag_hashes = hashes(tags.dictionary)[tags.indices.to_numpy()]
+        return cls(lemmas.indices.to_numpy(), tag_hashes, plain, Text(pc.utf8_lower(plain)), joints)
+
+
+@dataclass(frozen=True)
+class Queries:
+    """Readings; a capitalised one comes twice if it stands both where any word would be so, and elsewhere."""
+
+    forms: pa.StringArray
+    shapes: NDArray[np.uint32]
+    opening: NDArray[np.bool_]
+    """Capitalised, but first in a sentence or after a quotation mark or the like."""
+    inflects: NDArray[np.bool_]
+    """False for symbols, numbers, addresses and endless forms."""
+    tags: NDArray[np.uint32]
+    upos: NDArray[np.uint32]
+    first_analyses: Ints
+    n_analyses: Ints
+    fitting: Ints
+    offers: Offers
+
+    @classmethod
+    def of(cls, readings: Readings, fitting: Ints, marks: str) -> tuple[Self, Ints]:
+        """The queries, and each word's query."""
+        batch = readings.batch
+        text, shapes = Text(batch.forms), shapes_of(batch.forms)
+        inflects = _matches(batch.forms, r"\pL") & (text.lengths <= LONGEST_WORD)
+        suspects = _holding(text, "@#:.")
+        inflects[suspects] &= ~_matches(batch.forms.take(suspects), ADDRESS)
+        opens = ~inflects
+        opens[opens] = _matches(batch.forms.filter(opens), r"^[^\pL\pN,]+$")
+        opening = np.roll(opens[batch.words], 1)
+        opening[batch.bounds[:-1]] = True
+        codes = 2 * readings.words + (opening & (shapes != LOWER)[batch.words])
+        used = np.bincount(codes) > 0
+        kept, opening = np.divmod(np.flatnonzero(used), 2)
+
+        counts = batch.analyses.value_lengths().to_numpy().copy()
+        firsts = bounds_of(counts)
+        counts[_holding(text, marks)] = 0  # there is no telling the analyser's marks from the form's own
+        types, tags = readings.types[kept], readings.tags[kept]
+        queries = cls(
+            batch.forms.take(types),
+            shapes[types],
+            opening.astype(bool),
+            inflects[types],
+            np.array([_code("\t".join(tag)) for tag in readings.tagset], np.uint32)[tags],
+            np.array([_code(tag.upos) for tag in readings.tagset], np.uint32)[tags],
+            firsts[types],
+            counts[types],
+            np.where(counts[types] > 0, fitting[kept], -1),
+            Offers.of(batch.analyses.flatten(), marks),
+        )
+        return queries, (np.cumsum(used) - 1)[codes]
+
+    def __len__(self) -> int:
+        return len(self.forms)
+
+    def take(self, rows: Ints) -> Self:
+        columns = {name: getattr(self, name) for name in self.__dataclass_fields__ if name != "offers"}
+        return replace(self, **{name: column.take(rows) for name, column in columns.items()})
+
+    def tagged(self, upos: Sequence[str]) -> NDArray[np.bool_]:
+        return np.isin(self.upos, [*map(_code, upos)])
+
+    @cached_property
+    def lower(self) -> Text:
+        return Text(pc.utf8_lower(self.forms))
+
+    @cached_property
+    def analyses(self) -> tuple[Ints, Ints]:
+        """Every pair of a query and one of its analyses."""
+        return np.repeat(np.arange(len(self)), self.n_analyses), ranges(self.first_analyses, self.n_analyses)
+
+    def standing(self, groups: Ints, offered: Ints, analyses: Ints) -> NDArray[np.uint32]:
+        """What the analyser says of candidates for the queries `groups`; `analyses` give those `offered`."""
+        standing = np.where(self.n_analyses[groups] > 0, UNOFFERED, UNANALYSED).astype(np.uint32)
+        standing[offered] = OFFERED
+        standing[offered[analyses == self.fitting[groups[offered]]]] = FITTING
+        return standing
+
+
+def _code(name: str) -> int:
+    return crc32(name.encode())
+
+
+def shapes_of(strings: pa.StringArray) -> NDArray[np.uint32]:
+    shapes = np.full(len(strings), MIXED, np.uint32)
+    for shape, change in ((UPPER, pc.utf8_upper), (CAPITALISED, pc.utf8_capitalize), (LOWER, pc.utf8_lower)):
+        shapes[np.asarray(pc.equal(strings, change(strings)))] = shape
+    return shapes
+
+
+def _matches(strings: pa.StringArray, pattern: str) -> NDArray[np.bool_]:
+    return np.array(pc.match_substring_regex(strings, pattern), bool)
+
+
+def _holding(text: Text, characters: str) -> Ints:
+    """The strings that hold any of these ASCII characters, once for each time."""
+    return np.searchsorted(text.ends, np.flatnonzero(np.isin(text.bytes, list(characters.encode()))), "right")

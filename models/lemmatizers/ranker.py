@@ -1,0 +1,104 @@
+"""A log-linear choice among candidates, which every step of the cascade makes."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import NamedTuple, Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+from morphray.models.batch import Ints
+
+Column = NDArray[np.integer] | NDArray[np.bool_]
+
+_BITS = 16
+_MIXER = np.uint32(0x9E3779B1)
+_EPOCHS = 25
+_LEARNING_RATE = 0.3
+_DECAY = 1.0
+
+
+@dataclass(frozen=True)
+class Choices:
+    groups: Ints  # [candidates], ascending: one candidate of each group wins
+    features: NDArray[np.uint16]  # [templates, candidates], into a ranker's weights
+
+    @classmethod
+    def of(cls, groups: Ints, templates: Sequence[Sequence[Column]]) -> Self:
+        """A template is some columns, whose values together make one feature of each candidate."""
+        features = np.empty((len(templates), len(groups)), np.uint16)
+        for number, columns in enumerate(templates):
+            mixed = np.full(len(groups), (number + 1) * 0x85EBCA6B % 2**32, np.uint32)
+            for column in columns:
+                mixed ^= column.astype(np.uint32, copy=False)
+                mixed *= _MIXER
+            features[number] = mixed >> np.uint32(32 - _BITS)
+        return cls(groups, features)
+
+
+class Lesson(NamedTuple):
+    choices: Choices
+    right: NDArray[np.bool_]  # [candidates]
+    counts: Ints  # [groups]: how many words posed each choice
+
+
+@dataclass(frozen=True)
+class Ranker:
+    weights: NDArray[np.float16]
+
+    @classmethod
+    def train(cls, lessons: Sequence[Lesson]) -> Self:
+        """Adagrad, a step for each lesson."""
+        lessons = [_instructive(lesson) for lesson in lessons]
+        weights, squares = np.zeros(2**_BITS), np.ones(2**_BITS)
+        for lesson in lessons * _EPOCHS:
+            gradient = _gradient(weights, lesson) - _DECAY / len(lessons) * weights
+            squares += gradient**2
+            weights += _LEARNING_RATE * gradient / np.sqrt(squares)
+        return cls(weights.astype(np.float16))
+
+    def scores(self, choices: Choices) -> NDArray[np.float32]:
+        weights, scores = self.weights.astype(np.float32), np.zeros(len(choices.groups), np.float32)
+        for features in choices.features:
+            scores += weights.take(features)
+        return scores
+
+    def best(self, choices: Choices) -> Ints:
+        return first_best(self.scores(choices), choices.groups)
+
+
+def first_best(scores: NDArray[np.number], groups: Ints) -> Ints:
+    """Where each run of equal `groups` first has its highest score."""
+    best = np.flatnonzero(scores == _highest(scores, groups))
+    return best[np.diff(groups[best], prepend=-1) != 0]
+
+
+def magnitude(counts: NDArray[np.number]) -> NDArray[np.uint32]:
+    """0, 1, 2, 3-5, 6-11 and so on up to 7, as a feature."""
+    return _MAGNITUDES[np.minimum(counts, len(_MAGNITUDES) - 1).astype(np.intp)]
+
+
+_MAGNITUDES = np.searchsorted([1, 2, 3, 6, 12, 30, 100], np.arange(101), "right").astype(np.uint32)
+
+
+def _highest(scores: NDArray[np.number], groups: Ints) -> NDArray[np.number]:
+    starts = np.flatnonzero(np.diff(groups, prepend=-1))
+    return np.repeat(np.maximum.reduceat(scores, starts), np.diff(starts, append=len(groups)))
+
+
+def _instructive(lesson: Lesson) -> Lesson:
+    """Only the groups that have both a right candidate and a wrong one."""
+    groups, right = lesson.choices.groups, lesson.right
+    kept = (np.bincount(groups, right) * np.bincount(groups, ~right) > 0)[groups]
+    return Lesson(Choices(groups[kept], lesson.choices.features[:, kept].copy()), right[kept], lesson.counts)
+
+
+def _gradient(weights: NDArray[np.float64], lesson: Lesson) -> NDArray[np.float64]:
+    groups, features = lesson.choices.groups, lesson.choices.features
+    scores = weights.take(features).sum(0)
+    odds = np.exp(np.maximum(scores - _highest(scores, groups), -50))
+    wanted = odds * lesson.right
+    errors = wanted / np.bincount(groups, wanted)[groups] - odds / np.bincount(groups, odds)[groups]
+    # By the root, as frequent words would otherwise drown the rare ones, which are the hard ones.
+    errors *= np.sqrt(lesson.counts)[groups]
+    return np.bincount(features.ravel(), np.tile(errors, len(features)), len(weights)).astype(np.float64)

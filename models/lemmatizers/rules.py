@@ -1,0 +1,136 @@
+"""Edits to the end of a string, and the rules that say which edits suit which endings."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from functools import cached_property
+from os.path import commonprefix
+from typing import NamedTuple, Self
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+from numpy.typing import NDArray
+
+from morphray.models.batch import Ints
+from morphray.models.lemmatizers.hashing import Hashes, Index, Text, hashes, joined, paired
+from morphray.models.lemmatizers.ranker import magnitude
+
+_LONGEST_ENDING = 9
+_EDITS_AN_ENDING = 3
+
+
+class Edit(NamedTuple):
+    cut: int = 0
+    """Bytes to take off the end."""
+    add: str = ""
+    kind: int = 0
+    """What else the edit does, in its owner's terms."""
+
+    @classmethod
+    def between(cls, old: str, new: str, kind: int = 0) -> Self:
+        shared = len(commonprefix([old, new]))
+        return cls(len(old[shared:].encode()), new[shared:], kind)
+
+
+@dataclass(frozen=True)
+class Edits:
+    """Numbered edits. The first changes nothing."""
+
+    cuts: NDArray[np.int16]
+    adds: pa.StringArray
+    kinds: NDArray[np.int16]
+
+    @classmethod
+    def number(cls, edits: Iterable[Edit]) -> tuple[Self, Ints]:
+        known = {Edit(): 0}
+        numbers = np.array([known.setdefault(edit, len(known)) for edit in edits], np.int32)
+        cuts, adds, kinds = zip(*known, strict=True)
+        return cls(np.array(cuts, np.int16), pa.array(adds, pa.string()), np.array(kinds, np.int16)), numbers
+
+    def possible(self, edits: Ints, text: Text, starts: Ints, ends: Ints) -> NDArray[np.bool_]:
+        """Whether each edit leaves its span whole characters, and at least one."""
+        stops = ends - self.cuts[edits]
+        left = (stops >= starts) & (stops + self._adds.lengths[edits] > starts)
+        return left & text.splits(np.maximum(stops, 0))
+
+    def hashes(self, edits: Ints, text: Text, starts: Ints, ends: Ints) -> Hashes:
+        stops = ends - self.cuts[edits]
+        return joined(text.spans(starts, stops), stops - starts, self._adds.hashes[edits])
+
+    def apply(self, edits: Ints, text: Text, starts: Ints, ends: Ints) -> pa.StringArray:
+        stems = text.slices(starts, ends - self.cuts[edits])
+        return pc.binary_join_element_wise(stems, self.adds.take(edits), "")
+
+    @cached_property
+    def _adds(self) -> Text:
+        return Text(self.adds)
+
+
+class Matches(NamedTuple):
+    """Rules that apply to spans, the longest endings first."""
+
+    spans: Ints
+    edits: Ints
+    strengths: Ints
+    """Above 0: tells apart how many words stand behind the rule, their share, and whether it is the longest."""
+    lengths: Ints
+
+
+@dataclass(frozen=True)
+class Rules:
+    """The commonest edits for an ending in a context, kept where they differ from the next shorter ending's."""
+
+    keys: Hashes
+    edits: NDArray[np.int32]
+    strengths: NDArray[np.uint8]
+
+    @classmethod
+    def train(cls, strings: pa.StringArray, contexts: Ints, numbers: Ints, edits: Edits) -> Self:
+        """A string counts once, however frequent: new words behave like rare ones."""
+        _, rows = np.unique(paired(paired(hashes(strings), contexts), numbers), return_index=True)
+        text, contexts, numbers = Text(strings.take(rows)), contexts[rows], numbers[rows]
+        previous = np.full(len(rows), _EDITS_AN_ENDING)
+        found = []
+        for length in range(_LONGEST_ENDING + 1):
+            rows = np.flatnonzero(text.lengths >= length)
+            keys = paired(text.endings(length), contexts)[rows]
+            _, first, rules, counts = np.unique(
+                paired(keys, numbers[rows]), return_index=True, return_inverse=True, return_counts=True
+            )
+            keys, chosen = keys[first], numbers[rows[first]]
+            endings = np.unique(keys, return_inverse=True)[1]
+            usable = edits.cuts[chosen] <= length
+            ranks = np.where(usable, _ranks(endings, counts * usable), _EDITS_AN_ENDING)
+            ranks[(ranks > 0) & (counts < 2)] = _EDITS_AN_ENDING
+            news = np.bincount(endings, ranks < previous[rows[first]])[endings] > 0
+            kept = news & (ranks < _EDITS_AN_ENDING)
+            previous[rows] = ranks[rules]
+            shares = (4.99 * counts / np.bincount(endings, counts)[endings]).astype(int)
+            found.append((keys[kept], chosen[kept], (5 * magnitude(counts) + shares)[kept].astype(np.uint8)))
+        return cls(*map(np.concatenate, zip(*found, strict=True)))
+
+    def match(self, text: Text, starts: Ints, ends: Ints, contexts: Ints, enough: int) -> Matches:
+        """The rules of each span's longest known endings, `enough` of those."""
+        counts, sizes = np.zeros(len(starts), np.int64), ends - starts
+        found = []
+        for length in range(_LONGEST_ENDING, -1, -1):
+            spans = np.flatnonzero((sizes >= length) & (counts < enough))
+            stops = ends[spans]
+            asked, rules = self._index.join(paired(text.spans(stops - length, stops), contexts[spans]))
+            spans = spans[asked]
+            strengths = 2 * self.strengths[rules] + (counts[spans] == 0)
+            found.append((spans, self.edits[rules], strengths, np.full(len(spans), length, np.uint8)))
+            counts[spans] += 1
+        return Matches(*map(np.concatenate, zip(*found, strict=True)))
+
+    @cached_property
+    def _index(self) -> Index:
+        return Index(self.keys)
+
+
+def _ranks(groups: Ints, counts: Ints) -> Ints:
+    """Each count's place in its group, from 0 for the highest."""
+    order = np.lexsort((-counts, groups))
+    ranks = np.empty_like(order)
+    ranks[order] = np.arange(len(order)) - np.searchsorted(groups[order], groups[order])
+    return ranks

@@ -1,0 +1,139 @@
+"""The lemmas of the training data, and the user's list of words."""
+
+from collections import Counter, defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from typing import Self
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+from marisa_trie import Trie
+from numpy.typing import NDArray
+
+from morphray.models.batch import Ints
+from morphray.models.lemmatizers.gold import Gold
+from morphray.models.lemmatizers.hashing import Counts, Hashes, Index, Text, hashes, paired
+
+ENDING = 6
+"""So many bytes at the end of a lemma stand for its head."""
+_SAME = "\n"
+_SIGNS = "\t\n"
+
+
+@dataclass(frozen=True)
+class Vocabulary:
+    """A row for each plain lemma and UPOS."""
+
+    plain: pa.StringArray
+    marked: pa.StringArray
+    """The commonest way to mark it; `_SAME` if that is no marks, and empty if its files give none."""
+    upos: NDArray[np.uint32]
+    counts: NDArray[np.uint16]
+
+    @classmethod
+    def of(cls, gold: Gold, counts: Ints) -> Self:
+        totals: Counter[tuple[str, int]] = Counter()
+        markings: defaultdict[tuple[str, int], dict[str, int]] = defaultdict(dict)
+        rows = zip(
+            gold.plain.to_pylist(), gold.queries.upos.tolist(), gold.lemmas, counts.tolist(), strict=True
+        )
+        for plain, upos, lemma, count in rows:
+            if count:
+                totals[plain, upos] += count
+                if lemma.has_marks:
+                    seen, marked = markings[plain, upos], lemma.marked if len(lemma.parts) > 1 else _SAME
+                    seen[marked] = seen.get(marked, 0) + count
+        keys = sorted(totals)
+        return cls(
+            pa.array([plain for plain, _ in keys], pa.string()),
+            pa.array([max(markings[k], key=markings[k].__getitem__, default="") for k in keys], pa.string()),
+            np.array([upos for _, upos in keys], np.uint32),
+            np.array([min(totals[key], 2**16 - 1) for key in keys], np.uint16),
+        )
+
+    def frequencies(self, lower: Hashes, upos: Ints) -> tuple[NDArray[np.floating], NDArray[np.floating]]:
+        """How often these lower-case lemmas were seen in any spelling: with this UPOS, and with any."""
+        asked, rows = self.index.join(lower)
+        counts = self.counts[rows]
+        same = counts * (self.upos[rows] == upos[asked])
+        return np.bincount(asked, same, len(lower)), np.bincount(asked, counts, len(lower))
+
+    def markings(self, plain: Hashes, lower: Hashes, upos: Ints) -> tuple[Ints, pa.StringArray]:
+        """Which of these lemmas training saw marked with this UPOS, and how."""
+        asked, rows = self.index.join(lower)
+        same = (self.upos[rows] == upos[asked]) & (self.hashes[rows] == plain[asked]) & self._is_marked[rows]
+        marked = self.marked.take(rows[same])
+        return asked[same], pc.if_else(pc.equal(marked, _SAME), self.plain.take(rows[same]), marked)
+
+    @cached_property
+    def hashes(self) -> Hashes:
+        return hashes(self.plain)
+
+    @cached_property
+    def index(self) -> Index:
+        """From lower-case lemmas to rows."""
+        return Index(self._lower.hashes)
+
+    @cached_property
+    def endings(self) -> Counts:
+        """How many lemmas have each pair of a lower-case ending and a UPOS."""
+        return Counts.of(paired(self._lower.endings(ENDING), self.upos))
+
+    @cached_property
+    def _lower(self) -> Text:
+        return Text(pc.utf8_lower(self.plain))
+
+    @cached_property
+    def _is_marked(self) -> NDArray[np.bool_]:
+        return Text(self.marked).lengths > 0
+
+
+@dataclass(frozen=True)
+class Wordlist:
+    """Words in lower case. One that the list has only with capitals comes again, with a sign after it."""
+
+    trie: Trie
+
+    @classmethod
+    def of(cls, words: Sequence[str]) -> Self:
+        given = {word for word in words if " " not in word}
+        signed = [
+            word.lower() + _SIGNS[word != word.capitalize()] for word in given if word.lower() not in given
+        ]
+        return cls(Trie(sorted({*map(str.lower, given), *signed})))
+
+    def __bool__(self) -> bool:
+        return len(self.trie) > 0
+
+    def has(self, words: pa.StringArray) -> NDArray[np.bool_]:
+        if not self:
+            return np.zeros(len(words), bool)
+        encoded = pc.dictionary_encode(words)
+        found = np.fromiter(map(self.trie.__contains__, encoded.dictionary.to_pylist()), bool)
+        return found[encoded.indices.to_numpy()]
+
+    def capitals(self, words: pa.StringArray) -> Ints:
+        """0 if unlisted, 1 if listed in lower case, 2 if only capitalised, 3 or 4 if with other capitals."""
+        listed = self.has(words).astype(np.uint32)
+        rows = np.flatnonzero(listed)
+        for weight, sign in enumerate(_SIGNS, 1):
+            listed[rows[self.has(pc.binary_join_element_wise(words.take(rows), sign, ""))]] += weight
+        return listed
+
+    def save(self, path: Path) -> None:
+        path.write_bytes(self.trie.tobytes())
+
+    @classmethod
+    def load(cls, path: Path) -> Self:
+        return cls(Trie().frombytes(path.read_bytes()))
+
+
+@dataclass(frozen=True)
+class Known:
+    """The words that a step may check its candidates against."""
+
+    vocabulary: Vocabulary
+    wordlist: Wordlist

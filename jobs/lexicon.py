@@ -10,7 +10,7 @@ from morphray.jobs.command import run
 
 def lexicon(
     table: Annotated[
-        str, typer.Argument(help="Lines of form, lemma and tags, split by tabs; may be packed.")
+        str, typer.Argument(help="Lines of form, lemma and tags, split by tabs; may be compressed.")
     ],
     lang: Annotated[str, typer.Option(help="The language whose rules in configs/lexicons to use.")],
     output: Annotated[Path, typer.Option(help="The file to write.")],

@@ -4,7 +4,7 @@ from morphray.models.conllu import DEPREL, DEPS, FORM, HEAD, ID, LEMMA, MISC, Se
 
 
 def join_hyphens(sentence: Sentence) -> Sentence:
-    """Join words at hyphens with no space before them, unless they stand between numbers.
+    """Join words at hyphens with no space before them; a dash after a space stays a word.
 
     A joined word has its last part's tags, and that part's lemma after the others as written.
     A word that ends in a hyphen (`Ein-` before `und`) is its own lemma. Enhanced dependencies
@@ -32,14 +32,11 @@ def _groups(sentence: Sentence) -> list[list[list[str]]]:
     glued = [word[ID] not in contracted and "SpaceAfter=No" in word[MISC].split("|") for word in words]
     joins_previous = [False] * len(words)
     for i in range(1, len(words)):
-        before = words[i - 1][FORM]
-        if words[i][FORM] != "-" or not glued[i - 1] or not before[-1].isalnum():
-            continue
-        after = words[i + 1][FORM] if glued[i] and i + 1 < len(words) else ""
-        if not after[:1].isalnum():
-            joins_previous[i] = before[-1].isalpha()
-        elif words[i + 1][ID] not in contracted and not (before[-1].isdigit() and after[0].isdigit()):
-            joins_previous[i] = joins_previous[i + 1] = True
+        if words[i][FORM] == "-" and glued[i - 1] and words[i - 1][FORM].removesuffix(".")[-1:].isalnum():
+            joins_previous[i] = True
+            after = words[i + 1] if glued[i] and i + 1 < len(words) else None
+            if after and after[FORM][0].isalnum() and after[ID] not in contracted:
+                joins_previous[i + 1] = True
     groups: list[list[list[str]]] = []
     for word, joins in zip(words, joins_previous, strict=True):
         if joins:

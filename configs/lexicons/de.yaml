@@ -39,10 +39,10 @@ respellings:
   - ["['’]s$", 's']
 
 shapes:
-  - form: '(?<=\w\w)([:*_/·]-?[iI]|(?<=[a-zß])I)nnen$'
+  - form: '([:*_/·]-?[iI]|I(?<=[a-zß]I))nnen$'
     lemma: '\1n'
     tags: SUB:AKK:PLU:FEM:gender SUB:DAT:PLU:FEM:gender SUB:GEN:PLU:FEM:gender SUB:NOM:PLU:FEM:gender
-  - form: '(?<=\w\w)([:*_/·]-?[iI]|(?<=er|or|nt|st)I)n$'
+  - form: '([:*_/·]-?[iI]|I(?<=erI|orI|ntI|stI))n$'
     lemma: '\1n'
     tags: SUB:AKK:SIN:FEM:gender SUB:DAT:SIN:FEM:gender SUB:GEN:SIN:FEM:gender SUB:NOM:SIN:FEM:gender
 
@@ -53,19 +53,19 @@ nominalisations:
     lemma: ['$', '']
 
 analogies:
-  - ['(?<=\w{3})isch(e[mnrs]?)?$', typ]
-  - ['(?<=\w{3})lich(e[mnrs]?)?$', freund]
-  - ['(?<=\w{3})ig(e[mnrs]?)?$', sonn]
-  - ['(?<=\w{3})los(e[mnrs]?)?$', sinn]
-  - ['(?<=\w{3})ier(en|t|te[mnrs]?|end(e[mnrs]?)?)$', interess]
-  - ['(?<=\w{3})ung(en)?$', rechn]
-  - ['(?<=\w{3})ion(en)?$', nat]
-  - ['(?<=\w{3})heit(en)?$', frei]
-  - ['(?<=\w{3})keit(en)?$', möglich]
-  - ['(?<=\w{3})ität(en)?$', qual]
-  - ['(?<=\w{3})ist(en|in)?$', tour]
-  - ['(?<=\w{3})innen$', lehrer]
-  - ['(?<=\w{3})erin$', lehr]
+  - ['isch(e[mnrs]?)?$', typ]
+  - ['lich(e[mnrs]?)?$', freund]
+  - ['ig(e[mnrs]?)?$', sonn]
+  - ['los(e[mnrs]?)?$', sinn]
+  - ['ier(en|t|te[mnrs]?|end(e[mnrs]?)?)$', interess]
+  - ['ung(en)?$', rechn]
+  - ['ion(en)?$', nat]
+  - ['heit(en)?$', frei]
+  - ['keit(en)?$', möglich]
+  - ['ität(en)?$', qual]
+  - ['ist(en|in)?$', tour]
+  - ['innen$', lehrer]
+  - ['erin$', lehr]
 
 compounds:
   heads: '^(SUB|ADJ|PA1|PA2)'

@@ -10,6 +10,7 @@ from morphray.pipeline.analysers.base import FormAnalyser
 from morphray.pipeline.analysers.lexicon.rules import Compounds, Edit
 from morphray.pipeline.analysers.lexicon.store import Store
 
+_SHORTEST_STEM = 3
 _MOST_SPLITS = 2
 """The longest head is not always the right one: `Arbeit|stagen`, `Arbeits|tagen`."""
 
@@ -21,6 +22,7 @@ class LexiconAnalyser(FormAnalyser):
         super().__init__()
         self._store = Store(path)
         self._rules = self._store.rules
+        self._particles = frozenset(self._rules.prefixes.particles if self._rules.prefixes else ())
 
     def analyse(self, form: str) -> list[Analysis]:
         return self._shaped(form) or self._word(form) or self._hyphenated(form)
@@ -38,7 +40,7 @@ class LexiconAnalyser(FormAnalyser):
 
     def _shaped(self, form: str) -> list[Analysis]:
         for shape in self._rules.shapes:
-            if shape.form.search(form):
+            if shape.form.search(form, _SHORTEST_STEM):
                 lemma = shape.form.sub(shape.lemma, form)
                 return [Analysis(lemma, shape.tags, lemma)]
         return []
@@ -95,7 +97,7 @@ class LexiconAnalyser(FormAnalyser):
             return []
         for cut in range(len(form) - 2, 0, -1):
             particle, verb = form[:cut], form[cut:]
-            if particle not in rules.particles:
+            if particle not in self._particles:
                 continue
             found = [(lemma, _marked(tags, "prefix", rules.heads)) for lemma, tags, *_ in self._listed(verb)]
             for infix, edit in rules.infixes.items():
@@ -127,18 +129,14 @@ class LexiconAnalyser(FormAnalyser):
     def _analogous(self, form: str) -> list[Analysis]:
         """Inflected like a listed word with the same suffix."""
         for suffix, model in self._rules.analogies:
-            if match := suffix.search(form):
-                stem = form[: match.start()]
+            if match := suffix.search(form, _SHORTEST_STEM):
+                stem, found = form[: match.start()], []
                 twin = (_capitalised(model) if form[0].isupper() else model) + match[0]
-                return [
-                    Analysis(
-                        lemma := _cased_like(listed, stem) + listed[len(model) :],
-                        _marked(tags, "suffix"),
-                        lemma,
-                    )
-                    for listed, tags, *_ in self._listed(twin)
-                    if listed.lower().startswith(model)
-                ]
+                for listed, tags, *_ in self._listed(twin):
+                    if listed.lower().startswith(model):
+                        lemma = _cased_like(listed, stem) + listed[len(model) :]
+                        found.append(Analysis(lemma, _marked(tags, "suffix"), lemma))
+                return found
         return []
 
     def _is_modifier(self, part: str, rules: Compounds) -> bool:

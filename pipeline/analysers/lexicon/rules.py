@@ -1,5 +1,6 @@
 """A lexicon's rules: a file in configs/lexicons, stored in the lexicon when that is built."""
 
+from collections.abc import Mapping
 from importlib.resources import files
 from re import Pattern
 
@@ -46,9 +47,9 @@ class Compounds(Settings):
 class Prefixes(Settings):
     """Particles that are written together with a verb."""
 
-    particles: frozenset[str]
+    particles: tuple[str, ...]
     heads: Pattern[str]
-    infixes: dict[str, Edit] = {}
+    infixes: Mapping[str, Edit] = {}
     """What may stand between particle and verb, and the edit of the tags that it may stand before."""
 
 
@@ -59,7 +60,7 @@ class Rules(Settings):
     """A row is dropped if one of these matches at the start of its form, lemma and tags, joined by tabs."""
     citation_form: Pattern[str] | None = None
     """Tags of a form that is its own lemma, for tables that file `Clubhaus` under `Klubhaus`."""
-    additions: dict[str, tuple[str, ...]] = {}
+    additions: Mapping[str, tuple[str, ...]] = {}
     """Tags, and uninflected words that the table lacks."""
     lower_cased: Pattern[str] | None = None
     """The tags with which a capitalised word is also offered for its lower-case form."""
@@ -68,7 +69,7 @@ class Rules(Settings):
     shapes: tuple[Shape, ...] = ()
     nominalisations: tuple[Nominalisation, ...] = ()
     analogies: tuple[tuple[Pattern[str], str], ...] = ()
-    """A suffix with its endings, and the lower-case stem of a listed word that has it. The first match counts."""
+    """A suffix with its endings, and the lower-case stem of a listed word that has it."""
     compounds: Compounds | None = None
     prefixes: Prefixes | None = None
 

@@ -5,12 +5,12 @@ the number of its tags, so that words which inflect alike have equal values, whi
 """
 
 import json
-import os
 import zlib
 from collections import defaultdict
 from collections.abc import Iterable
+from functools import lru_cache
+from os.path import commonprefix
 from pathlib import Path
-from typing import NamedTuple
 
 from marisa_trie import BytesTrie
 
@@ -20,12 +20,10 @@ from morphray.pipeline.analysers.lexicon.rules import Rules
 _FORMAT = 1
 _HEADER = "\theader"  # no form holds a tab
 _CAPITALISED = " "  # and none is a space
+_CACHED_VALUES = 8192
 
-
-class Entry(NamedTuple):
-    form: str
-    lemma: str
-    tags: str
+Entry = tuple[str, str, str]
+"""A form, its lemma and its tags."""
 
 
 class Store:
@@ -43,6 +41,7 @@ class Store:
             raise MorphrayError(f"{path} has another version's format: remake it with `morphray lexicon`")
         self.rules = Rules.check(header["rules"], str(path))
         self._tags: list[str] = header["tags"]
+        self._edits = lru_cache(_CACHED_VALUES)(self._unpack)
 
     def __contains__(self, form: str) -> bool:
         return form.casefold() in self._trie
@@ -52,13 +51,20 @@ class Store:
         key = form.casefold()
         entries = []
         for value in self._trie.b_get_value(key.encode()):
-            for packed in value.decode().split("\n"):
-                spelling, cut, ending, tags = packed.split("\t")
+            for spelling, cut, ending, tags in self._edits(value):
                 listed = key.capitalize() if spelling == _CAPITALISED else spelling or key
-                entries.append(
-                    Entry(listed, listed[: len(listed) - int(cut)] + ending, self._tags[int(tags)])
-                )
+                entries.append((listed, listed[:cut] + ending, tags))
         return entries
+
+    def _unpack(self, value: bytes) -> list[tuple[str, int | None, str, str]]:
+        rows = (packed.split("\t") for packed in value.decode().split("\n"))
+        return [
+            (spelling, -int(cut) or None, ending, self._tags[int(n)]) for spelling, cut, ending, n in rows
+        ]
+
+
+def shared_start(first: str, second: str) -> int:
+    return len(commonprefix([first, second]))  # noqa: RUF071 (words, not paths)
 
 
 def write_store(entries: Iterable[Entry], rules: Rules, path: Path) -> None:
@@ -67,7 +73,7 @@ def write_store(entries: Iterable[Entry], rules: Rules, path: Path) -> None:
     for form, lemma, tags in entries:
         key = form.casefold()
         spelling = "" if form == key else _CAPITALISED if form == key.capitalize() else form
-        shared = len(os.path.commonprefix([form, lemma]))
+        shared = shared_start(form, lemma)
         number = numbers.setdefault(tags, len(numbers))
         values[key].append(f"{spelling}\t{len(form) - shared}\t{lemma[shared:]}\t{number}")
     header = {"format": _FORMAT, "rules": rules.model_dump(mode="json"), "tags": list(numbers)}

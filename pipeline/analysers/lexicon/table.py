@@ -3,7 +3,6 @@
 import unicodedata
 from collections.abc import Iterator
 from functools import cache
-from os.path import commonprefix
 from pathlib import Path
 from re import Pattern
 
@@ -11,7 +10,7 @@ import fsspec
 
 from morphray.models.errors import MorphrayError
 from morphray.pipeline.analysers.lexicon.rules import Rules
-from morphray.pipeline.analysers.lexicon.store import Entry, write_store
+from morphray.pipeline.analysers.lexicon.store import shared_start, write_store
 
 
 def build_lexicon(table: str, rules: Rules, output: Path) -> int:
@@ -38,7 +37,7 @@ def build_lexicon(table: str, rules: Rules, output: Path) -> int:
         pairs = _with_own_lemmas(pairs, rules.citation_form)
     for tags, words in rules.additions.items():
         pairs |= {(word, word): tags for word in words if (word, word) not in pairs}
-    write_store((Entry(*pair, tags) for pair, tags in pairs.items()), rules, output)
+    write_store(((*pair, tags) for pair, tags in pairs.items()), rules, output)
     return len(pairs)
 
 
@@ -51,7 +50,7 @@ def _with_own_lemmas(pairs: dict[tuple[str, str], str], citation: Pattern[str]) 
             spellings.setdefault(lemma, [lemma]).append(form)
 
     def closest(form: str, lemma: str) -> str:
-        return max(spellings.get(lemma, [lemma]), key=lambda spelling: len(commonprefix([form, spelling])))
+        return max(spellings.get(lemma, [lemma]), key=lambda spelling: shared_start(form, spelling))
 
     return {(form, closest(form, lemma)): tags for (form, lemma), tags in pairs.items()}
 

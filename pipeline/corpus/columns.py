@@ -38,7 +38,7 @@ def _infer(values: Sequence[Any], depth: int) -> pa.DataType | None:
         return {str: pa.string(), bool: pa.bool_(), int: pa.int64(), float: pa.float64()}[kind]
     if depth == DEEPEST:
         return None
-    containers = [value for value in values if type(value) is kind]
+    containers: list[Any] = [value for value in values if type(value) is kind]
     if kind is list:
         item = _infer(list(chain.from_iterable(containers)), depth + 1)
         return None if item is None else pa.list_(item)

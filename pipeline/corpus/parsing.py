@@ -33,7 +33,7 @@ class Parsed:
 def parse(unit: Unit, layout: Layout, options: ReadOptions) -> Parsed:
     """A unit's documents in input order. No storage is touched, and no document makes this fail."""
     parser = _Parser(layout, options)
-    batches = []
+    batches: list[pa.RecordBatch] = []
     for is_table, group in groupby(pickle.loads(unit.payload), lambda piece: bool(piece.batches)):
         pieces = list(group)
         batches += map(parser.rows, pieces) if is_table else [parser.records(pieces)]
@@ -100,8 +100,8 @@ class _Parser:
     def _faults(self, batch: pa.RecordBatch) -> Iterator[tuple[int, BadDocumentError]]:
         text, limit = self._text(batch), self._options.max_document_bytes
         lengths = np.asarray(pc.binary_length(text).fill_null(-1))
-        yield from ((row, missing_text(None, self._options)) for row in np.flatnonzero(lengths < 0))
-        yield from ((row, too_large(limit)) for row in np.flatnonzero(lengths > limit))
+        yield from ((row, missing_text(None, self._options)) for row in np.flatnonzero(lengths < 0).tolist())
+        yield from ((row, too_large(limit)) for row in np.flatnonzero(lengths > limit).tolist())
         for column in (text.view(pa.string()), *batch.columns):
             for row in _invalid_rows(column, 0):
                 yield row, BadDocumentError("bad-bytes", "the row holds a string that is not UTF-8")

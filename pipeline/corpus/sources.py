@@ -3,7 +3,7 @@
 import io
 from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import Literal
+from typing import BinaryIO, Literal
 
 import fsspec
 
@@ -56,7 +56,7 @@ class StoredFile(io.RawIOBase):
     def __init__(self, source: Source) -> None:
         self._source = source
         self._position = 0
-        self._file: io.IOBase = io.BytesIO()  # what `close` finds if opening fails
+        self._file: BinaryIO = io.BytesIO()  # what `close` finds if opening fails
         with reaching(source.url):
             filesystem, path = fsspec.url_to_fs(source.url)
             self._file = filesystem.open(path, "rb", block_size=BLOCK_BYTES)
@@ -70,7 +70,7 @@ class StoredFile(io.RawIOBase):
         size = left if size < 0 else min(size, left)
         with reaching(self._source.url):
             self._file.seek(self._position)
-            data: bytes = self._file.read(size)
+            data = self._file.read(size)
             if len(data) < size:
                 raise EOFError(
                     f"it ended after {self._position + len(data):,} of {self._source.size:,} bytes"

@@ -4,7 +4,7 @@ import io
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from tempfile import TemporaryFile
-from typing import Any
+from typing import Any, BinaryIO
 
 import pyarrow as pa
 import pyarrow.parquet as pq
@@ -19,7 +19,7 @@ Batches = Iterator[tuple[pa.RecordBatch, float]]
 
 
 class ParquetTable:
-    def __init__(self, file: io.IOBase) -> None:
+    def __init__(self, file: BinaryIO) -> None:
         # Without these two settings, a whole row group is held in memory.
         self._file = pq.ParquetFile(file, buffer_size=BLOCK_BYTES, pre_buffer=False)
         self.schema = self._file.schema_arrow
@@ -42,7 +42,7 @@ class ParquetTable:
 
 
 class ArrowTable:
-    def __init__(self, file: io.IOBase) -> None:
+    def __init__(self, file: BinaryIO) -> None:
         self._file, self._size = file, file.seek(0, io.SEEK_END)
         file.seek(0)
         is_stream = file.read(6) != b"ARROW1"

@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from morphray.models.batch import Batch, Ints
+from morphray.models.tags import Tag, Tagging
 
 
 class Label(NamedTuple):
@@ -18,6 +19,12 @@ class Label(NamedTuple):
     feats: str | None
     only: tuple[str, ...] | None = None
     """The features that `feats` speaks of, if not all."""
+
+    def tag(self) -> Tag | None:
+        """The tag, if all of it is known."""
+        if self.upos is None or self.xpos is None or self.feats is None or self.only is not None:
+            return None
+        return Tag(self.upos, self.xpos, self.feats)
 
 
 class Word(NamedTuple):
@@ -56,3 +63,12 @@ class Labelled:
 
         batch = Batch.from_sentences(map(forms, sentences))
         return cls(batch, lemmas, np.array(marked, bool), list(labels), np.array(words, np.int32))
+
+    def tagging(self) -> Tagging | None:
+        """The labels as tags, if none of them is partial."""
+        tags = [tag for label in self.labels if (tag := label.tag())]
+        return (
+            Tagging(tags, self.words, np.ones(len(self.words), np.float32))
+            if len(tags) == len(self.labels)
+            else None
+        )

@@ -38,3 +38,9 @@ class Segments:
             bounds_of(np.asarray(sentences.value_lengths())),
             bounds_of(np.asarray(documents.value_lengths())),
         )
+
+    def to_tokens(self) -> pa.ListArray:
+        columns = [self.forms.take(self.words), *(pa.array(a, pa.int32()) for a in (self.starts, self.ends))]
+        words = pa.StructArray.from_arrays(columns, type=TOKENS.value_type.value_type)
+        sentences = pa.ListArray.from_arrays(pa.array(self.sentence_bounds, pa.int32()), words)
+        return pa.ListArray.from_arrays(pa.array(self.document_bounds, pa.int32()), sentences)

@@ -19,7 +19,8 @@ from morphray.pipeline.runtime.session import is_embedded
 
 def torch_config() -> TorchConfig:
     """For a TorchTrainer inside `ray_session`. When that is embedded, torch too keeps to loopback."""
-    return _OneMachine() if is_embedded() else TorchConfig()
+    # Gloo on GPUs too, as NCCL cannot add up the sparse gradients of embeddings.
+    return (_OneMachine if is_embedded() else TorchConfig)(backend="gloo")
 
 
 class _FileRendezvous(_TorchBackend):
@@ -32,7 +33,7 @@ class _FileRendezvous(_TorchBackend):
             worker_group.execute_single_async(
                 rank,
                 _setup_torch_process_group,
-                backend="nccl" if worker_group.get_resources_per_worker().get("GPU") else "gloo",
+                backend=backend_config.backend,
                 world_rank=rank,
                 world_size=len(worker_group),
                 init_method=f"file://{store}",

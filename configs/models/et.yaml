@@ -1,0 +1,6 @@
+# The shipped Estonian model. Its card gives the command.
+lang: et
+analyser: vabamorf
+lemmatizer: et
+schedule:
+  epochs: 16

@@ -1,0 +1,36 @@
+"""The `morphray` command. Each job imports its heavy parts only when it runs, so that help is quick."""
+
+from importlib.metadata import version
+from typing import Annotated
+
+import typer
+
+from morphray.jobs.command import Command, new_app, run_app
+from morphray.jobs.evaluate import evaluate
+from morphray.jobs.lexicon import lexicon
+from morphray.jobs.tag import tag
+from morphray.jobs.train import train
+
+app = new_app()
+for job in (tag, train, evaluate, lexicon):
+    app.command(cls=Command)(job)
+
+
+def _show_version(wanted: bool) -> None:
+    if wanted:
+        print(f"morphray {version('morphray')}")
+        raise typer.Exit
+
+
+@app.callback()
+def _morphray(
+    _: Annotated[bool, typer.Option("--version", callback=_show_version, help="Show the version.")] = False,
+) -> None:
+    """Sentences, morphological tags and lemmas for Estonian, German and Dutch corpora.
+
+    Example: morphray annotate shards/ --output annotated/ --lang et
+    """
+
+
+def main() -> None:
+    run_app(app)

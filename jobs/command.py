@@ -1,0 +1,51 @@
+"""What all commands share: common options, and how they end."""
+
+import sys
+from collections.abc import Callable
+from typing import Annotated, Any
+
+import typer
+from typer.core import TyperCommand
+
+from morphray.models.errors import MorphrayError
+
+Lang = Annotated[str, typer.Option(help="The language: et, de or nl.", show_default=False)]
+ModelUrl = Annotated[
+    str | None, typer.Option(metavar="PATH_OR_URL", help="A model folder.", show_default="the shipped model")
+]
+
+
+class Command(TyperCommand):
+    """An option whose values are `FILE...` takes all that follow it, as a shell's `*` gives them."""
+
+    def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
+        greedy = {name for param in self.params if param.metavar == "FILE..." for name in param.opts}
+        spread: list[str] = []
+        option = None
+        for arg in args:
+            if arg.startswith("-"):
+                option = arg
+            elif option in greedy and spread[-1] != option:
+                spread.append(option)
+            spread.append(arg)
+        return super().parse_args(ctx, spread)
+
+
+def new_app() -> typer.Typer:
+    return typer.Typer(add_completion=False, pretty_exceptions_enable=False, no_args_is_help=True)
+
+
+def run_app(app: typer.Typer) -> None:
+    """Run a command line. A user's mistake ends it with one line, not a traceback."""
+    try:
+        app()
+    except MorphrayError as error:
+        print(f"morphray: {error}", file=sys.stderr)
+        sys.exit(1)
+
+
+def run(job: Callable[..., None]) -> None:
+    """Run one job as a script, as `ray job submit` does."""
+    app = new_app()
+    app.command(cls=Command)(job)
+    run_app(app)

@@ -1,0 +1,49 @@
+"""morphray evaluate"""
+
+import json
+from typing import Annotated
+
+import typer
+
+from morphray.jobs.command import Lang, ModelUrl, run
+
+
+def evaluate(
+    gold: Annotated[str, typer.Argument(metavar="GOLD", help="A CoNLL-U file with the right answers.")],
+    lang: Lang,
+    model: ModelUrl = None,
+    raw: Annotated[bool, typer.Option("--raw", help="Segment too, and give the UD scorer's F1.")] = False,
+    join_hyphens: Annotated[
+        bool,
+        typer.Option("--join-hyphens", help="With --raw: first join the words that GOLD splits at hyphens."),
+    ] = False,
+    upos: Annotated[str | None, typer.Option(help="Score only the words with this gold UPOS.")] = None,
+    features: Annotated[str | None, typer.Option(help="Score only these features: Case,Number.")] = None,
+    as_json: Annotated[bool, typer.Option("--json", help="Print JSON instead of a table.")] = False,
+) -> None:
+    """Score a model against a treebank.
+
+    Example: morphray evaluate et_edt-ud-test.conllu --lang et --raw
+    """
+    from morphray.jobs.tables import show_scores
+    from morphray.models.errors import MorphrayError
+    from morphray.models.store import locate
+    from morphray.models.training.config import FileRule
+    from morphray.pipeline.annotator import Annotator
+    from morphray.pipeline.evaluation import evaluate_raw, evaluate_words
+
+    if (upos or features) if raw else join_hyphens:
+        raise MorphrayError("--join-hyphens goes with --raw, and --upos and --features without it")
+    if raw:
+        scores = {"f1": evaluate_raw(gold, Annotator(lang, model), whole_hyphens=join_hyphens)}
+    else:
+        rule = FileRule(features=tuple(features.split(",")) if features else None)
+        scores = evaluate_words(gold, locate(lang, model), rule, upos)
+    if as_json:
+        print(json.dumps(scores, indent=2))
+    else:
+        show_scores(scores, "From raw text" if raw else "On gold tokens, %")
+
+
+if __name__ == "__main__":
+    run(evaluate)

@@ -1,0 +1,62 @@
+"""morphray train"""
+
+from typing import Annotated
+
+import typer
+
+from morphray.jobs.command import run
+
+
+def train(
+    recipe: Annotated[str, typer.Argument(metavar="CONFIG", help="A recipe: et, de, nl or a YAML file.")],
+    files: Annotated[
+        list[str], typer.Option("--train", metavar="FILE...", help="CoNLL-U files to learn from.")
+    ],
+    dev: Annotated[str, typer.Option(metavar="FILE", help="A CoNLL-U file by which to choose the epoch.")],
+    output: Annotated[str, typer.Option(metavar="DIR", help="The model folder to make.")],
+    workers: Annotated[
+        int, typer.Option(min=1, help="Processes that share each step; each takes a GPU, if any.")
+    ] = 1,
+    unlabelled: Annotated[
+        list[str] | None, typer.Option(metavar="FILE...", help="Text for the recipe's teacher to label.")
+    ] = None,
+    lexicon: Annotated[
+        str | None,
+        typer.Option(metavar="FILE", help="From `morphray lexicon`.", show_default="the shipped one"),
+    ] = None,
+    wordlist: Annotated[
+        str | None, typer.Option(metavar="FILE", help="Words of the language, one a line.")
+    ] = None,
+    work: Annotated[
+        str | None,
+        typer.Option(metavar="DIR", help="Where checkpoints go.", show_default="the output + .work"),
+    ] = None,
+    overwrite: Annotated[
+        bool, typer.Option("--overwrite", help="Replace a model in the output folder.")
+    ] = False,
+) -> None:
+    """Train a model on CoNLL-U files. Run it again to go on after a kill.
+
+    Example: morphray train et --train edt.conllu ewt.conllu --dev dev.conllu --output my-model
+    """
+    from morphray.jobs.tables import show_scores
+    from morphray.pipeline.training import job
+    from morphray.pipeline.training.recipe import Recipe
+
+    settings = job.TrainJob(
+        recipe=Recipe.load(recipe),
+        train=files,
+        dev=dev,
+        output=output,
+        work=work or f"{output.rstrip('/')}.work",
+        unlabelled=unlabelled or (),
+        lexicon=lexicon,
+        wordlist=wordlist,
+        n_workers=workers,
+        overwrite=overwrite,
+    )
+    show_scores(job.train(settings), "On dev, %")
+
+
+if __name__ == "__main__":
+    run(train)

@@ -1,0 +1,44 @@
+"""What a model folder says about itself, in its config.json."""
+
+import json
+from pathlib import Path
+from typing import Literal, Self
+
+from morphray.models.errors import MorphrayError
+from morphray.models.lemmatizers.config import CascadeConfig
+from morphray.models.settings import Settings
+from morphray.models.taggers.config import TaggerConfig
+
+FORMAT_VERSION = 1
+CONFIG_FILE = "config.json"
+LEXICON_FILE = "lexicon.marisa"
+SEEN_FILE = "seen.marisa"
+"""The forms of the gold training data."""
+CARD_FILE = "README.md"
+
+AnalyserKind = Literal["none", "vabamorf", "lexicon"]
+
+
+class ModelConfig(Settings):
+    format_version: int = FORMAT_VERSION
+    lang: str
+    analyser: AnalyserKind
+    tagger: TaggerConfig
+    lemmatizer: CascadeConfig
+
+    @classmethod
+    def load(cls, folder: Path) -> Self:
+        path = folder / CONFIG_FILE
+        try:
+            values = json.loads(path.read_bytes())
+            version = values["format_version"]
+        except (OSError, ValueError, KeyError, TypeError):
+            raise MorphrayError(f"{folder} is not a morphray model: it lacks a valid {CONFIG_FILE}") from None
+        if version != FORMAT_VERSION:
+            raise MorphrayError(
+                f"{folder} has model format {version}, not {FORMAT_VERSION}: upgrade morphray to read it"
+            )
+        return cls.check(values, str(path))
+
+    def save(self, folder: Path) -> None:
+        (folder / CONFIG_FILE).write_text(self.model_dump_json(indent=2) + "\n", encoding="utf-8")

@@ -1,0 +1,51 @@
+"""A model: analysed sentences in; tags, fitting analyses and lemmas out."""
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Self
+
+from safetensors import SafetensorError
+
+from morphray.models.batch import Batch, Ints
+from morphray.models.config import ModelConfig
+from morphray.models.errors import MorphrayError
+from morphray.models.fit import Fit
+from morphray.models.lemmatizers.base import Lemmas, Lemmatizer
+from morphray.models.lemmatizers.cascade import Cascade
+from morphray.models.taggers.base import Tagger
+from morphray.models.taggers.neural import NeuralTagger
+from morphray.models.tags import Readings, Tagging
+
+
+@dataclass(frozen=True)
+class Annotation:
+    tagging: Tagging
+    lemmas: Lemmas
+    analyses: Ints  # [words], into the batch's flattened analyses, or -1
+
+
+@dataclass(frozen=True)
+class Model:
+    config: ModelConfig
+    tagger: Tagger
+    fit: Fit
+    lemmatizer: Lemmatizer
+
+    @classmethod
+    def load(cls, folder: Path, device: str = "cpu") -> Self:
+        config = ModelConfig.load(folder)
+        try:
+            tagger = NeuralTagger.load(config.tagger, folder, device)
+            return cls(config, tagger, Fit.load(folder), Cascade.load(config.lemmatizer, folder))
+        except (OSError, ValueError, SafetensorError) as error:
+            raise MorphrayError(f"the model in {folder} is incomplete or damaged: {error}") from None
+
+    def save(self, folder: Path) -> None:
+        for part in (self.tagger, self.fit, self.lemmatizer, self.config):
+            part.save(folder)
+
+    def annotate(self, batch: Batch) -> Annotation:
+        tagging = self.tagger.tag(batch)
+        readings = Readings.of(batch, tagging)
+        fitting = self.fit(readings)
+        return Annotation(tagging, self.lemmatizer.lemmatize(readings, fitting), fitting[readings.words])

@@ -1,0 +1,79 @@
+"""Accuracy on gold tokens. A word counts only in the scores for which its label is known."""
+
+from collections import defaultdict
+from collections.abc import Container, Iterator
+from functools import cache
+
+import numpy as np
+
+from morphray.models.labels import Label, Labelled
+from morphray.models.lemmatizers.base import Lemmas
+from morphray.models.lemmatizers.marks import strip_marks
+from morphray.models.tags import Tag, Tagging, parse_feats
+
+Scores = dict[str, float]
+"""`words` is a count, and the rest are percentages."""
+
+_METRICS = ("upos", "xpos", "feats", "upos_feats", "full_tag", "lemma_marked", "lemma_plain")
+
+
+def label_accuracy(gold: Labelled, tagging: Tagging) -> float:
+    """The percentage of words whose UPOS and features are right as far as they are known."""
+    pairs, counts = np.unique(np.stack([gold.words, tagging.words], 1), axis=0, return_counts=True)
+    verdicts = (_judge_tag(gold.labels[label], tagging.tags[tag]) for label, tag in pairs)
+    right = [verdict.get("upos", True) and verdict.get("feats", True) for verdict in verdicts]
+    return 100 * float(np.average(right, weights=counts))
+
+
+def score(
+    gold: Labelled,
+    tagging: Tagging,
+    lemmas: Lemmas,
+    marks: str,
+    seen: Container[str],
+    upos: str | None = None,
+) -> dict[str, Scores]:
+    """Scores for `all` words, and for `seen` and `unseen` forms; with `upos`, only of that tag."""
+    forms = gold.batch.forms.to_pylist()
+    groups: dict[str, list[dict[str, bool]]] = {"all": [], "seen": [], "unseen": []}
+    for i, verdict in enumerate(_judge_words(gold, tagging, lemmas, marks)):
+        if upos is None or gold.labels[gold.words[i]].upos == upos:
+            groups["all"].append(verdict)
+            groups["seen" if forms[gold.batch.words[i]] in seen else "unseen"].append(verdict)
+    return {name: _average(verdicts) for name, verdicts in groups.items()}
+
+
+def _judge_words(gold: Labelled, tagging: Tagging, lemmas: Lemmas, marks: str) -> Iterator[dict[str, bool]]:
+    judge_tag = cache(_judge_tag)
+    found = lemmas.marked.take(lemmas.words).to_pylist()
+    for label, tag, wanted, lemma in zip(gold.words, tagging.words, gold.lemmas, found, strict=True):
+        verdict = dict(judge_tag(gold.labels[label], tagging.tags[tag]))
+        if wanted is not None:
+            verdict["lemma_marked"] = lemma == wanted
+            verdict["lemma_plain"] = strip_marks(lemma, marks) == strip_marks(wanted, marks)
+        yield verdict
+
+
+def _judge_tag(label: Label, tag: Tag) -> dict[str, bool]:
+    verdict = {}
+    if label.upos is not None:
+        verdict["upos"] = tag.upos == label.upos
+    if label.xpos is not None:
+        verdict["xpos"] = tag.xpos == label.xpos
+    if label.feats is not None:
+        wanted, found = parse_feats(label.feats), parse_feats(tag.feats)
+        verdict["feats"] = all(wanted.get(name) == found.get(name) for name in label.only or wanted | found)
+    if {"upos", "feats"} <= verdict.keys():
+        verdict["upos_feats"] = verdict["upos"] and verdict["feats"]
+        if "xpos" in verdict:
+            verdict["full_tag"] = verdict["upos_feats"] and verdict["xpos"]
+    return verdict
+
+
+def _average(verdicts: list[dict[str, bool]]) -> Scores:
+    columns = defaultdict(list)
+    for verdict in verdicts:
+        for metric, right in verdict.items():
+            columns[metric].append(right)
+    shares = {m: round(100 * sum(columns[m]) / len(columns[m]), 2) for m in _METRICS if m in columns}
+    return {"words": len(verdicts), **shares}

@@ -1,0 +1,34 @@
+"""The settings of a tagger, which are stored with its weights."""
+
+from typing import Annotated, Literal
+
+from pydantic import Field, NonNegativeInt, PositiveInt
+
+from morphray.models.settings import Settings
+
+Share = Annotated[float, Field(ge=0, lt=1)]
+
+
+class PretrainedConfig(Settings):
+    name: str
+    """A BERT-like encoder: its name on the Hugging Face Hub, or a folder."""
+    model_type: Literal["bert", "roberta", "xlm-roberta"] = "bert"
+    """Older encoders, such as gbert, do not state theirs."""
+    n_layers: PositiveInt = 8
+    """The layers above these are dropped: they cost as much and know less of morphology."""
+    n_frozen_layers: NonNegativeInt = 4
+
+
+class TaggerConfig(Settings):
+    kind: Literal["default"] = "default"
+    embedding_width: PositiveInt = 64
+    type_width: PositiveInt = 128
+    hidden_width: PositiveInt = 128
+    n_layers: PositiveInt = 1
+    output_width: PositiveInt = 128
+    max_features: PositiveInt = 120_000
+    """The most frequent words, lemmas, affixes and analyser tags get an embedding. This bounds the size."""
+    dropout: Share = 0.25
+    group_dropout: Share = 0.1
+    pretrained: PretrainedConfig | None = None
+    """Makes a teacher: slower by two orders of magnitude, and more accurate."""

@@ -1,0 +1,66 @@
+"""From a word's state to its tag, and to the loss against a label that may be partial."""
+
+from typing import NamedTuple
+
+import torch
+from torch import Tensor, nn
+
+from morphray.models.taggers.tagset import Tagset
+
+
+class Targets(NamedTuple):
+    allowed: Tensor  # [words, tags]
+    xpos: Tensor  # [words], -1 where unknown
+
+
+class Prediction(NamedTuple):
+    tags: Tensor  # [words]
+    xpos: Tensor  # [words]
+    confidence: Tensor  # [words]
+
+
+class Decoder(nn.Module):
+    """One softmax over whole tags, so that each is well-formed; XPOS follows from the state and the tag.
+
+    A tag's vector is its own plus those of its UPOS and features, so rare tags learn from common ones.
+    """
+
+    parts: Tensor
+
+    def __init__(self, tagset: Tagset, width: int) -> None:
+        super().__init__()
+        self.register_buffer("parts", torch.from_numpy(tagset.parts()), persistent=False)
+        n_tags, n_parts = self.parts.shape
+        self.tag_vectors = nn.Parameter(torch.zeros(n_tags, width))
+        self.part_vectors = nn.Parameter(torch.randn(n_parts, width) * 0.02)
+        self.bias = nn.Parameter(torch.zeros(n_tags))
+        self.xpos_by_state = nn.Linear(width, len(tagset.xpos))
+        self.xpos_by_part = nn.Parameter(torch.zeros(n_parts, len(tagset.xpos)))
+
+    def tables(self) -> tuple[Tensor, Tensor]:
+        """Each tag's vector, and what it adds to the scores of XPOS."""
+        return self.tag_vectors + self.parts @ self.part_vectors, self.parts @ self.xpos_by_part
+
+    def loss(self, states: Tensor, targets: Targets) -> Tensor:
+        """The summed negative log-probability of all the tags that each label allows, and of its XPOS."""
+        vectors, xpos_by_tag = self.tables()
+        scores = nn.functional.linear(states, vectors, self.bias).log_softmax(-1)  # [words, tags]
+        allowed = scores.masked_fill(~targets.allowed, -1e4)
+        best = allowed.argmax(-1, keepdim=True)
+        # A log-sum-exp, by way of the far faster kernel of the softmax.
+        log_allowed = scores.gather(1, best) - allowed.log_softmax(-1).gather(1, best)
+        xpos_scores = self.xpos_by_state(states) + xpos_by_tag.index_select(0, best[:, 0])
+        xpos_loss = nn.functional.cross_entropy(xpos_scores, targets.xpos, ignore_index=-1, reduction="sum")
+        return xpos_loss / 2 - log_allowed.sum()
+
+    def predict(self, states: Tensor, tables: tuple[Tensor, Tensor], known: Targets | None) -> Prediction:
+        """The likeliest tags among those that agree with what is known."""
+        vectors, xpos_by_tag = tables
+        scores = nn.functional.linear(states, vectors, self.bias)
+        if known is not None:
+            scores.masked_fill_(~known.allowed, -torch.inf)
+        confidence, tags = scores.softmax(-1).max(-1)
+        xpos = (self.xpos_by_state(states) + xpos_by_tag[tags]).argmax(-1)
+        return Prediction(
+            tags, xpos if known is None else known.xpos.where(known.xpos >= 0, xpos), confidence
+        )

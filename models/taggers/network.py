@@ -1,0 +1,91 @@
+"""The default tagger's network: type vectors, a biLSTM over the sentence, and a decoder."""
+
+from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+
+from morphray.models.batch import Batch, Ints
+from morphray.models.taggers.config import TaggerConfig
+from morphray.models.taggers.decoder import Decoder, Targets
+from morphray.models.taggers.features import Bags, Vocabulary
+from morphray.models.taggers.tagset import Tagset
+from morphray.models.taggers.type_encoder import TypeEncoder
+
+if TYPE_CHECKING:  # transformers is optional
+    from morphray.models.taggers.pretrained import Pieces, PretrainedEncoder
+
+_TYPES_AT_ONCE = 2048
+
+
+@dataclass(frozen=True)
+class Inputs:
+    """What the network needs to know of a batch's types."""
+
+    groups: list[Bags]
+    pieces: "Pieces | None"
+    costs: Ints  # [types]; sentences of like cost make the cheapest batches
+    vectors: Tensor | None = None  # [types, type_width]
+
+
+class Network(nn.Module):
+    def __init__(
+        self,
+        config: TaggerConfig,
+        vocabulary: Vocabulary,
+        tagset: Tagset,
+        pretrained: "PretrainedEncoder | None",
+    ) -> None:
+        super().__init__()
+        self.vocabulary, self.tagset, self.pretrained = vocabulary, tagset, pretrained
+        self.types = TypeEncoder(config, len(vocabulary))
+        word_width = config.type_width
+        if pretrained:
+            self.narrow = nn.Sequential(
+                nn.Dropout(0.1), nn.Linear(pretrained.width, 2 * word_width), nn.LayerNorm(2 * word_width)
+            )
+            word_width *= 3
+        self.dropout = nn.Dropout(config.dropout)
+        self.context = nn.LSTM(
+            word_width,
+            config.hidden_width,
+            config.n_layers,
+            batch_first=True,
+            dropout=config.dropout if config.n_layers > 1 else 0,
+            bidirectional=True,
+        )
+        self.merge = nn.Linear(word_width + 2 * config.hidden_width, config.output_width)
+        self.decoder = Decoder(tagset, config.output_width)
+
+    @property
+    def device(self) -> torch.device:
+        return self.merge.weight.device
+
+    def inputs(self, batch: Batch) -> Inputs:
+        pieces = self.pretrained.split(batch.forms.to_pylist()) if self.pretrained else None
+        costs = np.diff(pieces.bounds) if pieces else np.ones(len(batch.forms), np.int64)
+        return Inputs(self.vocabulary.bags(batch), pieces, costs)
+
+    def with_vectors(self, inputs: Inputs) -> Inputs:
+        """Encode each type once and for all, which is right only while the weights stand still."""
+        chunks = np.array_split(np.arange(len(inputs.costs)), len(inputs.costs) // _TYPES_AT_ONCE + 1)
+        return replace(inputs, vectors=torch.cat([self.types(inputs.groups, chunk) for chunk in chunks]))
+
+    def encode(self, inputs: Inputs, words: Ints) -> Tensor:
+        """[sentences, words] -> [sentences * words, output_width]"""
+        if inputs.vectors is None:
+            vectors = self.types(inputs.groups, words.ravel())
+        else:
+            vectors = inputs.vectors.index_select(0, torch.as_tensor(words.ravel(), device=self.device))
+        vectors = vectors.unflatten(0, words.shape)  # [sentences, words, type_width]
+        if self.pretrained:
+            vectors = torch.cat([vectors, self.narrow(self.pretrained(inputs.pieces, words))], dim=-1)
+        vectors = self.dropout(vectors)
+        context, _ = self.context(vectors)  # [sentences, words, 2 * hidden_width]
+        return nn.functional.gelu(self.merge(torch.cat([vectors, self.dropout(context)], -1).flatten(0, 1)))
+
+    def forward(self, inputs: Inputs, words: Ints, targets: Targets) -> Tensor:
+        """The loss, summed over the words."""
+        return self.decoder.loss(self.encode(inputs, words), targets)

@@ -1,0 +1,117 @@
+"""A network as a tagger: made for some data, run over whole batches, saved and loaded."""
+
+import json
+from collections.abc import Callable
+from pathlib import Path
+from typing import Self
+
+import numpy as np
+import torch
+
+from morphray.models.batch import Batch, Ints, bounds_of
+from morphray.models.labels import Labelled
+from morphray.models.taggers.config import TaggerConfig
+from morphray.models.taggers.decoder import Targets
+from morphray.models.taggers.features import Vocabulary
+from morphray.models.taggers.network import Inputs, Network
+from morphray.models.taggers.tagset import Tagset
+from morphray.models.taggers.weights import load_weights, save_weights
+from morphray.models.taggers.windows import Windows
+from morphray.models.tags import Tag, Tagging
+
+_TABLES_FILE = "tagger.json"
+_WEIGHTS_FILE = "tagger.safetensors"
+_WORDS_AT_ONCE = {"cpu": 1024, "cuda": 32_768}
+"""As many as keep a CPU within its cache, or a GPU busy."""
+
+
+class NeuralTagger:
+    def __init__(self, network: Network) -> None:
+        self.network = network
+
+    @classmethod
+    def untrained(cls, config: TaggerConfig, data: Labelled) -> Self:
+        pretrained = None
+        if config.pretrained:
+            from morphray.models.taggers.pretrained import PretrainedEncoder
+
+            pretrained = PretrainedEncoder.download(config.pretrained)
+        vocabulary = Vocabulary.of(data.batch, config.max_features)
+        return cls(Network(config, vocabulary, Tagset.of(data.labels), pretrained))
+
+    @classmethod
+    def load(cls, config: TaggerConfig, folder: Path, device: str = "cpu") -> Self:
+        pretrained = None
+        if config.pretrained:
+            from morphray.models.taggers.pretrained import PretrainedEncoder
+
+            pretrained = PretrainedEncoder.load_empty(config.pretrained, folder)
+        tables = json.loads((folder / _TABLES_FILE).read_bytes())
+        tagset = Tagset([(upos, feats) for upos, feats in tables["tags"]], tables["xpos"])
+        network = Network(config, Vocabulary(tables["features"]), tagset, pretrained)
+        load_weights(network, folder / _WEIGHTS_FILE)
+        return cls(network.to(device))
+
+    def save(self, folder: Path) -> None:
+        tagset, vocabulary = self.network.tagset, self.network.vocabulary
+        tables = {"tags": tagset.tags, "xpos": tagset.xpos, "features": vocabulary.known}
+        (folder / _TABLES_FILE).write_text(
+            json.dumps(tables, ensure_ascii=False, separators=(",", ":")), "utf-8"
+        )
+        save_weights(self.network, folder / _WEIGHTS_FILE)
+        if self.network.pretrained:
+            self.network.pretrained.save(folder)
+
+    def hasten(self) -> None:
+        """Give up a little of a teacher's accuracy for speed on a CPU. It cannot be saved afterwards."""
+        if self.network.pretrained and self.network.device.type == "cpu":
+            self.network.pretrained.quantise()
+
+    def tag(self, batch: Batch) -> Tagging:
+        return self._tag(batch, lambda _: None)
+
+    def complete(self, data: Labelled) -> Tagging:
+        """The labels' own tags, with whatever they leave unknown filled in."""
+        return self._tag(data.batch, self.targets(data))
+
+    def targets(self, data: Labelled) -> Callable[[Ints], Targets]:
+        """A function from positions of words to what their labels allow."""
+        tagset, device = self.network.tagset, self.network.device
+        allowed = torch.as_tensor(tagset.allowed(data.labels), device=device)
+        xpos = torch.as_tensor(tagset.number_xpos(data.labels), device=device)
+
+        def at(positions: Ints) -> Targets:
+            labels = torch.as_tensor(data.words[positions.ravel()], device=device)
+            return Targets(allowed.index_select(0, labels), xpos.index_select(0, labels))
+
+        return at
+
+    @torch.inference_mode()
+    def _tag(self, batch: Batch, known: Callable[[Ints], Targets | None]) -> Tagging:
+        network = self.network.eval()
+        tags, xpos = np.zeros((2, len(batch.words)), np.int64)
+        confidence = np.zeros(len(batch.words), np.float32)
+        if not len(batch.words):
+            return Tagging([], tags, confidence)
+        inputs = network.with_vectors(network.inputs(batch))
+        tables = network.decoder.tables()
+        windows = Windows.of(batch.bounds)
+        order = np.argsort(window_costs(windows, inputs, batch), kind="stable")
+        for group in windows.batches(order, _WORDS_AT_ONCE[network.device.type]):
+            positions, in_core = windows.positions(group), windows.in_core(group).ravel()
+            states = network.encode(inputs, batch.words[positions])
+            prediction = network.decoder.predict(states, tables, known(positions))
+            for whole, part in zip((tags, xpos, confidence), prediction, strict=True):
+                whole[positions.ravel()[in_core]] = part.cpu().numpy()[in_core]
+        return Tagging(*self._name(tags, xpos), confidence)
+
+    def _name(self, tags: Ints, xpos: Ints) -> tuple[list[Tag], Ints]:
+        tagset = self.network.tagset
+        pairs, words = np.unique(tags * len(tagset.xpos) + xpos, return_inverse=True)
+        numbers = (divmod(pair, len(tagset.xpos)) for pair in pairs.tolist())
+        return [Tag(tagset.tags[t][0], tagset.xpos[x], tagset.tags[t][1]) for t, x in numbers], words
+
+
+def window_costs(windows: Windows, inputs: Inputs, batch: Batch) -> Ints:
+    totals = bounds_of(inputs.costs[batch.words])
+    return totals[windows.ends] - totals[windows.starts]

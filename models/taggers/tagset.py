@@ -1,0 +1,62 @@
+"""The tags that a tagger can give, and which of them a partial label allows."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+from morphray.models.batch import Ints
+from morphray.models.errors import MorphrayError
+from morphray.models.labels import Label
+from morphray.models.tags import parse_feats
+
+
+@dataclass(frozen=True)
+class Tagset:
+    tags: list[tuple[str, str]]
+    """UPOS and features, which are predicted together."""
+    xpos: list[str]
+
+    @classmethod
+    def of(cls, labels: Sequence[Label]) -> Self:
+        """The tags that some label gives in full, and one without features for any other UPOS."""
+        tags = {(upos, feats) for upos, _, feats, only in labels if upos and feats and only is None}
+        covered = {upos for upos, _ in tags}
+        tags |= {(label.upos, "_") for label in labels if label.upos and label.upos not in covered}
+        if not tags:
+            raise MorphrayError("no word of the training files has a UPOS tag")
+        return cls(sorted(tags), sorted({label.xpos for label in labels if label.xpos}) or ["_"])
+
+    def parts(self) -> NDArray[np.float32]:
+        """Marks each tag's UPOS and feature values: [tags, parts]."""
+        named = [[upos, *feats.split("|")] for upos, feats in self.tags]
+        columns = {part: i for i, part in enumerate(sorted({part for parts in named for part in parts}))}
+        matrix = np.zeros((len(named), len(columns)), np.float32)
+        for row, parts in enumerate(named):
+            matrix[row, [columns[part] for part in parts]] = 1
+        return matrix
+
+    def allowed(self, labels: Sequence[Label]) -> NDArray[np.bool_]:
+        """Marks the tags that agree with each label: [labels, tags]. Features that none has are ignored."""
+        all_upos, all_feats = map(np.array, zip(*self.tags, strict=True))
+        parsed = [parse_feats(feats) for _, feats in self.tags]
+        values = {name: np.array([f.get(name, "") for f in parsed]) for name in set().union(*parsed)}
+        allowed = np.ones((len(labels), len(self.tags)), bool)
+        for row, (upos, _, feats, only) in zip(allowed, labels, strict=True):
+            conditions = [] if upos is None else [all_upos == upos]
+            if feats is not None and only is None:
+                conditions.append(all_feats == feats)
+            elif feats is not None and only is not None:
+                given = parse_feats(feats)
+                conditions += [values[name] == given.get(name, "") for name in only if name in values]
+            for condition in conditions:
+                if (row & condition).any():
+                    row &= condition
+        return allowed
+
+    def number_xpos(self, labels: Sequence[Label]) -> Ints:
+        """Each label's XPOS, or -1 where it is unknown."""
+        numbers: dict[str | None, int] = {xpos: i for i, xpos in enumerate(self.xpos)}
+        return np.array([numbers.get(label.xpos, -1) for label in labels], np.int64)

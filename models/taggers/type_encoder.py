@@ -1,0 +1,58 @@
+"""A vector for each type, from its features alone."""
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+
+from morphray.models.batch import Ints, bounds_of
+from morphray.models.taggers.config import TaggerConfig
+from morphray.models.taggers.features import Bags, Vocabulary
+
+
+class TypeEncoder(nn.Module):
+    """Sums the embeddings within each group of features, and mixes the groups in a two-layer network."""
+
+    keep_rates: Tensor
+
+    def __init__(self, config: TaggerConfig, n_features: int) -> None:
+        super().__init__()
+        self.group_dropout = config.group_dropout
+        table = torch.empty(n_features, config.embedding_width).normal_(std=0.1)
+        self.embeddings = nn.EmbeddingBag.from_pretrained(table, freeze=False, mode="sum", sparse=True)
+        self.register_buffer("keep_rates", torch.ones(n_features), persistent=False)
+        self.mix = nn.Sequential(
+            nn.Dropout(config.dropout),
+            nn.Linear(Vocabulary.N_GROUPS * config.embedding_width, 2 * config.type_width),
+            nn.ReLU(),
+            nn.Linear(2 * config.type_width, config.type_width),
+            nn.LayerNorm(config.type_width),
+        )
+
+    def expect(self, groups: list[Bags], words: Ints) -> None:
+        """Have training hide each feature the more often the rarer it is, as real text has many new ones."""
+        counts = np.zeros(len(self.keep_rates))
+        for bags in groups:
+            uses = np.bincount(bags.of_types[words], minlength=len(bags.bounds) - 1)
+            counts += np.bincount(bags.features, np.repeat(uses, np.diff(bags.bounds)), len(counts))
+        self.keep_rates.copy_(torch.from_numpy(counts / (counts + 1.5)))
+
+    def forward(self, groups: list[Bags], types: Ints) -> Tensor:
+        """[types] -> [types, type_width]"""
+        summed = torch.stack([self._sum(bags, bags.of_types[types]) for bags in groups], dim=1)
+        if self.training:  # [types, groups, embedding_width]
+            summed = summed * (torch.rand_like(summed[..., :1]) >= self.group_dropout)
+        vectors: Tensor = self.mix(summed.flatten(1))
+        return vectors
+
+    def _sum(self, bags: Bags, rows: Ints) -> Tensor:
+        device = self.keep_rates.device
+        distinct, inverse = np.unique(rows, return_inverse=True)
+        numbers, sizes = bags.take(distinct)
+        features = torch.as_tensor(numbers, device=device)
+        weights = torch.as_tensor(np.repeat(sizes, sizes) ** -0.5, dtype=torch.float32, device=device)
+        if self.training:
+            weights = weights * (torch.rand_like(weights) < self.keep_rates[features])
+        sums: Tensor = self.embeddings(
+            features, torch.as_tensor(bounds_of(sizes)[:-1], device=device), weights
+        )
+        return sums.index_select(0, torch.as_tensor(inverse, device=device))

@@ -1,0 +1,54 @@
+"""Sentences cut to a length that any encoder takes, in batches that need no padding."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+from morphray.models.batch import Ints, ranges
+
+LONGEST = 100
+CONTEXT = 10
+"""A window of a longer sentence has this many words on either side that it does not answer for."""
+
+
+@dataclass(frozen=True)
+class Windows:
+    """Every word is in the core of exactly one window. All positions count a batch's words."""
+
+    sentences: Ints  # [windows]
+    starts: Ints  # [windows]
+    ends: Ints  # [windows]
+    core_starts: Ints  # [windows]
+    core_ends: Ints  # [windows]
+
+    @classmethod
+    def of(cls, bounds: Ints) -> Self:
+        lengths = np.diff(bounds)
+        strides = np.where(lengths <= LONGEST, LONGEST, LONGEST - 2 * CONTEXT)
+        counts = -(-lengths // strides)
+        sentences = np.repeat(np.arange(len(lengths)), counts)
+        first, last, stride = bounds[sentences], bounds[sentences + 1], strides[sentences]
+        core_starts = first + ranges(np.zeros_like(counts), counts) * stride
+        core_ends = np.minimum(core_starts + stride, last)
+        starts, ends = np.maximum(core_starts - CONTEXT, first), np.minimum(core_ends + CONTEXT, last)
+        return cls(sentences, starts, ends, core_starts, core_ends)
+
+    def batches(self, order: Ints, n_words: int) -> Iterator[Ints]:
+        """Group the windows in `order` by length, up to about `n_words` a group."""
+        lengths = (self.ends - self.starts)[order]
+        by_length = np.argsort(lengths, kind="stable")
+        distinct, firsts = np.unique(lengths[by_length], return_index=True)
+        for length, windows in zip(distinct, np.split(order[by_length], firsts[1:]), strict=False):
+            yield from np.array_split(windows, min(len(windows), -(-len(windows) * length // n_words)))
+
+    def positions(self, windows: Ints) -> Ints:
+        """The words of equally long windows: [windows, words]."""
+        length = self.ends[windows[0]] - self.starts[windows[0]]
+        return np.add.outer(self.starts[windows], np.arange(length))
+
+    def in_core(self, windows: Ints) -> NDArray[np.bool_]:
+        positions = self.positions(windows)
+        return (positions >= self.core_starts[windows, None]) & (positions < self.core_ends[windows, None])

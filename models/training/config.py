@@ -1,0 +1,47 @@
+"""How a tagger is trained, and what counts in each training file."""
+
+from typing import Literal
+
+from pydantic import PositiveFloat, PositiveInt
+
+from morphray.models.settings import Settings
+from morphray.models.taggers.config import Share
+
+Column = Literal["lemma", "plain_lemma", "upos", "xpos", "feats"]
+
+
+class FileRule(Settings):
+    match: str = "*"
+    """A shell pattern for the file's name. The first rule that matches applies."""
+    columns: tuple[Column, ...] = ("lemma", "upos", "xpos", "feats")
+    """`plain_lemma` is for a file whose lemmas lack the marks that the other files have."""
+    features: tuple[str, ...] | None = None
+    """The only features that count, if not all."""
+    features_of: tuple[str, ...] | None = None
+    """The only UPOS tags whose features count, if not all."""
+    join_hyphens: bool = False
+    """The file splits words at hyphens: show each such sentence with whole words as well."""
+    repeat: PositiveInt = 1
+    """How often an epoch shows each sentence."""
+
+
+class Noise(Settings):
+    """The shares of sentences that are shown once more, as the web might write them."""
+
+    lower_case: Share = 0.04
+    upper_case: Share = 0.01
+    typos: Share = 0.03
+    no_final_stop: Share = 0.02
+
+
+class Schedule(Settings):
+    epochs: PositiveInt = 20
+    patience: PositiveInt = 6
+    """Stop after this many epochs without a better score on dev."""
+    batch_words: PositiveInt = 800
+    """Words in one step, over all workers. Small treebanks get smaller batches."""
+    learning_rate: PositiveFloat = 4e-3
+    embedding_learning_rate: PositiveFloat = 1.5e-2
+    pretrained_learning_rate: PositiveFloat = 1e-4
+    noise: Noise = Noise()
+    seed: int = 1

@@ -1,0 +1,147 @@
+"""The training loop: seeded, resumable at any step, and data-parallel where torch.distributed is set up."""
+
+import time
+from collections.abc import Callable, Iterator
+from dataclasses import asdict, dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import torch
+import torch.distributed as dist
+from torch import nn
+
+from morphray.models.batch import Ints
+from morphray.models.labels import Labelled
+from morphray.models.scoring import label_accuracy
+from morphray.models.taggers.config import TaggerConfig
+from morphray.models.taggers.neural import NeuralTagger, window_costs
+from morphray.models.taggers.windows import Windows
+from morphray.models.training.config import Schedule
+from morphray.models.training.optimiser import Optimiser
+
+_SECONDS_BETWEEN_PAUSES = 180
+_MIN_STEPS_PER_EPOCH = 150
+
+
+@dataclass(frozen=True)
+class Course:
+    """All that decides how a tagger turns out."""
+
+    tagger: TaggerConfig
+    schedule: Schedule
+    train: Labelled
+    repeats: Ints  # [train's sentences]
+    dev: Labelled
+
+
+@dataclass
+class Progress:
+    epoch: int = 0
+    """Epochs finished."""
+    step: int = 0
+    """Steps finished within the next epoch."""
+    score: float = 0
+    best_score: float = -1
+    best_epoch: int = 0
+
+    def describe(self, epochs: int) -> str:
+        if self.step:
+            return f"epoch {self.epoch + 1} of {epochs}, step {self.step}"
+        return f"epoch {self.epoch} of {epochs}: UPOS and features {self.score:.2f}% right on dev"
+
+
+class Training:
+    def __init__(self, course: Course, device: str = "cpu") -> None:
+        self._course, self._schedule = course, course.schedule
+        self._rank, self._n_workers = (
+            (dist.get_rank(), dist.get_world_size()) if dist.is_initialized() else (0, 1)
+        )
+        torch.manual_seed(self._schedule.seed)
+        self._tagger = NeuralTagger.untrained(course.tagger, course.train)
+        self._network = self._tagger.network.to(device)
+        self._inputs = self._network.inputs(course.train.batch)
+        self._network.types.expect(self._inputs.groups, course.train.batch.words)
+        self._targets = self._tagger.targets(course.train)
+        self._windows = Windows.of(course.train.batch.bounds)
+        n_words = int(np.diff(course.train.batch.bounds) @ course.repeats)
+        step_words = min(self._schedule.batch_words, max(n_words // _MIN_STEPS_PER_EPOCH, 64))
+        self._batch_words = max(step_words // self._n_workers, 1)
+        self._optimiser = Optimiser(self._network, self._schedule)
+        self._best: dict[str, torch.Tensor] = {}
+        self.progress = Progress()
+
+    def run(self) -> Iterator[Progress]:
+        """Train to the end. Pauses after each epoch and every few minutes, so that the caller can save."""
+        loss: Callable[..., torch.Tensor] = self._network
+        if self._n_workers > 1:
+            loss = nn.parallel.DistributedDataParallel(self._network, broadcast_buffers=False)
+        progress, schedule, words = self.progress, self._schedule, self._course.train.batch.words
+        while progress.epoch < min(schedule.epochs, progress.best_epoch + schedule.patience):
+            batches = self._batches(progress.epoch)
+            paused = time.monotonic()
+            self._network.train()
+            for windows in batches[progress.step :]:
+                seeds = np.random.SeedSequence([schedule.seed, progress.epoch, progress.step, self._rank])
+                torch.manual_seed(seeds.generate_state(1)[0])
+                positions = self._windows.positions(windows)
+                (
+                    loss(self._inputs, words[positions], self._targets(positions)) / self._batch_words
+                ).backward()
+                self._optimiser.step(
+                    (progress.epoch + (progress.step + 0.5) / len(batches)) / schedule.epochs
+                )
+                progress.step += 1
+                if self._agreed(time.monotonic() - paused) > _SECONDS_BETWEEN_PAUSES:
+                    yield progress
+                    paused = time.monotonic()
+            self._finish_epoch()
+            yield progress
+
+    def best(self) -> NeuralTagger:
+        """The tagger as it was after its best epoch."""
+        self._network.load_state_dict(self._best, strict=False)
+        return self._tagger
+
+    def save(self, path: Path) -> None:
+        state = {"weights": self._weights(), "best": self._best, "optimiser": self._optimiser.state()}
+        torch.save(state | {"progress": asdict(self.progress)}, path)
+
+    def restore(self, path: Path) -> None:
+        state: dict[str, Any] = torch.load(path, map_location="cpu", weights_only=True)
+        self._network.load_state_dict(state["weights"], strict=False)
+        self._optimiser.restore(state["optimiser"])
+        self._best, self.progress = state["best"], Progress(**state["progress"])
+
+    def _batches(self, epoch: int) -> list[Ints]:
+        """This worker's share of an epoch. All shares are equally long."""
+        rng = np.random.default_rng([self._schedule.seed, epoch])
+        windows = self._windows
+        shown = np.repeat(np.arange(len(windows.starts)), self._course.repeats[windows.sentences])
+        costs = window_costs(windows, self._inputs, self._course.train.batch)[shown]
+        batches = list(
+            windows.batches(shown[np.argsort(costs + 3 * rng.random(len(shown)))], self._batch_words)
+        )
+        order = np.resize(
+            rng.permutation(len(batches)), -(-len(batches) // self._n_workers) * self._n_workers
+        )
+        return [batches[i] for i in order[self._rank :: self._n_workers]]
+
+    def _finish_epoch(self) -> None:
+        progress, dev = self.progress, self._course.dev
+        progress.epoch, progress.step = progress.epoch + 1, 0
+        progress.score = self._agreed(0 if self._rank else label_accuracy(dev, self._tagger.tag(dev.batch)))
+        if progress.score >= progress.best_score:
+            progress.best_score, progress.best_epoch = progress.score, progress.epoch
+            self._best = {name: weights.to("cpu", copy=True) for name, weights in self._weights().items()}
+
+    def _weights(self) -> dict[str, torch.Tensor]:
+        return {name: p.detach() for name, p in self._network.named_parameters() if p.requires_grad}
+
+    def _agreed(self, value: float) -> float:
+        """The first worker's value, so that all take the same decision."""
+        if self._n_workers == 1:
+            return value
+        shared = torch.tensor(value, dtype=torch.float64)
+        dist.broadcast(shared, src=0)
+        return shared.item()

@@ -1,0 +1,44 @@
+"""Copies of training sentences as the web might write them, under the same labels."""
+
+import random
+from collections.abc import Callable, Iterable, Iterator, Sequence
+
+from morphray.models.labels import Word
+from morphray.models.training.config import Noise
+from morphray.models.training.sources import Example
+
+_TYPOS_PER_WORD = 0.2
+
+
+def with_noise(examples: Iterable[Example], noise: Noise, seed: int) -> Iterator[Example]:
+    """Each example, and after some of them a spoilt copy."""
+    rng = random.Random(seed)
+
+    def misspell(form: str) -> str:
+        return (
+            _mistype(form, rng)
+            if form.isalpha() and len(form) > 4 and rng.random() < _TYPOS_PER_WORD
+            else form
+        )
+
+    respellings = [(noise.lower_case, str.lower), (noise.upper_case, str.upper), (noise.typos, misspell)]
+    for example in examples:
+        yield example
+        words = example.words
+        for share, respell in respellings:
+            if rng.random() < share:
+                yield Example(_respelt(words, respell), example.repeat)
+        if rng.random() < noise.no_final_stop and len(words) > 1 and words[-1].label.upos == "PUNCT":
+            yield Example(words[:-1], example.repeat)
+
+
+def _respelt(words: Sequence[Word], respell: Callable[[str], str]) -> list[Word]:
+    return [word._replace(form=respell(word.form)) for word in words]
+
+
+def _mistype(form: str, rng: random.Random) -> str:
+    """Drop, double or swap a letter, but not the last, on which the label may rest."""
+    i = rng.randrange(1, len(form) - 2)
+    return (
+        form[:i] + rng.choice([form[i + 1], form[i] * 2 + form[i + 1], form[i + 1] + form[i]]) + form[i + 2 :]
+    )

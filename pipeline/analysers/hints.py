@@ -1,0 +1,33 @@
+"""Gives forms the analyses that a model takes as hints."""
+
+from dataclasses import replace
+from pathlib import Path
+
+import pyarrow.compute as pc
+
+from morphray.models.batch import Batch
+from morphray.models.config import LEXICON_FILE, AnalyserKind
+from morphray.models.labels import Labelled
+from morphray.pipeline.analysers.base import Analyser
+from morphray.pipeline.analysers.lexicon import LexiconAnalyser
+from morphray.pipeline.analysers.vabamorf import Vabamorf
+from morphray.pipeline.normalising import normalise
+
+
+class Hints:
+    """Turns forms as written into types: normalised, distinct and analysed."""
+
+    def __init__(self, kind: AnalyserKind, folder: Path) -> None:
+        self._analyser: Analyser | None = None
+        if kind == "vabamorf":
+            self._analyser = Vabamorf()
+        elif kind == "lexicon":
+            self._analyser = LexiconAnalyser(folder / LEXICON_FILE)
+
+    def __call__(self, written: Batch) -> Batch:
+        forms = pc.dictionary_encode(normalise(written.forms))
+        batch = Batch.unanalysed(forms.dictionary, forms.indices.to_numpy()[written.words], written.bounds)
+        return self._analyser(batch) if self._analyser else batch
+
+    def labelled(self, written: Labelled) -> Labelled:
+        return replace(written, batch=self(written.batch))

@@ -1,0 +1,45 @@
+"""Scoring a model against a CoNLL-U file."""
+
+from pathlib import Path
+
+import marisa_trie
+
+from morphray.models import conllu
+from morphray.models.config import SEEN_FILE
+from morphray.models.errors import MorphrayError
+from morphray.models.hyphens import join_hyphens
+from morphray.models.labels import Labelled
+from morphray.models.model import Model
+from morphray.models.raw_scoring import score_raw
+from morphray.models.scoring import Scores, score
+from morphray.models.training.config import FileRule
+from morphray.models.training.sources import read_examples
+from morphray.pipeline.analysers.hints import Hints
+from morphray.pipeline.annotator import Annotator
+from morphray.pipeline.conllu_output import to_conllu
+
+
+def evaluate_words(gold_url: str, folder: Path, rule: FileRule, upos: str | None = None) -> dict[str, Scores]:
+    """Accuracy on the file's own words, for what counts by `rule`."""
+    model = Model.load(folder)
+    written = Labelled.from_sentences(example.words for example in read_examples(gold_url, rule))
+    gold = Hints(model.config.analyser, folder).labelled(written)
+    annotation = model.annotate(gold.batch)
+    seen = marisa_trie.Trie().mmap(str(folder / SEEN_FILE))
+    return score(gold, annotation.tagging, annotation.lemmas, model.config.lemmatizer.marks, seen, upos)
+
+
+def evaluate_raw(gold_url: str, annotator: Annotator, *, whole_hyphens: bool = False) -> Scores:
+    """F1 when the sentences' texts are joined by single spaces and segmented anew."""
+    gold = list(conllu.read(gold_url))
+    if not gold:
+        raise MorphrayError(f"{gold_url} holds no sentences")
+    text = " ".join(map(_text, gold))
+    found = list(to_conllu(text, annotator(text)))
+    return score_raw([join_hyphens(sentence) for sentence in gold] if whole_hyphens else gold, found)
+
+
+def _text(sentence: conllu.Sentence) -> str:
+    """The stated text has the true spacing, but is of no use unless it has the tokens' characters."""
+    stated, rebuilt = sentence.comment("text") or "", sentence.text()
+    return stated if "".join(stated.split()) == "".join(rebuilt.split()) else rebuilt

@@ -1,0 +1,78 @@
+"""Annotating a stream as it arrives."""
+
+import os
+import re
+import select
+from collections.abc import Iterator
+
+from morphray.models import conllu
+from morphray.models.errors import MorphrayError
+from morphray.pipeline.annotator import Annotator
+from morphray.pipeline.conllu_output import relabel, to_conllu
+
+_FIRST_BYTES = 1 << 14
+_MOST_BYTES = 1 << 19
+"""Pieces double from small, for a quick first answer, to this size, for speed."""
+_LONGEST_PIECE = 1 << 25
+_PAUSE_SECONDS = 0.3
+_LAST_BLANK_LINE = re.compile(rb".*\n[ \t\r]*\n", re.DOTALL)
+
+
+def tag_text(descriptor: int, annotator: Annotator) -> Iterator[str]:
+    offset = n_sentences = 0
+    for text in _pieces(descriptor, whole_blocks=False):
+        blocks = list(to_conllu(text, annotator(text), offset))
+        for block in blocks:
+            n_sentences += 1
+            block.comments.insert(0, f"# sent_id = {n_sentences}")
+        offset += len(text)
+        yield "".join(map(str, blocks))
+
+
+def tag_conllu(descriptor: int, annotator: Annotator) -> Iterator[str]:
+    line = 1
+    for text in _pieces(descriptor, whole_blocks=True):
+        lines = text.split("\n")
+        blocks = list(conllu.parse(lines, "standard input", line))
+        worded = [block for block in blocks if block.words]
+        sentences = annotator.words([row[conllu.FORM] for row in block.words] for block in worded)
+        for block, sentence in zip(worded, sentences, strict=True):
+            relabel(block, sentence)
+        line += len(lines) - 1
+        yield "".join(map(str, blocks))
+
+
+def _pieces(descriptor: int, *, whole_blocks: bool) -> Iterator[str]:
+    """Cut at blank lines. Text is also cut at a line's end if the writer pauses or sends no blank lines."""
+    pending = bytearray()
+    wanted, n_done = _FIRST_BYTES, 0
+    while True:
+        data = os.read(descriptor, _FIRST_BYTES)
+        pending += data
+        paused = not select.select([descriptor], [], [], _PAUSE_SECONDS)[0]
+        if data and not paused and len(pending) < wanted:
+            continue
+        if not data:
+            size = len(pending)
+        elif (paused or len(pending) > 2 * _MOST_BYTES) and not whole_blocks:
+            size = pending.rfind(b"\n") + 1
+        else:
+            size = match.end() if (match := _LAST_BLANK_LINE.match(pending)) else 0
+        if size:
+            yield _decode(pending[:size], n_done)
+            del pending[:size]
+            n_done += size
+        if not data:
+            return
+        if len(pending) >= _LONGEST_PIECE:
+            raise MorphrayError(f"standard input has a line or sentence of over {_LONGEST_PIECE >> 20} MB")
+        wanted = min(max(2 * len(pending), min(2 * wanted, _MOST_BYTES)), _LONGEST_PIECE)
+
+
+def _decode(piece: bytearray, offset: int) -> str:
+    try:
+        return piece.decode("utf-8" if offset else "utf-8-sig")
+    except UnicodeDecodeError as error:
+        raise MorphrayError(
+            f"standard input is not UTF-8 at byte {offset + error.start}: convert it first with iconv"
+        ) from None

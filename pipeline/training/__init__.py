@@ -1,0 +1,1 @@
+"""`morphray train`: from CoNLL-U files to a model folder, on Ray Train."""

@@ -1,0 +1,62 @@
+"""A recipe: the YAML that says what model to make of some files."""
+
+from importlib.resources import files
+from typing import Any, Self
+
+import fsspec
+import yaml
+from pydantic import PositiveInt, field_validator
+
+from morphray.models.config import AnalyserKind
+from morphray.models.errors import MorphrayError
+from morphray.models.lemmatizers.config import CascadeConfig
+from morphray.models.settings import Settings
+from morphray.models.taggers.config import TaggerConfig
+from morphray.models.training.config import FileRule, Schedule
+from morphray.pipeline.languages import load_language
+
+_CONFIGS = files("morphray.configs")
+
+
+class Teacher(Settings):
+    tagger: TaggerConfig
+    schedule: Schedule
+    n_words: PositiveInt
+    """How much of the unlabelled text it labels."""
+    student_epochs: PositiveInt = 6
+    gold_repeat: PositiveInt = 2
+    """How much more often than the model-labelled text the student sees the training files."""
+
+
+class Recipe(Settings):
+    lang: str
+    analyser: AnalyserKind = "none"
+    files: tuple[FileRule, ...] = ()
+    tagger: TaggerConfig = TaggerConfig()
+    schedule: Schedule = Schedule()
+    lemmatizer: CascadeConfig = CascadeConfig()
+    """Its settings, or the name of a file in configs/lemmatizers."""
+    teacher: Teacher | None = None
+    """Used when there is unlabelled text."""
+
+    @field_validator("lemmatizer", mode="before")
+    @classmethod
+    def _by_name(cls, value: Any) -> Any:
+        if not isinstance(value, str):
+            return value
+        if not (file := _CONFIGS / "lemmatizers" / f"{value}.yaml").is_file():
+            raise ValueError(f"configs/lemmatizers has no {value}.yaml")
+        return yaml.safe_load(file.read_bytes())
+
+    @classmethod
+    def load(cls, name_or_url: str) -> Self:
+        """One of the recipes in configs/models by its name, or any by its path or URL."""
+        packaged = {file.name.removesuffix(".yaml"): file for file in (_CONFIGS / "models").iterdir()}
+        try:
+            with fsspec.open(str(packaged.get(name_or_url, name_or_url)), expand=False) as file:
+                recipe = cls.from_yaml(file.read(), name_or_url)
+        except OSError:
+            names = ", ".join(sorted(packaged))
+            raise MorphrayError(f"cannot read {name_or_url}: give a YAML file or one of {names}") from None
+        load_language(recipe.lang)
+        return recipe

@@ -1,0 +1,101 @@
+"""Runs the training loop on Ray Train, and keeps each finished tagger."""
+
+import tempfile
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import fsspec
+import ray
+import ray.train
+import torch
+from pyarrow.fs import FSSpecHandler, PyFileSystem
+from ray.train import Checkpoint, CheckpointConfig, FailureConfig, RunConfig, ScalingConfig
+from ray.train.torch import TorchTrainer, get_device
+
+from morphray.models.errors import MorphrayError
+from morphray.models.taggers.neural import NeuralTagger
+from morphray.models.training.loop import Course, Training
+from morphray.pipeline.runtime.training import torch_config
+from morphray.pipeline.training.data import fingerprint
+from morphray.pipeline.training.workers import Workers
+
+_STATE_FILE = "state.pt"
+_DONE_FILE = "done"
+
+
+@dataclass(frozen=True)
+class Trained:
+    tagger: NeuralTagger
+    url: str
+    """A folder for this tagger alone."""
+
+    @property
+    def model_url(self) -> str:
+        return f"{self.url}/model"
+
+
+def train_tagger(course: Course, work_url: str, workers: Workers, role: str) -> Trained:
+    """Train, go on from the last checkpoint, or only load, as the folder at `work_url` has it."""
+    name = f"{role}-{fingerprint(course, workers.n)}"
+    fs, root = fsspec.url_to_fs(f"{work_url}/{name}")
+    if not fs.exists(f"{root}/{_DONE_FILE}"):
+        workers.start()
+        trainer = TorchTrainer(
+            _loop,
+            train_loop_config={"course": ray.put(course), "role": role, "threads": workers.threads},
+            torch_config=torch_config(),
+            scaling_config=ScalingConfig(
+                num_workers=workers.n, use_gpu=workers.use_gpu(), resources_per_worker={"CPU": 1}
+            ),
+            run_config=RunConfig(
+                name="checkpoints",
+                storage_path=root,
+                storage_filesystem=PyFileSystem(FSSpecHandler(fs)),
+                checkpoint_config=CheckpointConfig(num_to_keep=1),
+                failure_config=FailureConfig(max_failures=workers.max_failures),
+            ),
+        )
+        try:
+            checkpoint = trainer.fit().checkpoint
+        except ray.train.TrainingFailedError as error:
+            cause = str(error).strip().splitlines()[-1].removeprefix("morphray.models.errors.MorphrayError: ")
+            raise MorphrayError(
+                f"training failed, and goes on from its checkpoint when rerun: {cause}"
+            ) from None
+        assert checkpoint is not None
+        fs.invalidate_cache()
+        fs.copy(f"{checkpoint.path}/", f"{root}/tagger/", recursive=True)
+        fs.touch(f"{root}/{_DONE_FILE}")
+        fs.rm(f"{root}/checkpoints", recursive=True)
+    with tempfile.TemporaryDirectory() as folder:
+        fs.get(f"{root}/tagger/", folder, recursive=True)
+        return Trained(NeuralTagger.load(course.tagger, Path(folder)), f"{work_url}/{name}")
+
+
+def _loop(config: dict[str, Any]) -> None:
+    """Checkpoints hold the state of the training, but the last one holds the finished tagger."""
+    torch.set_num_threads(config["threads"])
+    course: Course = ray.get(config["course"])
+    leads = ray.train.get_context().get_world_rank() == 0
+    training = Training(course, str(get_device()))
+    if checkpoint := ray.train.get_checkpoint():
+        with checkpoint.as_directory() as folder:
+            if not Path(folder, _STATE_FILE).exists():
+                return
+            training.restore(Path(folder, _STATE_FILE))
+        if leads:
+            print(f"{config['role']}: resuming in epoch {training.progress.epoch + 1}", flush=True)
+
+    def report(save: Callable[[Path], None]) -> None:
+        with tempfile.TemporaryDirectory() as folder:
+            if leads:
+                save(Path(folder))
+            ray.train.report({}, Checkpoint.from_directory(folder) if leads else None)
+
+    for progress in training.run():
+        report(lambda folder: training.save(folder / _STATE_FILE))
+        if leads:
+            print(f"{config['role']}: {progress.describe(course.schedule.epochs)}", flush=True)
+    report(training.best().save)

@@ -1,0 +1,12 @@
+import pytest
+import toy
+from hypothesis import settings
+
+settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
+settings.load_profile("seeded")
+
+
+@pytest.fixture(scope="session")
+def tiny_model(tmp_path_factory):
+    """The folder of a Dutch model that knows only the toy grammar."""
+    return toy.make_model(tmp_path_factory.mktemp("tiny-model"))

@@ -1,0 +1,68 @@
+"""A toy grammar of Dutch, in which `fietsen` and `zagen` are nouns or verbs according to their context."""
+
+import random
+
+from morphray.models import conllu
+from morphray.models.labels import Label, Word
+from morphray.models.taggers.config import TaggerConfig
+from morphray.models.training.config import Schedule
+from morphray.models.training.sources import Example
+from morphray.pipeline.analysers.hints import Hints
+
+TAGGER = TaggerConfig(embedding_width=16, type_width=16, hidden_width=16, output_width=16, dropout=0.1)
+SCHEDULE = Schedule(epochs=3, learning_rate=0.02)
+
+NOUNS = {"fiets": "fietsen", "zaag": "zagen", "hond": "honden", "kat": "katten", "boer": "boeren"}
+VERBS = {"fietsen": "fietst", "zagen": "zaagt", "slapen": "slaapt", "werken": "werkt"}
+
+
+def sentence(rng):
+    noun, verb = rng.choice(list(NOUNS)), rng.choice(list(VERBS))
+    plural = rng.random() < 0.5
+    number = "Number=Plur" if plural else "Number=Sing"
+    rows = [("De", "de", "DET", "LID", "Definite=Def")]
+    if rng.random() < 0.5:
+        rows.append(("oude", "oud", "ADJ", "ADJ", "Degree=Pos"))
+    rows.append((NOUNS[noun] if plural else noun, noun, "NOUN", "N", number))
+    rows.append((verb if plural else VERBS[verb], verb, "VERB", "WW", f"{number}|VerbForm=Fin"))
+    if rng.random() < 0.5:
+        rows.append(("hier", "hier", "ADV", "BW", "_"))
+    return [*rows, (".", ".", "PUNCT", "LET", "_")]
+
+
+def sentences(n, seed=0):
+    rng = random.Random(seed)
+    return [sentence(rng) for _ in range(n)]
+
+
+def examples(n, seed=0):
+    return [Example([Word(f, lemma, Label(*tag)) for f, lemma, *tag in rows]) for rows in sentences(n, seed)]
+
+
+def write_treebank(path, n, seed=0):
+    blocks = (
+        conllu.Sentence([], [[str(i), *row, str(i - 1), "dep", "_", "_"] for i, row in enumerate(rows, 1)])
+        for rows in sentences(n, seed)
+    )
+    path.write_text("".join(map(str, blocks)), encoding="utf-8")
+    return str(path)
+
+
+def material():
+    from morphray.pipeline.training.data import Material
+
+    return Material(Hints("none", None), examples(30, seed=1))
+
+
+def make_model(folder):
+    import torch
+
+    from morphray.models.training.loop import Training
+    from morphray.pipeline.training.assembly import Assembly
+    from morphray.pipeline.training.recipe import Recipe
+
+    torch.set_num_threads(1)
+    training = Training(material().course(TAGGER, SCHEDULE, examples(400)))
+    list(training.run())
+    Assembly(Recipe(lang="nl"), material(), []).save(TAGGER, training.best(), examples(400), folder)
+    return folder

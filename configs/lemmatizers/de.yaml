@@ -1,2 +1,3 @@
 kind: cascade
-infixes: [ge, zu]
+infixes: {ge: "", zu: ""}
+doubted: [NOUN]

@@ -1,5 +1,5 @@
 kind: cascade
 marks: "_"
 linking: true
-infixes: [ge]
+infixes: {geë: e, geï: i, geü: u, ge: ""}
 separable: [VERB]

@@ -2,23 +2,28 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from itertools import zip_longest
+from os.path import commonprefix
 from typing import Self
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
+from numpy.typing import NDArray
 
 from morphray.models.lemmatizers.gold import Gold
 from morphray.models.lemmatizers.hashing import Text, distinct, hashes
-from morphray.models.lemmatizers.queries import CAPITALISED, LOWER, Queries
+from morphray.models.lemmatizers.queries import CAPITALISED, LOWER, Queries, shapes_of
 from morphray.models.lemmatizers.ranker import Choices, Column, Lesson, Ranker, magnitude
 from morphray.models.lemmatizers.vocabulary import Known
+
+_OFTEN = 0.2
 
 
 @dataclass(frozen=True)
 class Caser:
     ranker: Ranker
+    capitalised: NDArray[np.uint32]
+    """The UPOS whose lemmas often have capitals."""
 
     @classmethod
     def train(cls, gold: Gold, folds: Sequence[Known]) -> Self:
@@ -28,11 +33,17 @@ class Caser:
             lemmas = gold.plain.take(rows)
             spellings, choices = _spellings(gold.queries.take(rows), Text(pc.utf8_lower(lemmas)), known)
             lessons.append(Lesson(choices, hashes(spellings) == hashes(lemmas)[choices.groups], inside[rows]))
-        return cls(Ranker.train(lessons))
+        upos, inverse = np.unique(gold.queries.upos, return_inverse=True)
+        shares = np.bincount(inverse, shapes_of(gold.plain) != LOWER) / np.bincount(inverse)
+        return cls(Ranker.train(lessons), upos[shares > _OFTEN])
 
     def __call__(self, queries: Queries, lower: Text, known: Known) -> pa.StringArray:
-        spellings, choices = _spellings(queries, lower, known)
-        return spellings.take(self.ranker.best(choices))
+        doubtful = (queries.shapes != LOWER) | np.isin(queries.upos, self.capitalised)
+        seen, rows = known.vocabulary.index.join(lower.hashes)
+        doubtful[seen[known.vocabulary.hashes[rows] != lower.hashes[seen]]] = True
+        rows = np.flatnonzero(doubtful)
+        spellings, choices = _spellings(queries.take(rows), Text(lower.strings.take(rows)), known)
+        return pc.replace_with_mask(lower.strings, doubtful, spellings.take(self.ranker.best(choices)))
 
 
 def _spellings(queries: Queries, lower: Text, known: Known) -> tuple[pa.StringArray, Choices]:
@@ -97,5 +108,5 @@ def _spellings(queries: Queries, lower: Text, known: Known) -> tuple[pa.StringAr
 
 def _copy_case(form: str, lemma: str) -> str:
     """`USB-Sticks` and `usb-stick` give `USB-Stick`."""
-    pairs = zip_longest(form[: len(lemma)], lemma, fillvalue="")
-    return "".join([old if old.lower()[:1] == new else new for old, new in pairs])
+    shared = len(commonprefix([form.lower(), lemma]))
+    return form[:shared] + lemma[shared:] if len(form.lower()) == len(form) else form

@@ -1,6 +1,6 @@
 """The first step: a word's plain lemma, in lower case."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Self
 
@@ -24,7 +24,7 @@ class Chooser:
     ranker: Ranker
 
     @classmethod
-    def train(cls, gold: Gold, folds: Sequence[Known], infixes: Sequence[str]) -> Self:
+    def train(cls, gold: Gold, folds: Sequence[Known], infixes: Mapping[str, str]) -> Self:
         """Each fold's candidates come from the other folds, so the ranker learns how far to trust them."""
         examples, wanted = Examples.of(gold, infixes), hashes(pc.utf8_lower(gold.plain))
         lessons = []
@@ -36,7 +36,7 @@ class Chooser:
             lessons.append(Lesson(_describe(candidates, queries, known), right, inside[rows]))
         return cls(Proposer.train(gold.queries, examples, gold.counts()), Ranker.train(lessons))
 
-    def __call__(self, queries: Queries, known: Known, infixes: Sequence[str]) -> pa.StringArray:
+    def __call__(self, queries: Queries, known: Known, infixes: Mapping[str, str]) -> pa.StringArray:
         candidates = self.proposer(queries, infixes)
         return candidates.lemmas.take(self.ranker.best(_describe(candidates, queries, known)))
 

@@ -13,7 +13,11 @@ class CascadeConfig(Settings):
     """The characters with which the treebank's lemmas mark the parts of a word: `raud_tee_jaam`."""
     linking: bool = False
     """Whether marked lemmas leave out linking letters, which plain ones keep: `leven_stijl`, `levensstijl`."""
-    infixes: tuple[Annotated[str, Field(min_length=1)], ...] = ()
-    """What inflection puts before a stem, also inside a word: the `ge` of `afgelopen`."""
+    infixes: dict[Annotated[str, Field(min_length=1)], str] = {}
+    """What inflection puts before a stem, as in `afgelopen`, and what is left without it; the first that a
+    form holds is tried."""
     separable: tuple[str, ...] = ()
     """The UPOS whose lemmas include a particle even where it stands apart: `liep ... af`, `af_lopen`."""
+    doubted: tuple[str, ...] = ()
+    """The UPOS for which the treebank copies a form where it did not know the lemma. Such a copy is not
+    learned if the analyser knows better."""

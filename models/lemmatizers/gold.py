@@ -1,13 +1,14 @@
 """A treebank's lemmas, taken apart into what each step of the cascade learns from."""
 
 import unicodedata
-from collections.abc import Iterator
+from collections.abc import Container, Iterator, Sequence
 from dataclasses import dataclass
 from os.path import commonprefix
 from typing import NamedTuple, Self
 
 import numpy as np
 import pyarrow as pa
+from numpy.typing import NDArray
 
 from morphray.models.batch import Ints
 from morphray.models.labels import Labelled
@@ -58,10 +59,11 @@ class Gold:
     def of(cls, config: CascadeConfig, data: Labelled, queries: Queries, words: Ints) -> Self:
         forms, separable = queries.forms.to_pylist(), queries.tagged(config.separable)
         keys = list(zip(words.tolist(), data.lemmas, data.marked.tolist(), strict=True))
+        doubted = _doubted(queries, config.doubted)
         usable = [
             (query, lemma, marked)
             for query, lemma, marked in dict.fromkeys(keys)
-            if lemma and queries.inflects[query] and _is_lemma(lemma, forms[query])
+            if lemma and queries.inflects[query] and _is_lemma(lemma, forms[query], doubted[query])
         ]
         lemmas = [_read(config, forms[q], lemma, marked, separable[q]) for q, lemma, marked in usable]
         numbers = {key: number for number, key in enumerate(usable)}
@@ -86,10 +88,19 @@ class Gold:
             yield outside, self.counts() - outside
 
 
-def _is_lemma(lemma: str, form: str) -> bool:
-    """Not a list of alternatives, and not a placeholder."""
-    short = len(lemma.encode()) <= LONGEST_WORD
-    return short and ("|" in form or "|" not in lemma) and (lemma == form or any(map(str.isalnum, lemma)))
+def _doubted(queries: Queries, upos: Sequence[str]) -> NDArray[np.bool_]:
+    """Where the analyser knows a form, but not as a lemma."""
+    offers, (owners, analyses) = queries.offers, queries.analyses
+    doubted = queries.tagged(upos) & (queries.fitting >= 0)
+    doubted[owners[offers.lower.hashes[offers.lemmas[analyses]] == queries.lower.hashes[owners]]] = False
+    return doubted
+
+
+def _is_lemma(lemma: str, form: str, doubted: bool) -> bool:
+    """Not a doubtful copy, a list of alternatives or a placeholder."""
+    if lemma.lower() == form.lower():
+        return not doubted
+    return len(lemma.encode()) <= LONGEST_WORD and "|" not in lemma and any(map(str.isalnum, lemma))
 
 
 def _read(config: CascadeConfig, form: str, lemma: str, has_marks: bool, separable: bool) -> Lemma:
@@ -104,7 +115,7 @@ def _read(config: CascadeConfig, form: str, lemma: str, has_marks: bool, separab
     return Lemma(tuple(map(Part, plain, marked, [*pieces[1::2], ""])), has_marks, particle)
 
 
-def _linked(parts: list[str], form: str, infixes: tuple[str, ...]) -> list[str]:
+def _linked(parts: list[str], form: str, infixes: Container[str]) -> list[str]:
     """The parts as the form spells them, but for the last, which inflects."""
     if len(parts) == 1:
         return parts

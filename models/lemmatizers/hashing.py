@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from functools import cached_property
+from math import isqrt
 from typing import Self
 
 import numpy as np
@@ -33,14 +34,17 @@ class Text:
 
     def spans(self, starts: Ints, ends: Ints) -> Hashes:
         sums, shifts = self._sums
-        return (sums[ends] - sums[starts]) * shifts[starts]
+        return (sums.take(ends) - sums.take(starts)) * shifts.take(starts)
 
     def endings(self, length: int) -> Hashes:
         """The hash of each string's last bytes."""
         return self.spans(np.maximum(self.ends - length, self.starts), self.ends)
 
     def slices(self, starts: Ints, ends: Ints) -> pa.StringArray:
-        offsets, data = bounds_of(ends - starts).astype(np.int32), self.bytes[ranges(starts, ends - starts)]
+        offsets, data = (
+            bounds_of(ends - starts).astype(np.int32),
+            self.bytes.take(ranges(starts, ends - starts)),
+        )
         return pa.StringArray.from_buffers(len(starts), pa.py_buffer(offsets), pa.py_buffer(data))
 
     def splits(self, at: Ints) -> NDArray[np.bool_]:
@@ -56,9 +60,11 @@ class Text:
 
 
 def _powers(base: int, count: int) -> Hashes:
-    powers = np.full(count, base, np.uint64)
-    powers[:1] = 1
-    return np.cumprod(powers, out=powers)
+    """As an outer product, which is faster than one long running product."""
+    side = isqrt(count) + 1
+    factors = np.repeat(np.array([[pow(base, side, 2**64)], [base]], np.uint64), side, axis=1)
+    factors[:, 0] = 1
+    return np.outer(*np.cumprod(factors, axis=1)).ravel()[:count]
 
 
 def hashes(strings: pa.StringArray | list[str]) -> Hashes:
@@ -98,9 +104,10 @@ class Index:
     def join(self, keys: Hashes) -> tuple[Ints, Ints]:
         """Every pair of a place in `keys` and a row that has that key."""
         buckets = self._buckets(keys)
-        asked = np.flatnonzero(self._filled[buckets])
-        starts = self._bounds[buckets[asked]]
-        counts = self._bounds[buckets[asked] + 1] - starts
+        asked = np.flatnonzero(self._filled.take(buckets))
+        buckets = buckets.take(asked)
+        starts = self._bounds.take(buckets)
+        counts = self._bounds.take(buckets + 1) - starts
         asked, rows = np.repeat(asked, counts), self._rows[ranges(starts, counts)]
         same = np.flatnonzero(self._keys[rows] == keys[asked])
         return asked[same], rows[same]

@@ -1,6 +1,6 @@
 """Candidate lemmas in lower case, from every source, with the evidence for each."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple, Self
@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 from morphray.models.batch import Ints
 from morphray.models.lemmatizers.gold import Gold
 from morphray.models.lemmatizers.hashing import Hashes, Index, Text, distinct, hashes, paired
-from morphray.models.lemmatizers.queries import Queries
+from morphray.models.lemmatizers.queries import LOWER, Queries
 from morphray.models.lemmatizers.rules import Edit, Edits, Matches, Rules
 
 _ENOUGH = 2
@@ -29,7 +29,7 @@ class Examples(NamedTuple):
     """Wherever this form occurs, the analyser offers its lemma and no other."""
 
     @classmethod
-    def of(cls, gold: Gold, infixes: Sequence[str]) -> Self:
+    def of(cls, gold: Gold, infixes: Mapping[str, str]) -> Self:
         queries, lower = gold.queries, pc.utf8_lower(gold.plain)
         lemmas, offers = lower.to_pylist(), queries.offers
         variants = zip(*(forms.to_pylist() for forms in _variants(queries, infixes)), strict=True)
@@ -89,7 +89,7 @@ class Candidates(NamedTuple):
 @dataclass(frozen=True)
 class Proposer:
     edits: Edits
-    """An edit of kind k above 0 first removes the k-th infix."""
+    """An edit of kind 1 first removes an infix."""
     memory: Memory
     by_tag: Rules
     by_upos: Rules
@@ -110,30 +110,38 @@ class Proposer:
             Rules.train(offered, queries.upos[fitted], examples.of_analysis[fitted], edits),
         )
 
-    def __call__(self, queries: Queries, infixes: Sequence[str]) -> Candidates:
+    def __call__(self, queries: Queries, infixes: Mapping[str, str]) -> Candidates:
         n, offers, memory = len(queries), queries.offers, self.memory
-        bases = Text(pa.concat_arrays([*_variants(queries, infixes), offers.lower.strings]))
-        offered = (1 + len(infixes)) * n + offers.lemmas  # [analyses], into bases
         owners, analyses = queries.analyses
         fitted = np.flatnonzero(queries.fitting >= 0)
-        fitting = offered[queries.fitting[fitted]]
         remembered, rows = memory.index.join(queries.lower.hashes)
-        by_tag = self.by_tag.match(bases, bases.starts[:n], bases.ends[:n], queries.tags, _ENOUGH)
-        by_upos = self.by_upos.match(bases, bases.starts[:n], bases.ends[:n], queries.upos, _ENOUGH)
+        rivals = offers.lemmas[analyses] != offers.lemmas[queries.fitting[owners]]
+        # Rules are dear, and add nothing where all analyses of a form in lower case agree.
+        unsure = (queries.fitting < 0) | (queries.shapes != LOWER)
+        unsure[owners[rivals]] = True
+        kept = rivals | (analyses == queries.fitting[owners])
+        owners, analyses, unsure = owners[kept], analyses[kept], np.flatnonzero(unsure)
+
+        bases = Text(pa.concat_arrays([offers.lower.strings, *_variants(queries, infixes)]))
+        forms, fitting = len(offers.plain) + np.arange(n), offers.lemmas[queries.fitting[fitted]]
+        spans = bases, bases.starts[forms[unsure]], bases.ends[forms[unsure]]
+        by_tag = self.by_tag.match(*spans, queries.tags[unsure], _ENOUGH)
+        by_upos = self.by_upos.match(*spans, queries.upos[unsure], _ENOUGH)
         edited = self.of_analysis.match(
             bases, bases.starts[fitting], bases.ends[fitting], queries.upos[fitted], 1
         )
 
         def of_form(groups: Ints, edits: Ints) -> _Proposals:
-            return _Proposals(groups, groups + n * self.edits.kinds[edits].astype(np.int64), edits)
+            return _Proposals(groups, forms[groups] + n * self.edits.kinds[edits].astype(np.int64), edits)
 
         groups, lemmas, places = self._merge(
             bases,
+            queries.lower.lengths,
             of_form(np.arange(n), np.zeros(n, np.int32)),
-            _Proposals(owners, offered[analyses], np.zeros_like(owners)),
+            _Proposals(owners, offers.lemmas[analyses], np.zeros_like(owners)),
             of_form(remembered, memory.edits[rows]),
-            of_form(by_tag.spans, by_tag.edits),
-            of_form(by_upos.spans, by_upos.edits),
+            of_form(unsure[by_tag.spans], by_tag.edits),
+            of_form(unsure[by_upos.spans], by_upos.edits),
             _Proposals(fitted[edited.spans], fitting[edited.spans], edited.edits),
         )
         _, analysed, recalled, *matched = places
@@ -157,11 +165,13 @@ class Proposer:
             [_longest(m, at, size) for m, at in zip((by_tag, by_upos, edited), matched, strict=True)],
         )
 
-    def _merge(self, bases: Text, *sources: "_Proposals") -> tuple[Ints, pa.StringArray, list[Ints]]:
+    def _merge(
+        self, bases: Text, sizes: Ints, *sources: "_Proposals"
+    ) -> tuple[Ints, pa.StringArray, list[Ints]]:
         """Distinct candidates, and where each source's proposals are in them: past the end if impossible."""
         groups, rows, edits = map(np.concatenate, zip(*sources, strict=True))
         starts, ends = bases.starts[rows], bases.ends[rows]
-        infixed = (self.edits.kinds[edits] == 0) | (ends - starts < bases.lengths[groups])
+        infixed = (self.edits.kinds[edits] == 0) | (ends - starts < sizes[groups])
         kept = np.flatnonzero(self.edits.possible(edits, bases, starts, ends) & infixed)
         first, inverse = distinct(
             groups[kept], self.edits.hashes(edits[kept], bases, starts[kept], ends[kept])
@@ -179,9 +189,13 @@ class _Proposals(NamedTuple):
     edits: Ints
 
 
-def _variants(queries: Queries, infixes: Sequence[str]) -> list[pa.StringArray]:
-    forms = queries.lower.strings
-    return [forms, *(pc.replace_substring(forms, infix, "", max_replacements=1) for infix in infixes)]
+def _variants(queries: Queries, infixes: Mapping[str, str]) -> list[pa.StringArray]:
+    """The forms; and if the language has infixes, the forms without."""
+    forms = without = queries.lower.strings
+    for infix, left in infixes.items():
+        replaced = pc.replace_substring(forms, infix, left, max_replacements=1)
+        without = pc.if_else(pc.equal(without, forms), replaced, without)
+    return [forms, without] if infixes else [forms]
 
 
 def _size(edit: Edit) -> int:

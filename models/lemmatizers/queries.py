@@ -75,11 +75,12 @@ class Queries:
         """The queries, and each word's query."""
         batch = readings.batch
         text, shapes = Text(batch.forms), shapes_of(batch.forms)
-        inflects = _matches(batch.forms, r"\pL") & (text.lengths <= LONGEST_WORD)
-        suspects = _holding(text, "@#:.")
-        inflects[suspects] &= ~_matches(batch.forms.take(suspects), ADDRESS)
-        opens = ~inflects
-        opens[opens] = _matches(batch.forms.filter(opens), r"^[^\pL\pN,]+$")
+        inflects, opens = np.array(pc.utf8_is_alpha(batch.forms), bool), np.zeros(len(shapes), bool)
+        others = np.flatnonzero(~inflects)
+        forms = batch.forms.take(others)
+        inflects[others] = _matches(forms, r"\pL") & ~_matches(forms, ADDRESS)
+        inflects &= text.lengths <= LONGEST_WORD
+        opens[others] = _matches(forms, r"^[^\pL\pN,]+$")
         opening = np.roll(opens[batch.words], 1)
         opening[batch.bounds[:-1]] = True
         codes = 2 * readings.words + (opening & (shapes != LOWER)[batch.words])
@@ -136,9 +137,11 @@ def _code(name: str) -> int:
 
 
 def shapes_of(strings: pa.StringArray) -> NDArray[np.uint32]:
-    shapes = np.full(len(strings), MIXED, np.uint32)
-    for shape, change in ((UPPER, pc.utf8_upper), (CAPITALISED, pc.utf8_capitalize), (LOWER, pc.utf8_lower)):
-        shapes[np.asarray(pc.equal(strings, change(strings)))] = shape
+    shapes, rows = np.full(len(strings), MIXED, np.uint32), np.arange(len(strings))
+    for shape, change in ((LOWER, pc.utf8_lower), (CAPITALISED, pc.utf8_capitalize), (UPPER, pc.utf8_upper)):
+        same = np.asarray(pc.equal(strings, change(strings)))
+        shapes[rows[same]] = shape
+        strings, rows = strings.filter(~same), rows[~same]
     return shapes
 
 

@@ -11,28 +11,30 @@ from morphray.models.batch import Ints
 
 Column = NDArray[np.integer] | NDArray[np.bool_]
 
-_BITS = 16
+_BITS = 18
 _MIXER = np.uint32(0x9E3779B1)
-_EPOCHS = 25
+_EPOCHS = 15
 _LEARNING_RATE = 0.3
-_DECAY = 1.0
+_DECAY = 2.0
+_STEPS_A_UNIT = 64
 
 
 @dataclass(frozen=True)
 class Choices:
     groups: Ints  # [candidates], ascending: one candidate of each group wins
-    features: NDArray[np.uint16]  # [templates, candidates], into a ranker's weights
+    features: NDArray[np.uint32]  # [templates, candidates], into a ranker's weights
 
     @classmethod
     def of(cls, groups: Ints, templates: Sequence[Sequence[Column]]) -> Self:
         """A template is some columns, whose values together make one feature of each candidate."""
-        features = np.empty((len(templates), len(groups)), np.uint16)
+        features = np.empty((len(templates), len(groups)), np.uint32)
         for number, columns in enumerate(templates):
-            mixed = np.full(len(groups), (number + 1) * 0x85EBCA6B % 2**32, np.uint32)
+            mixed = features[number]
+            mixed[:] = (number + 1) * 0x85EBCA6B % 2**32
             for column in columns:
                 mixed ^= column.astype(np.uint32, copy=False)
                 mixed *= _MIXER
-            features[number] = mixed >> np.uint32(32 - _BITS)
+            mixed >>= np.uint32(32 - _BITS)
         return cls(groups, features)
 
 
@@ -44,7 +46,7 @@ class Lesson(NamedTuple):
 
 @dataclass(frozen=True)
 class Ranker:
-    weights: NDArray[np.float16]
+    weights: NDArray[np.int16]
 
     @classmethod
     def train(cls, lessons: Sequence[Lesson]) -> Self:
@@ -55,16 +57,13 @@ class Ranker:
             gradient = _gradient(weights, lesson) - _DECAY / len(lessons) * weights
             squares += gradient**2
             weights += _LEARNING_RATE * gradient / np.sqrt(squares)
-        return cls(weights.astype(np.float16))
-
-    def scores(self, choices: Choices) -> NDArray[np.float32]:
-        weights, scores = self.weights.astype(np.float32), np.zeros(len(choices.groups), np.float32)
-        for features in choices.features:
-            scores += weights.take(features)
-        return scores
+        return cls(np.round(weights * _STEPS_A_UNIT).astype(np.int16))
 
     def best(self, choices: Choices) -> Ints:
-        return first_best(self.scores(choices), choices.groups)
+        scores = np.zeros(len(choices.groups), np.int32)
+        for features in choices.features:
+            scores += self.weights.take(features)
+        return first_best(scores, choices.groups)
 
 
 def first_best(scores: NDArray[np.number], groups: Ints) -> Ints:

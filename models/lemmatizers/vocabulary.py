@@ -124,11 +124,11 @@ class Wordlist:
         return listed
 
     def save(self, path: Path) -> None:
-        path.write_bytes(self.trie.tobytes())
+        self.trie.save(str(path))
 
     @classmethod
     def load(cls, path: Path) -> Self:
-        return cls(Trie().frombytes(path.read_bytes()))
+        return cls(Trie().load(str(path)))
 
 
 @dataclass(frozen=True)

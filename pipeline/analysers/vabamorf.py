@@ -22,7 +22,7 @@ class Vabamorf(FormAnalyser):
             found = self._native.analyze([form], False, True, False, True, False)
         except RuntimeError:  # analyses are only hints: a form that Vabamorf cannot take is tagged without
             return ()
-        return _convert(found[0][1]) if len(found) == 1 else ()
+        return _convert(form, found[0][1]) if len(found) == 1 else ()
 
 
 def _native() -> Any:
@@ -32,11 +32,23 @@ def _native() -> Any:
     return Vabamorf.instance()._morf
 
 
-def _convert(native_analyses: Iterable[Any]) -> Iterable[Analysis]:
+def _convert(form: str, native_analyses: Iterable[Any]) -> Iterable[Analysis]:
     analyses: dict[Analysis, None] = {}
     for native in native_analyses:
-        root, pos = native.root, native.partofspeech
+        root, pos = _root(form, native), native.partofspeech
         lemma = root + "ma" if pos == "V" and root not in _PARTICLE_VERBS else root
         tag = ":".join([pos, *native.form.split()])
         analyses[Analysis(lemma, tag, root, native.ending, native.clitic)] = None
     return analyses
+
+
+def _root(form: str, native: Any) -> str:
+    """Vabamorf drops and replaces punctuation (`<p>` gives `p`), but a root keeps what the form has."""
+    root: str = native.root
+    if form.isalnum():
+        return root
+    if "'" in form:
+        root = root.replace("’", "'")
+    if all(character.isalnum() or character in "-.'’" or character in root for character in form):
+        return root
+    return form.removesuffix(native.ending + native.clitic).removesuffix("-") or form

@@ -8,7 +8,7 @@ common_words: [
 ]
 segmenter:
   tokens:
-    - '[!?]'
+    - '[!?](?!\[)'  # the treebank splits !!!
     - "(?<=\\p{L})['’´`]s(?!\\p{L})"  # geht 's
     - "(?<!\\w)['’](?:s|n|ne|nen|nem|ner|\\d\\d)(?![\\w'’])"
     - '\d[\d.]{0,12}[,.](?:--?|–)(?!\w)'  # 20,-
@@ -47,30 +47,31 @@ segmenter:
     trotzdem um und unser unsere unter viele vom von vor warum was weil weitere wenn wer wie wir wo während zu
     zudem zum zunächst zur zuvor zwar zwischen über
   abbreviations: >-
-    Abb Abk Abs Abt Adr afrikan ahd allg altgriech amerik amerikan Anh Anl Anm Apr arab Aufl Aug Ausg Az Bd
-    Bde bearb Bed begr Beisp Bem bes betr Bez bez Bhf biol Bros Bsp bulg chem chin Chr Cie Co Corp Dept Dez Di
-    Dipl Dir Diss Do Doz dt dän ebd ehem eidg eigtl einschl engl entspr erg europ ev evang exkl Fa Fam Feb
-    Febr Fig finn Fr franz frz geb Gebr gegr gem Ges ges gest got gr griech Hbf hebr Hg hist Hrsg hrsg idg Ing
-    Inh int ital Jan jap Jg Jh Jhd Jhdt Jr jun jüd Kap kath Kfm kgl Kl kl korr Kr Krs lat lfd math max
-    med mhd Mi Mill min mind Sek Std Stk Mio Mitgl mtl Mrd Nachf nat neg nhd niederl norw Nov näml od Okt op orig pers Pfd
-    phil Pkt Pl Plur pol poln port Pos priv Prov Red ref reg rer Reg russ röm Sa schwed schweiz sen Sep Sept
-    Sg slaw span spez ssp staatl stellv Str subsp Tab techn Tel theol tschech Tsd türk ugs ung Univ urspr Verf
-    verh Verw Vol Vors wiss wörtl Ziff zit zus zzt österr
+    Abb Abk Abs Abt Adr afrikan ahd Allg allg altgriech amerik amerikan Anh Anl Anm Apr arab Aufl Aug Ausg Az
+    Bd Bde bearb begr Beisp Bem bes betr Bez bez Bhf biol Bros Bsp bulg chem chin Chr Cie Co Corp Dept Dez Di
+    Dipl Dir Diss Do Doz dt dän ebd Ehem ehem eidg eigtl einschl engl entspr erg europ ev evang exkl Fa Fam
+    Feb Febr finn Fr franz frz Geb geb Gebr gegr Gem gem Ges ges gest got gr greg griech Hbf hebr Hg hist Hrsg
+    hrsg idg Ing Inh int ital jap Jg Jh Jhd Jhdt Jr jul jun jüd kath Kfm kgl Kl kl korr Kr kroat Krs lat lfd
+    math max med mhd Mi Mill Min min mind Mio Mitgl Mrd mtl Nachf nat neg nhd niederl norw Nov näml od Okt op
+    orig pers Pfd phil Pkt Pl Plur pol poln port Pos priv Prov Red ref Reg reg rer rumän russ röm Sa schwed
+    schweiz Sek sen Sep Sept serb Sg slaw span spez ssp staatl Std stellv Stk Str subsp techn Tel theol
+    tschech Tsd türk ugs ung Univ urspr var Verf verh Verw Vol Vors wiss wörtl Ziff zit zus zzt österr
   abbreviation_endings: >-
     str
   leading_abbreviations: >-
-    abzgl bspw bzgl bzw ca d d.h n u v z Dr evtl Frl ggf ggfs hl Hr Hrn i.d.R inkl insb insbes lt Mag Mr Mrs Ms Nr Prof
-    rd resp sog St u.a u.U v.a vgl vllt vs z.B z.T zB zw zzgl
+    abzgl bspw bzgl bzw ca d d.h Dr evtl Frl ggf ggfs hl Hr Hrn i.d.R inkl insb insbes lt Mag Mr Mrs Ms n Nr
+    Prof rd resp Sgt sog St u u.a u.U v v.a vgl vllt vs z z.B z.T zB zw zzgl
   closing_abbreviations: >-
-    al etc ff Inc Ltd MwSt o.Ä o.ä u.Ä u.ä u.v.m usf usw uvm
+    al etc ff Inc Ltd MwSt o.Ä o.ä u.v.m u.Ä u.ä usf usw uvm
   number_abbreviations: >-
-    Art No Mo So
+    Art Fig Jan Kap Mind Mo No So Tab
   before_ordinals: >-
     ab als am ans beim bis das dem den der deren des dessen die ein eine einem einen einer eines ihr ihre
     ihrem ihren ihrer ihres im ins jede jedem jeden jeder jedes mein meine meinem meinen meiner oder per sein
     seine seinem seinen seiner seines seit sowie und unser unsere unserem unseren unserer vom zum zur
   after_ordinals: >-
-    Advent Apr April Armee Aufl Auflage Aug August Bundesliga Dez Dezember Division Etage FC Feb Febr Februar
-    Geburtstag Jahrestag Jahrgang Jahrhundert Jahrhunderts Jahrtausend Jahrtausends Jan Januar Jh Jhd Jhdt
-    Juli Juni Jänner Klasse Lebensjahr Liga Mai Mal Minute März Nov November OG Okt Oktober Platz Preis
-    Quartal Rang Runde Semester Sep Sept September Spieltag Stock Tag Weltkrieg Weltkrieges Weltkriegs
+    Advent Apr April Armee Aufl Auflage Aug August Bundesliga Dez Dezember Division Etage Etappe FC Feb Febr
+    Februar Geburtstag Jahrestag Jahrgang Jahrhundert Jahrhunderts Jahrtausend Jahrtausends Jan Januar Jh Jhd
+    Jhdt Jubiläum Juli Juni Jänner Klasse Lebensjahr Lebensjahres Liga Mai Mal Minute März Nov November OG Okt
+    Oktober Platz Preis Quartal Rang Runde Semester Sep Sept September Sinfonie Spieltag Staffel Stock
+    Symphonie Tag Todestag Weltkrieg Weltkrieges Weltkriegs

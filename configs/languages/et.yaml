@@ -4,7 +4,7 @@ common_words: [
   kes, keegi, kohta, kokku, koos, kui, kuid, kuidas, kuna, kuni, kus, kõige, kõik, küll, ma, meie, midagi, miks,
   mida, mille, mina, minu, mis, mitte, mul, nad, nagu, neid, nende, ning, nii, nüüd, olema, oleks, olen, olid, oli,
   olla, olnud, oma, palju, peab, pole, pärast, rohkem, saa, saab, seda, selle, sellest, sest, siin, siis, ta, teda,
-  tema, tuleb, vaid, veel, vastu, väga, või, võib, välja, ära, üks, üle,
+  tema, tuleb, vaid, vastu, väga, või, võib, välja, ära, üks, üle,
 ]
 segmenter:
   tokens:
@@ -15,20 +15,24 @@ segmenter:
     - "['’`´]"  # Shakespeare'i
     - /  # km/h, ja/või
   split_final_stop: true
+  scorer: et.npz
   openers: >-
-    aga alati ehk ei ega enne esimene et hiljem iga ja juba just ka kas kes kogu kuid kui kuidas kuigi kuna
-    kus kõige kõik lisaks ma me meie meil mida miks mina minu mis mul muidugi nad nagu need neid neist nende
+    aga alati ega ehk ei enne esimene et hiljem iga ja juba just ka kas kes kogu kui kuid kuidas kuigi kuna
+    kus kõige kõik lisaks ma me meie meil mida miks mina minu mis muidugi mul nad nagu need neid neist nende
     nii ning näiteks nüüd oli oma on pole praegu pärast sa samas samuti seal seda see seega seejärel seetõttu
     sel selle selleks sellel selles sellest sest siin siis siiski ta tal te tegelikult tema vaid veel või üks
   abbreviations: >-
-    aj apr aug dets dots end hisp ingl insp jaan jaoskv juh kapt kd khk kod kol kub lad ltn maj milj miljd nim
-    nov okt orig pens prl reg sealh sept sünd surn tel tlk toim tsit tõlk vana-kr veebr õp õpil ülik
+    aj apr aug dets dots Fr hisp ingl insp jaan jaoskv juh kapt kd khk kod kub lad ltn maj milj miljd nim nov
+    okt orig pens prl reg sealh sept surn Tel tel tlk Toim toim tsit vana-kr veebr õp õpil
   leading_abbreviations: >-
-    ca dr e hr k.a lg lp mag mr mrs n-ö n.-ö nn nr nt näit nö pr prof resp s.h s.o s.t sh st u v.a va vrd vs vt
+    ca dr e hr k.a lg lp mag mr mrs n-ö n.-ö nn nr nt näit nö pr prof resp s.h s.o s.t sh st u v.a va vrd vs
+    vt
   closing_abbreviations: >-
-    a al Co e.Kr e.m.a eKr etc Inc jj jm jms jmt jne jpm jpt jt kr lk Ltd m.a.j min mln mnt p.Kr pKr pst saj sek
+    al Co e.Kr e.m.a eKr etc Inc jj jm jms jmt jne jpm jpt jt kr lk Ltd m.a.j min mln mnt p.Kr pKr pst saj sek
     spl tk tl tn vm vms vmt
   number_abbreviations: >-
-    art joon lk ptk tab
+    art joon lk ptk sünd tab
   after_ordinals: >-
-    I II III IV V VI VII VIII IX X XI XII Riigikogu
+    I II III IV V VI VII VIII IX X XI XII Riigikogu jaanuar jaanuaril veebruar veebruaril märts märtsil aprill
+    aprillil mai mail juuni juunil juuli juulil august augustil september septembril oktoober oktoobril november
+    novembril detsember detsembril

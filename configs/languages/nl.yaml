@@ -3,7 +3,7 @@ common_words: [
   aan, alleen, altijd, bij, daar, dan, dat, deze, dit, doen, dus, echter, een, eerste, gaan, gaat, geen, goed, haar,
   heb, hebben, heeft, heel, hem, het, hij, hoe, hun, iets, ik, jaar, jij, komen, komt, kunnen, maar, maken, meer,
   mijn, moet, moeten, naar, niet, nieuwe, nog, omdat, onder, ons, onze, ook, op, te, tegen, tijdens, toch, toen, tot,
-  tussen, twee, uit, van, veel, volgens, voor, waar, wat, weer, wel, werd, wij, worden, wordt, zal, ze, zich, zij,
+  tussen, twee, uit, van, volgens, voor, waar, wat, weer, wel, werd, wij, worden, wordt, zal, ze, zich, zij,
   zijn, zo, zoals, zonder, zou,
 ]
 segmenter:
@@ -18,9 +18,9 @@ segmenter:
     hier hij hoe hoewel hun ik in je maar men met na naar niet nog nu om omdat ook op over sinds tijdens toch
     toen tot uit veel volgens voor waar waarom wanneer want wat we wel wie wij ze zij zijn zo
   abbreviations: >-
-    aant adj afb afd afk alg apr aug bijl blz Burg Chr Co dec dept div ed feb febr fig geb Gebr gem gld hfst
-    incl excl ing Int jl jr kath Kon lib max mln mld nat Ned nov okt ong opm org pag pct Ph plm sec sep sept
-    soc sr tel Th uitg vnl Wm Zn
+    aant adj afb Afd afd afk alg apr aug bijl blz Chr Co dec dept div ed excl feb febr fig geb Gebr gem gld
+    hfst incl ing Int jl jr kath max mld mln Ned nov okt ong opm org pag pct Ph plm sec sep sept soc sr Tel
+    tel Th uitg vnl Wm Zn
   abbreviation_endings: >-
     str
   leading_abbreviations: >-

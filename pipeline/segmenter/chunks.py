@@ -36,7 +36,7 @@ class Chunks:
 
     @classmethod
     def of(cls, documents: pa.StringArray) -> Self:
-        data, offsets = utf8(documents)
+        data, offsets = utf8(documents.cast(pa.string()))
         space = _spaces(data)
         first = np.ones(len(data) + 1, bool)
         np.greater(space[:-1], space[1:], out=first[1:-1])

@@ -2,7 +2,7 @@
 
 from typing import Annotated
 
-from pydantic import BeforeValidator
+from pydantic import BeforeValidator, Field
 
 from morphray.models.settings import Settings
 
@@ -11,13 +11,13 @@ Words = Annotated[frozenset[str], BeforeValidator(lambda v: v.split() if isinsta
 
 
 class SegmenterConfig(Settings):
-    """A listed word also matches with a capital and in capitals. Abbreviations omit their last stop."""
+    """Abbreviations are listed without their last stop."""
 
     tokens: tuple[str, ...] = ()
     """Regular expressions for whole tokens, tried before the general rules."""
     infixes: tuple[str, ...] = ()
     """Regular expressions for what may stand between the letters of one word, as a hyphen does."""
-    contractions: dict[str, tuple[str, str]] = {}
+    contractions: dict[str, tuple[str, str]] = Field(default_factory=dict)
 
     openers: Words = frozenset()
     """Function words, whose capital shows that a sentence starts."""
@@ -40,4 +40,4 @@ class SegmenterConfig(Settings):
     """Before these, likewise."""
 
     scorer: str | None = None
-    """A file in configs/languages, whose weights decide the doubtful sentence boundaries."""
+    """A file in configs/boundaries, whose weights decide the doubtful sentence boundaries."""

@@ -8,9 +8,11 @@ from morphray.models.batch import Ints
 from morphray.pipeline.segmenter import kinds as k
 from morphray.pipeline.segmenter.chunks import LINE, NO_GAP, Mask
 
+_LONGEST_ASIDE = 30
+
 
 def has(kinds: Ints, flags: int) -> Mask:
-    return np.not_equal(kinds & flags, 0)
+    return (kinds & flags).astype(bool)
 
 
 class Context:
@@ -31,6 +33,11 @@ class Context:
         """The last marked token at or before each of these, or else the first of its line."""
         marks = np.flatnonzero(marked | self.starts_line)
         return marks[np.searchsorted(marks, at, "right") - 1]
+
+    def bracketed(self, at: Ints) -> Mask:
+        """Whether a bracket is open at each of these. One that opened long ago was likelier never closed."""
+        bracket = self.last(has(self.kinds, k.LEFT_BRACKET | k.RIGHT_BRACKET), at)
+        return has(self.kinds[bracket], k.LEFT_BRACKET) & (at - bracket < _LONGEST_ASIDE)
 
     def head(self, at: Ints) -> Ints:
         """The first token from each of these on that is no opening mark, or -1 if its line has none."""

@@ -1,7 +1,5 @@
 """Marks that belong to the word beside them, which only their context can tell."""
 
-from dataclasses import dataclass
-
 import numpy as np
 
 from morphray.models.batch import Ints
@@ -10,15 +8,8 @@ from morphray.pipeline.segmenter.chunks import Mask
 from morphray.pipeline.segmenter.context import Context, has
 
 
-@dataclass(frozen=True)
-class Stops:
-    """How each stop reads. Both masks hold of an abbreviation's stop that may also end its sentence."""
-
-    owned: Mask  # [tokens + 1]: part of an abbreviation or an ordinal
-    final: Mask  # [tokens + 1]: can end a sentence
-
-
-def read_stops(context: Context) -> Stops:
+def read_stops(context: Context) -> tuple[Mask, Mask]:
+    """The stops of abbreviations and ordinals, and those that can end a sentence. Some are both."""
     owned = np.zeros(len(context.kinds), bool)
     final = has(context.kinds, k.STOP)
     at = np.flatnonzero(final & context.attached & has(context.before, k.WORD))
@@ -26,7 +17,7 @@ def read_stops(context: Context) -> Stops:
     for part, read in (at[is_number], _after_numbers), (at[~is_number], _after_words):
         head = context.kinds[context.head(part + 1)] * ~context.starts_line[part + 1]
         owned[part], final[part] = read(context, part, head)
-    return Stops(owned, final)
+    return owned, final
 
 
 def _after_words(context: Context, at: Ints, head: Ints) -> tuple[Mask, Mask]:
@@ -66,11 +57,12 @@ def apostrophes(context: Context) -> Ints:
     at = context.where(k.APOSTROPHE | k.SINGLE_QUOTE)
     quoting = np.roll(context.opening[at], 1) & (np.diff(context.lines(at), prepend=-1) == 0)
     ends_word = context.attached[at] & has(context.before[at], k.LOWER | k.CAPITAL) & ~context.opening[at]
-    return at[has(context.kinds[at], k.APOSTROPHE) & ends_word & ~quoting]
+    found: Mask = has(context.kinds[at], k.APOSTROPHE) & ends_word & ~quoting
+    return at[found]
 
 
 def truncated(context: Context) -> Ints:
     """Words that go on from a hyphen, as in `Ein- und -ausgabe`. First in a sentence it is a bullet."""
     at = context.where(k.HYPHEN)
     inside = ~context.attached[at] & has(context.before[at], k.WORD | k.PAUSE)
-    return at[inside & context.attached[at + 1] & has(context.after[at], k.LOWER)] + 1
+    return (at + 1)[inside & context.attached[at + 1] & has(context.after[at], k.LOWER)]

@@ -14,7 +14,7 @@ from morphray.models.batch import Ints
 from morphray.pipeline.segmenter.chunks import mask
 from morphray.pipeline.segmenter.config import SegmenterConfig
 from morphray.pipeline.segmenter.letters import skeleton
-from morphray.pipeline.segmenter.patterns import EMOTICON
+from morphray.pipeline.segmenter.patterns import EMOTICON, TAG
 from morphray.pipeline.segmenter.tokens import CACHED, LONGEST_CACHED
 
 _bits = (1 << bit for bit in count())
@@ -23,7 +23,9 @@ STOP, EXCLAMATION, ELLIPSIS, PAUSE, HYPHEN, DASH, BULLET, SMILEY, MARKUP = islic
 LEFT_BRACKET, RIGHT_BRACKET, QUOTE, LEFT_QUOTE, RIGHT_QUOTE, SINGLE_QUOTE, APOSTROPHE = islice(_bits, 7)
 NUMBER, SMALL_NUMBER, DAY, INITIAL, LETTER, VOWELLESS = islice(_bits, 6)
 # These are the lists of a language's config.
-OPENER, ABBREVIATION, LEADING, CLOSING, NUMBERING, BEFORE_ORDINAL, AFTER_ORDINAL, CONTRACTION = islice(_bits, 8)
+OPENER, ABBREVIATION, LEADING, CLOSING, NUMBERING, BEFORE_ORDINAL, AFTER_ORDINAL, CONTRACTION = islice(
+    _bits, 8
+)
 
 WORD = LOWER | CAPITAL | DIGIT | ADDRESS
 TERMINAL = STOP | EXCLAMATION | ELLIPSIS
@@ -38,7 +40,7 @@ _SHAPES = {
     DASH: r"[-–—―]++",
     BULLET: r"[•·‣▪●◦►■]|-\.",
     SMILEY: rf"{EMOTICON}|[xX]D++|(?![©®™])[\p{{Extended_Pictographic}}\p{{RI}}]",
-    LEFT_BRACKET: r"[(\[{]",
+    LEFT_BRACKET: r"[(\[{]|!\[",
     RIGHT_BRACKET: r"[)\]}]",
     QUOTE: r"""["“«»‹›]|''""",
     QUOTE | RIGHT_QUOTE: "”",
@@ -46,8 +48,8 @@ _SHAPES = {
     QUOTE | LEFT_QUOTE: "„|,,|``",
     QUOTE | LEFT_QUOTE | SINGLE_QUOTE: "‚",
     QUOTE | APOSTROPHE: r"['’`´]",
-    MARKUP: r"\*++|_++",
-    ADDRESS: r"(?:[@#]|www\.|\w{2,5}://|[^@]++@).++",
+    MARKUP: rf"\*++|_++|#++|{TAG}",
+    ADDRESS: r"(?:[@#]|/\w|www\.|\w{2,5}://|[^@]++@).++",
     DIGIT | NUMBER | SMALL_NUMBER: r"\d{1,3}(?:\.?[-–/]\d{1,3})?",
     DIGIT | NUMBER | DAY: r"\d\d?(?:\.\d\d?){1,3}",
     DIGIT | NUMBER: r"\d[\d./–-]*+",
@@ -59,13 +61,16 @@ _SHAPES = {
 _SHAPE = regex.compile("|".join(f"({shape})" for shape in _SHAPES.values()))
 _SHAPE_KINDS = [0, *_SHAPES]
 _LETTER = regex.compile(r"\p{L}")
-_ABBREVIATED = regex.compile(r"\p{L}(?:\.\p{L}|\.\p{Lu}\p{Ll}{1,2})++|\p{L}++\.-\p{L}{1,5}")
+_ABBREVIATED = regex.compile(r"\p{L}(?:\.\p{Lu}\p{Ll}{1,2}|\.\p{L})++|\p{L}++\.-\p{L}{1,5}")
 _VOWELLESS = regex.compile(r"[B-DF-HJ-NP-TV-XZb-df-hj-np-tv-xz][b-df-hj-np-tv-xz]{1,3}")
 _LONGEST_SHAPED = 4
 
 
-def spellings(word: str) -> set[str]:
-    return {word, word[0].upper() + word[1:], word.upper()}
+def _spellings(word: str, kind: int) -> set[str]:
+    """With capitals, an abbreviation is often another word: `schweiz.` but `Schweiz`, `ca.` but `CA`."""
+    if kind == ABBREVIATION:
+        return {word}
+    return {word, word[0].upper() + word[1:], word if kind & SHORTENED else word.upper()}
 
 
 class Classifier:
@@ -83,10 +88,8 @@ class Classifier:
         self._listed: dict[str, int] = defaultdict(int)
         for kind, words in lists.items():
             for word in words:
-                for spelling in spellings(word):
-                    # In capitals, most abbreviations are acronyms or initials: `ca.` but `CA`.
-                    if not (kind & SHORTENED and spelling.isupper() and spelling != word):
-                        self._listed[spelling] |= kind
+                for spelling in _spellings(word, kind):
+                    self._listed[spelling] |= kind
         self._long = pa.array([word for word in self._listed if len(word) > _LONGEST_SHAPED], pa.string())
         self._endings = tuple(config.abbreviation_endings)
         self._cached = lru_cache(CACHED)(self._describe)
@@ -97,7 +100,7 @@ class Classifier:
         lower = mask(pc.utf8_is_lower(pc.utf8_slice_codeunits(forms, 0, 1)))
         kinds = np.where(lower, LOWER, CAPITAL).astype(np.int64)
         special = ~mask(pc.utf8_is_alpha(forms)) | (pc.utf8_length(forms).to_numpy() <= _LONGEST_SHAPED)
-        special |= mask(pc.is_in(forms, self._long))
+        special |= mask(pc.is_in(forms, self._long)) | mask(pc.utf8_is_upper(forms))
         for ending in self._endings:
             special |= mask(pc.ends_with(forms, ending))
         described = [

@@ -16,6 +16,8 @@ _VISIBLE = regex.compile(r"[^\p{Cc}\p{Cf}]")
 
 def is_plain(text: str) -> bool:
     """Whether each character is a cluster of its own, visible and composed."""
+    if text.isascii():
+        return text.isprintable()
     return not _JOINING.search(text) and unicodedata.is_normalized("NFC", text)
 
 

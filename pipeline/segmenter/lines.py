@@ -43,7 +43,8 @@ def unwrap(gaps: Ints, kinds: Ints, widths: Ints) -> Ints:
     runs_on |= (last & k.LOWER != 0) & (last & (k.OPENER | k.BEFORE_ORDINAL) != 0) & (first & k.OPENER == 0)
 
     n_breaks, n_full, n_running = (
-        np.add.reduceat(flags, tops, dtype=np.int64) for flags in (~is_top & ~item, full & ~item, full & runs_on)
+        np.add.reduceat(flags, tops, dtype=np.int64)
+        for flags in (~is_top & ~item, full & ~item, full & runs_on)
     )
     narrowest = np.where(first[tops] & k.LOWER, _NARROWEST_UNCAPITALISED, _NARROWEST)
     wrapped = (narrowest <= margin) & (margin <= _WIDEST) & (2 * n_full >= n_breaks)

@@ -12,10 +12,10 @@ _END = rf"(?!{_ALNUM})"
 
 # Left out are the endings that are also frequent words, since `war.es` is a missing space.
 _DOMAINS = """
-    ai app at au be biz br ca ch cn co com cz de dev dk edu ee eu example fi fm fr gov hu info io it jp lt lu lv
-    ly net nl no org pl pt ru se tv ua uk us xyz
-    asp aspx avi bat csv css dll doc docx exe gif gz htm html ini jpeg jpg js json md mov mp3 mp4 odt pdf php png
-    ppt pptx py rar rtf svg tar txt wav xls xlsx xml yaml zip
+    ai app at au be biz br ca ch cn co com cz de dev dk edu ee eu example fi fm fr gov hu info io it jp lt
+    lu lv ly net nl no org pl pt ru se tv ua uk us xyz
+    asp aspx avi bat csv css dll doc docx exe gif gz htm html ini jpeg jpg js json md mov mp3 mp4 odt pdf
+    php png ppt pptx py rar rtf svg tar txt wav xls xlsx xml yaml zip
 """.split()  # noqa: SIM905
 _DOMAIN = "|".join([*_DOMAINS, "COM", "NET", "ORG"])
 _LABELS = rf"(?:{_ALNUM}[\p{{L}}\p{{N}}_-]{{0,62}}+\.){{1,6}}"
@@ -28,6 +28,7 @@ _ADDRESS = (
     rf"(?::\d{{2,5}})?(?:/{_PATH}*+|[-'’]\p{{L}}++)?"
     rf"|(?<!{_ALNUM}|\.)\.(?:{_DOMAIN}){_END}"
     rf"|10\.\d{{4,5}}/{_PATH}++"  # a DOI
+    rf"|(?:(?<=\]\()|(?<![^(])(?=/\w{{1,30}}+/\w)){_PATH}++"  # a Markdown link's target, or a file's path
 )
 
 EMOTICON = (
@@ -36,7 +37,9 @@ EMOTICON = (
     r"|[:;]-?\)++"
 )
 
-DOTTED = r"\p{L}(?:\.-?(?:\p{Lu}\p{Ll}{0,2}|\p{Ll})(?=\.)|\.-?\p{L}(?!\p{L})){1,12}"
+TAG = r"</?[a-zA-Z][a-zA-Z0-9]{0,10}/?>"
+
+_DOTTED = r"\p{L}(?:\.-?(?:\p{Lu}\p{Ll}{0,2}|\p{Ll})(?=\.)|\.-?\p{L}(?!\p{L})){1,12}"
 """`z.B`, `e.m.a`, `J.W`, `n.-ö`: the last stop is a token of its own until its context is known."""
 
 _INFIXES = (
@@ -44,6 +47,7 @@ _INFIXES = (
     r"(?<=\d)(?:[.,:/'’]|--|–|\.[-–/])(?=\d)",  # 2,5  30.06.2024  12:30  1/2  1999.-2000.
     r"(?<=\p{L})[.'’]-",  # Dipl.-Ing.
     r"(?<=\p{Lu})[&+](?=\p{Lu})",  # AT&T
+    r"\^(?=\d)",  # km^2
     r"(?<=\p{L})(?:-/-?|\*{1,6}(?=\p{Ll}))",  # Spa-/Wellness  f**k
 )
 _PREFIXES = (
@@ -58,7 +62,9 @@ _SUFFIXES = (
     r"[-‐‑](?![^,/)])",  # õuna- ja pirnimahl
     r"(?:(?<=(?<!\p{L})\p{Lu})(?:\+\+|#)|(?<=\d)\+)(?![\w+])",  # C++  65+
 )
-_PUNCTUATION = r"!++|\?++|&(?:[a-z]{2,6}|#\d{2,5});|<?(?:-{1,2}|={1,2})>|<-{1,2}|[<>]=|\+/-|,,|''|``"
+_PUNCTUATION = (
+    r"(?<!\w)!\[|!++|\?++|&(?:[a-z]{2,6}|#\d{2,5});|<?(?:-{1,2}|={1,2})>|<-{1,2}|[<>]=|\+/-|,,|''|``"
+)
 _RUN = r"(?P<run>[-.*+_=~#/\\^<>–—…])(?P=run)*+"
 
 
@@ -66,5 +72,5 @@ def token_pattern(config: SegmenterConfig) -> regex.Pattern[str]:
     """A pattern whose matches tile any skeleton."""
     infix = "|".join([*_INFIXES, *config.infixes])
     parts = rf"(?:(?:{infix}){_ALNUM}++)*+"
-    word = rf"(?:{'|'.join(_PREFIXES)})?(?:{DOTTED}|{_ALNUM}++){parts}(?:{'|'.join(_SUFFIXES)})?"
-    return regex.compile("|".join([*config.tokens, _ADDRESS, EMOTICON, word, _PUNCTUATION, _RUN, "."]))
+    word = rf"(?:{'|'.join(_PREFIXES)})?(?:{_DOTTED}|{_ALNUM}++){parts}(?:{'|'.join(_SUFFIXES)})?"
+    return regex.compile("|".join([*config.tokens, _ADDRESS, EMOTICON, word, TAG, _PUNCTUATION, _RUN, "."]))

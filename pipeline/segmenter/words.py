@@ -9,7 +9,8 @@ import pyarrow.compute as pc
 from morphray.models.batch import Ints, bounds_of
 from morphray.pipeline.segmenter import kinds as k
 from morphray.pipeline.segmenter.chunks import Mask, mask
-from morphray.pipeline.segmenter.context import Context
+from morphray.pipeline.segmenter.context import has
+from morphray.pipeline.segmenter.draft import Draft
 from morphray.pipeline.segmenter.tokens import Tokens
 from morphray.pipeline.segments import Segments
 
@@ -29,16 +30,14 @@ class Contractions:
         self._forms = pa.array(list(spelled), pa.string())
         self._words = pa.array(list(spelled.values()), pa.list_(pa.string()))
 
-    def find(self, tokens: Tokens, skeletons: pa.StringArray, context: Context) -> Contracted:
-        at = context.where(k.CONTRACTION)
-        # A contraction leads a phrase. Without one it is a name or another language: `Wer war ihr IM?`
-        at = at[~(context.starts_line[at + 1] | context.attached[at + 1]) | _lower(skeletons, tokens.ids[at])]
-        rows = pc.index_in(skeletons.take(tokens.ids[at]), self._forms)
-        return Contracted(at, self._words.take(rows).flatten())
-
-
-def _lower(skeletons: pa.StringArray, ids: Ints) -> Mask:
-    return ~mask(pc.utf8_is_upper(skeletons.take(ids)))
+    def find(self, draft: Draft) -> Contracted:
+        at = draft.context.where(k.CONTRACTION)
+        forms = draft.skeletons.take(draft.tokens.ids[at])
+        # In capitals and with no word to lead, it is an acronym: `Er war IM.`
+        leads = has(draft.context.after[at], k.WORD | k.QUOTE) & ~draft.context.attached[at + 1]
+        split = leads | ~mask(pc.utf8_is_upper(forms))
+        rows = pc.index_in(forms.filter(split), self._forms)
+        return Contracted(at[split], self._words.take(rows).flatten())
 
 
 def to_segments(tokens: Tokens, starts_sentence: Mask, joined: Mask, contracted: Contracted) -> Segments:

@@ -1,0 +1,83 @@
+import sys
+import unicodedata
+
+import pyarrow as pa
+import pytest
+import regex
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from segmenter.reading import forms, nested, segment, segmenter, spans
+
+from morphray.pipeline.languages import language_codes
+
+PIECES = [
+    *"Das See Ta on ja zum Im fürs Tür õun jne Dr z.B a A II 3 19 2024 www.a.ee :) 😀 🇪🇪 's".split(),  # noqa: SIM905
+    *".....,,!?:;-–\"'„“”()[]*•/%\xad\0\u200d\u0301",
+    *[" "] * 25,
+    *["\n", "\n", "\n\n", "\xa0", "ja see lause jätkub veel"],
+]
+texts = st.lists(st.sampled_from(PIECES), max_size=40).map("".join)
+langs = st.sampled_from(language_codes())
+quick = settings(max_examples=150)
+
+
+@quick
+@given(langs, texts | st.text())
+def test_spans_tile_all_but_white_space_and_split_no_cluster(lang, text):
+    assert all(segment(lang, text))
+    tokens = {}
+    for form, start, end in spans(lang, text):
+        tokens.setdefault((start, end), []).append(form)
+    covered = [i for start, end in tokens for i in range(start, end)]
+    assert covered == [i for i, character in enumerate(text) if not character.isspace()]
+    for (start, end), words in tokens.items():
+        assert words == [text[start:end]] or (lang == "de" and len(words) == 2)
+    for chunk in regex.finditer(r"[^\s\x1c-\x1f]+", text):
+        edges = {chunk.start() + cluster.start() for cluster in regex.finditer(r"\X", chunk[0])}
+        assert {start for start, _ in tokens if chunk.start() <= start < chunk.end()} <= edges
+
+
+@quick
+@given(langs, st.lists(texts, max_size=4))
+def test_a_document_does_not_depend_on_its_neighbours(lang, documents):
+    segments = segmenter(lang)(pa.array(["Cut off", *documents])[1:])
+    assert nested(segments) == [segment(lang, text) for text in documents]
+    assert len(segments.forms.unique()) == len(segments.forms) == len(set(segments.words.tolist()))
+
+
+@quick
+@given(langs, texts)
+def test_line_endings_and_decomposed_letters_change_nothing(lang, text):
+    text = unicodedata.normalize("NFC", text)
+    twin = unicodedata.normalize("NFD", text).replace("\n", "\r\n")
+    composed = [[unicodedata.normalize("NFC", form) for form in sentence] for sentence in forms(lang, twin)]
+    assert composed == forms(lang, text)
+
+
+def test_white_space_is_what_python_says():
+    spaces = [c for c in map(chr, range(sys.maxunicode + 1)) if c.isspace()]
+    assert [form for form, _, _ in spans("nl", "ab".join(spaces))] == ["ab"] * (len(spaces) - 1)
+
+
+@pytest.mark.parametrize("lang", language_codes())
+def test_blank_documents_have_no_sentences(lang):
+    assert nested(segmenter(lang)(pa.array(["", " \n\t", "a", ""]))) == [[], [], [[("a", 0, 1)]], []]
+    assert nested(segmenter(lang)(pa.array([""]))) == [[]]
+
+
+@pytest.mark.parametrize(
+    ("lang", "unit", "repeat", "n_words"),
+    [
+        ("et", "koer ", 200_000, 200_000),
+        ("et", "Tartu) Pärnu) ", 500, 2000),
+        ("de", "QUJD", 50_000, 1),
+        ("de", "7", 200_000, 1),
+        ("de", "\u0316\u0301", 100_000, 1),
+        ("de", "🇩🇪", 20_000, 20_000),
+        ("de", "(", 50_000, 50_000),
+    ],
+)
+def test_endless_text_is_kept_whole(lang, unit, repeat, n_words):
+    [sentence] = segment(lang, unit * repeat)
+    assert len(sentence) == n_words
+    assert sentence[-1][2] == len((unit * repeat).rstrip())

@@ -23,8 +23,8 @@ from morphray.models.tags import Readings, Tag
 
 Floats = NDArray[np.float32]
 
-_STEPS = 60
-_LEARNING_RATE = 0.5
+_STEPS = 120
+_LEARNING_RATE = 0.15
 _DECAY = 0.3
 _TIE = 0.02
 """The weight of a lemma's log frequency: too small to outweigh a tag that fits better."""
@@ -42,14 +42,8 @@ class Fit:
         options = _Options.of(readings)
         ours, theirs = [*map(_tag_parts, readings.tagset)], [*map(_analysis_parts, options.tagset)]
         tag_parts, analysis_parts = (sorted({p for parts in side for p in parts}) for side in (ours, theirs))
-        # Every Estonian passive participle is offered both as a verb and as an adjective. Only the parts
-        # of speech of other words can tell which goes with VERB, so those are matched first.
-        upos = _indicators(([tag.upos] for tag in readings.tagset), tag_parts)
-        pos = _indicators((parts[:1] for parts in theirs), analysis_parts)
-        _, prior = _learn(upos, pos, readings.tags, options, 1.0)
-        weights, chances = _learn(
-            _indicators(ours, tag_parts), _indicators(theirs, analysis_parts), readings.tags, options, prior
-        )
+        indicators = _indicators(ours, tag_parts), _indicators(theirs, analysis_parts)
+        weights, chances = _learn(*indicators, readings.tags, options, _by_part_of_speech(readings, options))
         uses = np.bincount(readings.words)[options.readings] * chances
         lemmas = Counts.of(hashes(readings.batch.analyses.flatten().field("lemma"))[options.analyses], uses)
         common = lemmas.values > 1.5
@@ -72,7 +66,7 @@ class Fit:
     def save(self, folder: Path) -> None:
         parts = {"tag_parts": self.tag_parts, "analysis_parts": self.analysis_parts}
         (folder / "fit.json").write_text(json.dumps(parts))
-        arrays = {
+        arrays: dict[str, NDArray[np.number]] = {
             "weights": self.weights.astype(np.float16),
             "keys": self.lemmas.keys,
             "values": self.lemmas.values,
@@ -111,6 +105,10 @@ class _Options:
             tags.indices.to_numpy()[at],
         )
 
+    def normalised(self, odds: NDArray[np.number]) -> Floats:
+        chances: Floats = (odds / np.bincount(self.readings, odds)[self.readings]).astype(np.float32)
+        return chances
+
 
 def _tag_parts(tag: Tag) -> list[str]:
     return ["", tag.upos, f"XPOS={tag.xpos}", *tag.feats.split("|")]
@@ -129,8 +127,23 @@ def _indicators(tags: Iterable[list[str]], parts: Sequence[str]) -> Floats:
     return matrix
 
 
+def _by_part_of_speech(readings: Readings, options: _Options) -> Floats:
+    """Each option's probability by its part of speech alone, from expectation maximisation.
+
+    Every Estonian passive participle is offered both as a verb and as an adjective, so only other words
+    can tell which of the two goes with VERB.
+    """
+    ours = np.unique([tag.upos for tag in readings.tagset], return_inverse=True)[1]
+    theirs = np.unique([tag.partition(":")[0] for tag in options.tagset], return_inverse=True)[1]
+    cells = ours[readings.tags[options.readings]] * len(theirs) + theirs[options.tags]
+    chances = np.ones(len(cells), np.float32)
+    for _ in range(5):
+        chances = options.normalised(np.bincount(cells, chances)[cells] + 1)
+    return chances
+
+
 def _learn(
-    ours: Floats, theirs: Floats, tags: Ints, options: _Options, prior: Floats | float
+    ours: Floats, theirs: Floats, tags: Ints, options: _Options, prior: Floats
 ) -> tuple[Floats, Floats]:
     """The weights, by Adagrad, and each option's probability among those of its reading."""
     shape = len(ours), len(theirs)
@@ -141,10 +154,9 @@ def _learn(
         scores = ours @ weights @ theirs.T
         odds = np.exp(np.maximum(scores - scores.max(1, keepdims=True, initial=-np.inf), -40))
         odds /= odds.sum(1, keepdims=True)
-        chances = odds.ravel()[cells] * prior
-        chances /= np.bincount(options.readings, chances)[options.readings]
+        chances = options.normalised(odds.ravel()[cells] * prior)
         observed = np.bincount(cells, chances, odds.size).reshape(shape).astype(np.float32)
         gradient = ours.T @ (observed - odds * observed.sum(1, keepdims=True)) @ theirs - _DECAY * weights
         squares += gradient**2
         weights += _LEARNING_RATE * gradient / np.sqrt(squares)
-    return np.round(weights * 64) / 64, chances
+    return np.round(weights * 64) / np.float32(64), chances

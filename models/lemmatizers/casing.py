@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from os.path import commonprefix
 from typing import Self
 
 import numpy as np
@@ -14,6 +13,7 @@ from morphray.models.lemmatizers.gold import Gold
 from morphray.models.lemmatizers.hashing import Text, distinct, hashes
 from morphray.models.lemmatizers.queries import CAPITALISED, LOWER, Queries, shapes_of
 from morphray.models.lemmatizers.ranker import Choices, Column, Lesson, Ranker, magnitude
+from morphray.models.lemmatizers.rules import shared_length
 from morphray.models.lemmatizers.vocabulary import Known
 
 _OFTEN = 0.2
@@ -103,10 +103,10 @@ def _spellings(queries: Queries, lower: Text, known: Known) -> tuple[pa.StringAr
         (kind, lower.endings(3)[groups], upos),
         (kind, lower.hashes[groups], shape),
     ]
-    return strings, Choices.of(groups, templates)
+    return strings, Choices.of(groups, templates, like_form + 2 * (as_upos > 0))
 
 
 def _copy_case(form: str, lemma: str) -> str:
     """`USB-Sticks` and `usb-stick` give `USB-Stick`."""
-    shared = len(commonprefix([form.lower(), lemma]))
+    shared = shared_length(form.lower(), lemma)
     return form[:shared] + lemma[shared:] if len(form.lower()) == len(form) else form

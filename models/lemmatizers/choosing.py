@@ -13,7 +13,7 @@ from morphray.models.batch import Ints
 from morphray.models.lemmatizers.gold import Gold
 from morphray.models.lemmatizers.hashing import Text, hashes, paired
 from morphray.models.lemmatizers.proposing import Candidates, Examples, Proposer
-from morphray.models.lemmatizers.queries import Queries
+from morphray.models.lemmatizers.queries import FITTING, Queries
 from morphray.models.lemmatizers.ranker import Choices, Column, Lesson, Ranker, magnitude
 from morphray.models.lemmatizers.vocabulary import ENDING, Known
 
@@ -84,10 +84,13 @@ def _describe(candidates: Candidates, queries: Queries, known: Known) -> Choices
         templates += [(often, share), (often > 1, share, standing)]
     for strength, length in candidates.rules:
         templates += [(strength, standing > 0), (strength & 1, strength > 0, length)]
-    return Choices.of(groups, templates)
+    _, with_upos, at_all = candidates.seen
+    return Choices.of(
+        groups, templates, unchanged + 2 * (standing == FITTING) + 2 * (at_all > 0) + (with_upos > 0)
+    )
 
 
-def _shares(counts: NDArray[np.floating], groups: Ints) -> NDArray[np.uint32]:
+def _shares(counts: NDArray[np.number], groups: Ints) -> NDArray[np.uint32]:
     """0 if the group has no counts, else from 1 for none of them to 7 for all."""
     totals = np.bincount(groups, counts)[groups]
     shares: NDArray[np.uint32] = (np.ceil(5 * counts / np.maximum(totals, 1)) + (totals > 0)).astype(

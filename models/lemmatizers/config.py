@@ -12,8 +12,8 @@ class CascadeConfig(Settings):
     marks: str = Field(default="", pattern=r"^[[:punct:]]*$")
     """The characters with which the treebank's lemmas mark the parts of a word: `raud_tee_jaam`."""
     linking: bool = False
-    """Whether marked lemmas leave out linking letters, which plain ones keep: `leven_stijl`, `levensstijl`."""
-    infixes: dict[Annotated[str, Field(min_length=1)], str] = {}
+    """Whether marks replace linking letters, which plain lemmas keep: `leven_stijl`, `levensstijl`."""
+    infixes: dict[Annotated[str, Field(min_length=1)], str] = Field(default_factory=dict)
     """What inflection puts before a stem, as in `afgelopen`, and what is left without it; the first that a
     form holds is tried."""
     separable: tuple[str, ...] = ()

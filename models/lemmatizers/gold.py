@@ -3,7 +3,6 @@
 import unicodedata
 from collections.abc import Container, Iterator, Sequence
 from dataclasses import dataclass
-from os.path import commonprefix
 from typing import NamedTuple, Self
 
 import numpy as np
@@ -15,6 +14,7 @@ from morphray.models.labels import Labelled
 from morphray.models.lemmatizers.config import CascadeConfig
 from morphray.models.lemmatizers.marks import split_marks
 from morphray.models.lemmatizers.queries import LONGEST_WORD, Queries
+from morphray.models.lemmatizers.rules import shared_length
 
 FOLDS = 5
 _BLOCKS = 4 * FOLDS
@@ -66,7 +66,7 @@ class Gold:
             if lemma and queries.inflects[query] and _is_lemma(lemma, forms[query], doubted[query])
         ]
         lemmas = [_read(config, forms[q], lemma, marked, separable[q]) for q, lemma, marked in usable]
-        numbers = {key: number for number, key in enumerate(usable)}
+        numbers: dict[tuple[int, str | None, bool], int] = {key: number for number, key in enumerate(usable)}
         return cls(
             queries.take(np.array([query for query, _, _ in usable], np.int64)),
             lemmas,
@@ -121,8 +121,8 @@ def _linked(parts: list[str], form: str, infixes: Container[str]) -> list[str]:
         return parts
     part, following = parts[0].lower(), parts[1].lower()
     ends = [len(part) + offset for offset in (0, 1, 2, 3, -1, 4, 5, -2) if len(part) + offset > 0]
-    end = max(ends, key=lambda end: len(commonprefix([form[end:], following])))
-    shared = len(commonprefix([form[:end], part]))
+    end = max(ends, key=lambda end: shared_length(form[end:], following))
+    shared = shared_length(form[:end], part)
     link = form[shared:end]
     spelled = parts[0][:shared] + link if shared >= min(2, len(part)) and link not in infixes else parts[0]
     return [spelled, *_linked(parts[1:], form[end:], infixes)]

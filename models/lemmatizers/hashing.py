@@ -73,7 +73,8 @@ def hashes(strings: pa.StringArray | list[str]) -> Hashes:
 
 def joined(left: Hashes, lengths: Ints, right: Hashes) -> Hashes:
     """The hashes of concatenated strings, given the lengths of the left ones."""
-    return left + _powers(_BASE, int(lengths.max(initial=0)) + 1)[lengths] * right
+    shifts: Hashes = _powers(_BASE, int(lengths.max(initial=0)) + 1)[lengths]
+    return left + shifts * right
 
 
 def paired(left: Hashes, right: Ints) -> Hashes:

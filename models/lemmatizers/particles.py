@@ -36,7 +36,7 @@ class Habits:
     def propose(
         self, text: Sentences, verbs: Ints, lemmas: pa.StringArray, known: Known
     ) -> tuple[Ints, Choices]:
-        """For these words with these lemmas, the words that may be their particles; a verb itself for none."""
+        """The words that may be the particles of these verbs; a verb stands for having none."""
         queries, words, bounds = text
         as_particle = self.with_tag[_tagged(queries)]
         particles = np.flatnonzero(as_particle[words])
@@ -54,11 +54,13 @@ class Habits:
         listed = known.wordlist.has(whole)
         kept = np.flatnonzero(none | listed | (apart + together > 0))
         groups, at, verb, listed = groups[kept], at[kept], verb[kept], listed[kept]
-        none, apart, together = none[kept], magnitude(apart[kept]), magnitude(together[kept])
+        none, apart, together = none[kept], apart[kept], together[kept]
 
         def between(marked: NDArray[np.bool_]) -> Ints:
             sums = np.cumsum(marked)
-            return np.minimum(sums[np.maximum(at, verb) - 1] - sums[np.minimum(at, verb)], 2) * ~none
+            return np.where(
+                none, 0, np.minimum(sums[np.maximum(at, verb) - 1] - sums[np.minimum(at, verb)], 2)
+            )
 
         last, first = at + 1 == bounds[sentences][groups], at == bounds[sentences - 1][groups]
         following = np.where(last, 0, tags[np.minimum(at + 1, len(words) - 1)])
@@ -75,14 +77,14 @@ class Habits:
             (side, preceding, upos[at]),
             (side, other_verbs, stops),
             (side, other_verbs, tags[verb]),
-            (none, apart, upos[at]),
-            (none, together, listed),
+            (none, magnitude(apart), upos[at]),
+            (none, magnitude(together), listed),
             (none, magnitude(as_particle[words[at]])),
             (none, form * ~none, tags[at]),
             (none, form * ~none, lemma),
             (none, lemma),
         ]
-        return at, Choices.of(groups, templates)
+        return at, Choices.of(groups, templates, none)
 
 
 @dataclass(frozen=True)

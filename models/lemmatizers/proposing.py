@@ -80,7 +80,7 @@ class Candidates(NamedTuple):
     analyses: Ints
     """An analysis that offers it, the fitting one if that does, or -1."""
     standing: NDArray[np.uint32]
-    seen: list[NDArray[np.floating]]
+    seen: list[NDArray[np.number]]
     """How often training saw it for this form with this tag, with this UPOS, and at all."""
     rules: list[tuple[Ints, Ints]]
     """For each set of rules, the strength and length of the longest one that gives it."""

@@ -23,9 +23,10 @@ _STEPS_A_UNIT = 64
 class Choices:
     groups: Ints  # [candidates], ascending: one candidate of each group wins
     features: NDArray[np.uint32]  # [templates, candidates], into a ranker's weights
+    priors: NDArray[np.int16]  # [candidates]: what decides where there was little to learn from
 
     @classmethod
-    def of(cls, groups: Ints, templates: Sequence[Sequence[Column]]) -> Self:
+    def of(cls, groups: Ints, templates: Sequence[Sequence[Column]], priors: Column) -> Self:
         """A template is some columns, whose values together make one feature of each candidate."""
         features = np.empty((len(templates), len(groups)), np.uint32)
         for number, columns in enumerate(templates):
@@ -35,7 +36,7 @@ class Choices:
                 mixed ^= column.astype(np.uint32, copy=False)
                 mixed *= _MIXER
             mixed >>= np.uint32(32 - _BITS)
-        return cls(groups, features)
+        return cls(groups, features, priors.astype(np.int16))
 
 
 class Lesson(NamedTuple):
@@ -60,7 +61,7 @@ class Ranker:
         return cls(np.round(weights * _STEPS_A_UNIT).astype(np.int16))
 
     def best(self, choices: Choices) -> Ints:
-        scores = np.zeros(len(choices.groups), np.int32)
+        scores = choices.priors * np.int32(_STEPS_A_UNIT)
         for features in choices.features:
             scores += self.weights.take(features)
         return first_best(scores, choices.groups)
@@ -69,12 +70,12 @@ class Ranker:
 def first_best(scores: NDArray[np.number], groups: Ints) -> Ints:
     """Where each run of equal `groups` first has its highest score."""
     best = np.flatnonzero(scores == _highest(scores, groups))
-    return best[np.diff(groups[best], prepend=-1) != 0]
+    return best[np.flatnonzero(np.diff(groups[best], prepend=-1))]
 
 
 def magnitude(counts: NDArray[np.number]) -> NDArray[np.uint32]:
     """0, 1, 2, 3-5, 6-11 and so on up to 7, as a feature."""
-    return _MAGNITUDES[np.minimum(counts, len(_MAGNITUDES) - 1).astype(np.intp)]
+    return _MAGNITUDES.take(counts.astype(np.intp), mode="clip")
 
 
 _MAGNITUDES = np.searchsorted([1, 2, 3, 6, 12, 30, 100], np.arange(101), "right").astype(np.uint32)
@@ -89,12 +90,13 @@ def _instructive(lesson: Lesson) -> Lesson:
     """Only the groups that have both a right candidate and a wrong one."""
     groups, right = lesson.choices.groups, lesson.right
     kept = (np.bincount(groups, right) * np.bincount(groups, ~right) > 0)[groups]
-    return Lesson(Choices(groups[kept], lesson.choices.features[:, kept].copy()), right[kept], lesson.counts)
+    choices = Choices(groups[kept], lesson.choices.features[:, kept].copy(), lesson.choices.priors[kept])
+    return Lesson(choices, right[kept], lesson.counts)
 
 
 def _gradient(weights: NDArray[np.float64], lesson: Lesson) -> NDArray[np.float64]:
     groups, features = lesson.choices.groups, lesson.choices.features
-    scores = weights.take(features).sum(0)
+    scores = weights.take(features).sum(0) + lesson.choices.priors
     odds = np.exp(np.maximum(scores - _highest(scores, groups), -50))
     wanted = odds * lesson.right
     errors = wanted / np.bincount(groups, wanted)[groups] - odds / np.bincount(groups, odds)[groups]

@@ -19,6 +19,10 @@ _LONGEST_ENDING = 9
 _EDITS_AN_ENDING = 3
 
 
+def shared_length(first: str, second: str) -> int:
+    return len(commonprefix([first, second]))  # noqa: RUF071 (these are words, not paths)
+
+
 class Edit(NamedTuple):
     cut: int = 0
     """Bytes to take off the end."""
@@ -28,7 +32,7 @@ class Edit(NamedTuple):
 
     @classmethod
     def between(cls, old: str, new: str, kind: int = 0) -> Self:
-        shared = len(commonprefix([old, new]))
+        shared = shared_length(old, new)
         return cls(len(old[shared:].encode()), new[shared:], kind)
 
 
@@ -50,7 +54,7 @@ class Edits:
     def possible(self, edits: Ints, text: Text, starts: Ints, ends: Ints) -> NDArray[np.bool_]:
         """Whether each edit leaves its span whole characters, and at least one."""
         stops = ends - self.cuts[edits]
-        left = (stops >= starts) & (stops + self._adds.lengths[edits] > starts)
+        left: NDArray[np.bool_] = (stops >= starts) & (stops + self._adds.lengths[edits] > starts)
         return left & text.splits(np.maximum(stops, 0))
 
     def hashes(self, edits: Ints, text: Text, starts: Ints, ends: Ints) -> Hashes:
@@ -72,13 +76,13 @@ class Matches(NamedTuple):
     spans: Ints
     edits: Ints
     strengths: Ints
-    """Above 0: tells apart how many words stand behind the rule, their share, and whether it is the longest."""
+    """Above 0: a code for how many words back the rule, their share, and whether it is the longest."""
     lengths: Ints
 
 
 @dataclass(frozen=True)
 class Rules:
-    """The commonest edits for an ending in a context, kept where they differ from the next shorter ending's."""
+    """The commonest edits for an ending in a context, kept where a shorter ending has others."""
 
     keys: Hashes
     edits: NDArray[np.int32]

@@ -54,7 +54,7 @@ class Vocabulary:
             np.array([min(totals[key], 2**16 - 1) for key in keys], np.uint16),
         )
 
-    def frequencies(self, lower: Hashes, upos: Ints) -> tuple[NDArray[np.floating], NDArray[np.floating]]:
+    def frequencies(self, lower: Hashes, upos: Ints) -> tuple[NDArray[np.number], NDArray[np.number]]:
         """How often these lower-case lemmas were seen in any spelling: with this UPOS, and with any."""
         asked, rows = self.index.join(lower)
         counts = self.counts[rows]
@@ -88,7 +88,7 @@ class Vocabulary:
 
     @cached_property
     def _is_marked(self) -> NDArray[np.bool_]:
-        return Text(self.marked).lengths > 0
+        return np.asarray(pc.not_equal(self.marked, ""))
 
 
 @dataclass(frozen=True)
@@ -113,7 +113,7 @@ class Wordlist:
             return np.zeros(len(words), bool)
         encoded = pc.dictionary_encode(words)
         found = np.fromiter(map(self.trie.__contains__, encoded.dictionary.to_pylist()), bool)
-        return found[encoded.indices.to_numpy()]
+        return found[np.asarray(encoded.indices, np.intp)]
 
     def capitals(self, words: pa.StringArray) -> Ints:
         """0 if unlisted, 1 if listed in lower case, 2 if only capitalised, 3 or 4 if with other capitals."""

@@ -1,0 +1,60 @@
+"""Invented words, and a cascade trained on sentences of them."""
+
+import random
+from dataclasses import replace
+from itertools import product
+
+import numpy as np
+import pyarrow as pa
+
+from morphray.models.batch import ANALYSES, Analysis
+from morphray.models.fit import Fit
+from morphray.models.labels import Label, Labelled, Word
+from morphray.models.lemmatizers.cascade import Cascade
+from morphray.models.lemmatizers.config import CascadeConfig
+from morphray.models.tags import Readings, Tag, Tagging
+
+STEMS = ["".join(letters) for letters in product("bdfklmprtv", "aiou", "lmr", "dkpt")]
+random.Random(0).shuffle(STEMS)
+SEEN, NEW = STEMS[:150], STEMS[150:]
+
+
+def word(spec, lemma=None, marked=True):
+    """From `form/UPOS` or `form/UPOS/feats`."""
+    form, upos, feats = [*spec.split("/"), "_"][:3]
+    return Word(form, lemma, Label(upos, "_", feats), marked)
+
+
+def read(sentences, lexicon=None):
+    """`lexicon` gives a form's analyses as pairs of lemma and tags."""
+    data = Labelled.from_sentences(sentences)
+    found = [(lexicon or {}).get(form, ()) for form in data.batch.forms.to_pylist()]
+    analyses = pa.array([[Analysis(*pair)._asdict() for pair in pairs] for pairs in found], ANALYSES)
+    data = replace(data, batch=replace(data.batch, analyses=analyses))
+    tagging = Tagging([Tag(*label[:3]) for label in data.labels], data.words, np.ones(len(data.words)))
+    return data, Readings.of(data.batch, tagging)
+
+
+class Trained:
+    def __init__(self, sentences, lexicon=None, wordlist=(), **settings):
+        sentences = random.Random(0).sample(sentences, len(sentences))
+        data, readings = read(sentences, lexicon)
+        self.lexicon, self.config, self.fit = lexicon, CascadeConfig(**settings), Fit.train(readings)
+        self.cascade = Cascade.train(self.config, data, readings, self.fit(readings), wordlist)
+
+    def lemmas(self, sentences):
+        """Each word's plain and marked lemma."""
+        _, readings = read(sentences, self.lexicon)
+        found = self.cascade.lemmatize(readings, self.fit(readings))
+        plain, marked = (lemmas.take(found.words).to_pylist() for lemmas in (found.plain, found.marked))
+        return list(zip(plain, marked, strict=True))
+
+    def plain(self, text):
+        return " ".join(plain for plain, _ in self.lemmas([words(text)]))
+
+    def marked(self, text):
+        return " ".join(marked for _, marked in self.lemmas([words(text)]))
+
+
+def words(text):
+    return [word(spec) for spec in text.split()]

@@ -62,10 +62,11 @@ class Progress:
             self._console.print(line)
 
     def _describe(self, seconds: float) -> str:
-        left = max(self._input_bytes - self.total.input_bytes, 0) * seconds / max(self.run.input_bytes, 1)
+        bytes_left, bytes_done = max(self._input_bytes - self.total.input_bytes, 0), self.run.input_bytes
+        left = timedelta(seconds=round(bytes_left * seconds / bytes_done)) if bytes_done else "unknown time"
         return (
             f"{self.total.input_bytes / self._input_bytes:.0%}, {self.total.words:,} words, "
-            f"{self.run.words / seconds:,.0f} words/s, {timedelta(seconds=round(min(left, 1e9)))} left"
+            f"{self.run.words / seconds:,.0f} words/s, {left} left"
         )
 
 

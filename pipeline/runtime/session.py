@@ -4,10 +4,11 @@ import logging
 import os
 import secrets
 import socket
+import subprocess
 import sys
 import tempfile
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager, suppress
+from contextlib import ExitStack, contextmanager
 from typing import Any
 from unittest.mock import patch
 
@@ -21,6 +22,7 @@ from ray.exceptions import AuthenticationError
 from ray.experimental.internal_kv import _internal_kv_put
 
 from morphray.models.errors import MorphrayError
+from morphray.pipeline.runtime import janitor
 
 _LONGEST_TEMP_ROOT = 20
 """Ray's sockets lie some 85 characters below the root, and a socket's path may have 107."""
@@ -57,10 +59,21 @@ def _show_prints(batch: dict[str, Any]) -> None:
             print(line, file=sys.stderr, flush=True)
 
 
+def _init(**options: Any) -> None:
+    """Ray's native code prints harmless errors unless told not to, and then prints that it was told."""
+    with ExitStack() as stack, open(os.devnull, "wb") as nowhere:  # noqa: PTH123
+        stack.enter_context(patch.dict(os.environ, {"RAY_BACKEND_LOG_LEVEL": "fatal"} | dict(os.environ)))
+        for descriptor in (1, 2):
+            stack.callback(os.close, original := os.dup(descriptor))
+            stack.callback(os.dup2, original, descriptor)
+            os.dup2(nowhere.fileno(), descriptor)
+        ray.init(logging_level=logging.ERROR, **options)
+
+
 @contextmanager
 def _attached(worker_output: bool) -> Iterator[None]:
     try:
-        ray.init(logging_level=logging.ERROR, log_to_driver=worker_output)
+        _init(log_to_driver=worker_output)
     except (ConnectionError, AuthenticationError, ValueError) as error:
         cause = str(error).partition("\n")[0]
         raise MorphrayError(
@@ -84,16 +97,19 @@ def _embedded(cpus: int, worker_output: bool) -> Iterator[None]:
         stack.enter_context(patch.object(ray_constants, "ENABLE_RAY_CLUSTER", False))
         AuthenticationTokenLoader.instance().reset_cache()
         stack.callback(AuthenticationTokenLoader.instance().reset_cache)
-        stack.callback(_stop, others=set(psutil.Process().children()))
+        others = set(psutil.Process().children())
+        after_stopping = stack.enter_context(ExitStack())
+        stack.callback(_stop, others)
         with _without_services(worker_output):
-            ray.init(
+            _init(
                 address="local",
                 num_cpus=cpus,
                 include_dashboard=False,
-                logging_level=logging.ERROR,
                 log_to_driver=worker_output,
-                _temp_dir=folder,
+                _temp_dir=f"{folder}/ray",  # Ray opens its own folder to everyone
             )
+        command = [sys.executable, "-P", janitor.__file__, folder, *(str(p.pid) for p in _started(others))]
+        after_stopping.enter_context(subprocess.Popen(command, stdin=subprocess.PIPE, start_new_session=True))
         # An empty address for the API server, or Ray Train would wait for one.
         _internal_kv_put(ray_constants.DASHBOARD_ADDRESS, b"", namespace=ray_constants.KV_NAMESPACE_DASHBOARD)
         yield
@@ -112,8 +128,6 @@ def _environment(folder: str) -> dict[str, str]:
         # With no dashboard, nobody reads these.
         "RAY_enable_metrics_collection": "0",
         "RAY_task_events_report_interval_ms": "0",
-        # The agents then end at once when this process is killed.
-        "RAY_enable_pipe_based_agent_to_parent_health_check": "1",
     }
 
 
@@ -132,13 +146,12 @@ def _without_services(worker_output: bool) -> Iterator[None]:
         yield
 
 
+def _started(others: set[psutil.Process]) -> set[psutil.Process]:
+    return janitor.with_descendants(set(psutil.Process().children()) - others)
+
+
 def _stop(others: set[psutil.Process]) -> None:
     """Ray's own shutdown leaves agents and busy workers to find out later."""
-    started = set(psutil.Process().children()) - others
-    for process in list(started):
-        with suppress(psutil.NoSuchProcess):
-            started.update(process.children(recursive=True))
+    started = _started(others)
     ray.shutdown()
-    for process in started:
-        with suppress(psutil.NoSuchProcess):
-            process.kill()
+    janitor.kill(started)

@@ -7,7 +7,7 @@ from functools import cache
 import pyarrow as pa
 import pyarrow.dataset as ds
 
-WORDS = ["de", "het", "een", "kat", "hond", "huizen", "ziet", "slaapt", "loopt", "groot", "kleine", "en", "in", "op", "niet", "van"]
+WORDS = ["de", "het", "een", "kat", "hond", "huizen", "ziet", "slaapt", "groot", "kleine", "en", "in", "niet"]
 
 
 def documents(count, first=0):

@@ -49,7 +49,7 @@ def test_a_killed_driver_leaves_no_process_and_a_rerun_completes_in_private(star
     assert all(address.is_loopback for address in addresses)
     assert scratch.stat().st_mode & 0o077 == 0
     wait_for(lambda: not any(map(is_alive, family)), "Ray to end")
-    shutil.rmtree(scratch)
+    assert not scratch.exists()
     assert not (output / "_SUCCESS").exists()
     before = {path: path.stat().st_mtime_ns for path in (output / "_units").iterdir()}
 

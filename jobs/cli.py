@@ -5,6 +5,7 @@ from typing import Annotated
 
 import typer
 
+from morphray.jobs.annotate import annotate
 from morphray.jobs.command import Command, new_app, run_app
 from morphray.jobs.evaluate import evaluate
 from morphray.jobs.lexicon import lexicon
@@ -12,7 +13,7 @@ from morphray.jobs.tag import tag
 from morphray.jobs.train import train
 
 app = new_app()
-for job in (tag, train, evaluate, lexicon):
+for job in (annotate, tag, train, evaluate, lexicon):
     app.command(cls=Command)(job)
 
 

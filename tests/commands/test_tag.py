@@ -1,0 +1,58 @@
+import os
+import subprocess
+import sys
+
+import pytest
+
+from morphray.models import conllu
+from morphray.models.errors import MorphrayError
+from morphray.pipeline import Annotator
+from morphray.pipeline.filtering import tag_conllu, tag_text
+
+
+@pytest.fixture
+def pipe(tiny_model, tmp_path):
+    def run(filtered, data):
+        (tmp_path / "input").write_bytes(data)
+        with (tmp_path / "input").open("rb") as file:
+            return "".join(filtered(file.fileno(), Annotator("nl", str(tiny_model))))
+
+    return run
+
+
+def test_offsets_count_from_the_start_of_a_long_input(pipe):
+    text = "De 😀 kat slaapt.\r\n\r\n" * 3000
+    sentences = list(conllu.parse(pipe(tag_text, text.encode("utf-8-sig")).split("\n"), "output"))
+    assert [s.comment("sent_id") for s in sentences] == [str(n + 1) for n in range(3000)]
+    for row in (row for sentence in sentences for row in sentence.rows):
+        start, end = map(int, row[conllu.MISC].rpartition("TokenRange=")[2].split(":"))
+        assert text[start:end] == row[conllu.FORM]
+
+
+def test_conllu_keeps_all_but_lemmas_and_tags(pipe):
+    template = (
+        "# alone\n\n# text_id = 7\n#start_offsets = 0 0\n1-2\tDe katten\t_\t_\t_\t_\t_\t_\t_\tX=1\n"
+        "1\tDe\t{}\t2\tdet\t2:det\t_\n2\tkatten\t{}\t0\troot\t_\tY=2\n2.1\tzijn\tzijn\tAUX\t_\t_\t_\t_\t2:cop\t_\n\n"
+    )
+    tagged = template.format("de\tDET\tLID\tDefinite=Def", "kat\tNOUN\tN\tNumber=Plur")
+    assert pipe(tag_conllu, template.format("x\tX\t_\t_", "_\t_\t_\t_").encode()) == tagged
+
+
+def test_bad_input_is_reported_with_its_place(pipe):
+    assert pipe(tag_text, b"") == ""
+    with pytest.raises(MorphrayError, match="not UTF-8 at byte 4"):
+        pipe(tag_text, "De vóór".encode("latin-1"))
+    with pytest.raises(MorphrayError, match="line 20001"):
+        pipe(tag_conllu, b"# comment\n\n" * 10_000 + b"De kat\n")
+
+
+def test_a_line_is_answered_while_the_input_is_open_and_without_ray(tiny_model, tmp_path):
+    (tmp_path / "ray.py").write_text("raise AssertionError('Ray was imported')")
+    command = [sys.executable, "-m", "morphray.jobs.tag", "--lang", "nl", "--model", tiny_model]
+    environment = os.environ | {"PYTHONPATH": str(tmp_path), "LC_ALL": "C"}
+    with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, env=environment) as process:
+        process.stdin.write("De kát slaapt.\n".encode())
+        process.stdin.flush()
+        assert [process.stdout.readline().decode() for _ in range(2)][1] == "# text = De kát slaapt.\n"
+        process.stdin.close()
+        assert process.wait() == 0

@@ -1,0 +1,72 @@
+import io
+import random
+
+import numpy as np
+import pyarrow as pa
+import pytest
+from udtools import udeval
+
+from morphray.models import conllu
+from morphray.models.labels import Label, Labelled, Word
+from morphray.models.lemmatizers.base import Lemmas
+from morphray.models.raw_scoring import score_raw
+from morphray.models.scoring import score
+from morphray.models.tags import Tag, Tagging
+
+OFFICIAL = {"tokens": "Tokens", "sentences": "Sentences", "words": "Words", "upos": "UPOS", "xpos": "XPOS"}
+OFFICIAL |= {"ufeats": "UFeats", "all_tags": "AllTags", "lemmas": "Lemmas"}
+
+
+def test_a_word_counts_where_its_label_is_known():
+    words = [
+        Word("raudtee", "raud_tee", Label("NOUN", "S", "Case=Gen")),
+        Word("ja", "ja", Label("CCONJ", None, "_")),
+        Word("Tartu", None, Label("PROPN", None, "Case=Nom", ("Case",))),
+        Word("on", "olema", Label("AUX", "V", None)),
+    ]
+    tags = [Tag("NOUN", "S", "Case=Nom"), Tag("CCONJ", "J", "_"), Tag("NOUN", "S", "Case=Nom|Number=Sing")]
+    tagging = Tagging([*tags, Tag("AUX", "V", "_")], np.arange(4), np.ones(4))
+    found = pa.array(["raudtee", "ja", "Tartu", "on"])
+    scores = score(
+        Labelled.from_sentences([words]), tagging, Lemmas(found, found, np.arange(4)), "_", {"ja", "on"}
+    )
+    assert scores["all"] == {
+        "words": 4,
+        "upos": 75,
+        "xpos": 100,
+        "feats": 66.67,
+        "upos_feats": 33.33,
+        "full_tag": 0,
+        "lemma_marked": 33.33,
+        "lemma_plain": 66.67,
+    }
+    assert (scores["seen"]["upos"], scores["unseen"]["upos"]) == (100, 50)
+
+
+def annotate_at_random(chunks, rng):
+    sentences, rows, n = [], [], 0
+    for i, chunk in enumerate(chunks):
+        for token in chunk if rng.random() < 0.7 else ["".join(chunk)]:
+            forms = [token]
+            if token == "im" and rng.random() < 0.7:
+                rows.append([f"{n + 1}-{n + 2}", token, *["_"] * 8])
+                forms = ["in", rng.choice(["dem", "dem", "das"])]
+            for form in forms:
+                labels = [["a", "b", "_"], ["X", "X", "NOUN"], ["x", "x", "y"], ["_", "Typo=Yes", "Case=Nom"]]
+                rows.append([str(n + 1), form, *map(rng.choice, labels), str(n), "dep", "_", "_"])
+                n += 1
+        if rng.random() < 0.3 or i == len(chunks) - 1:
+            sentences.append(conllu.Sentence([], rows))
+            rows, n = [], 0
+    return sentences
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_scores_from_raw_text_are_the_official_scorer_s(seed):
+    rng = random.Random(seed)
+    chunks = rng.choices([["im"], ["Haus", "."], ["E", "-", "Mail"], ["10 000"], ["ja"]], k=300)
+    gold, found = annotate_at_random(chunks, rng), annotate_at_random(chunks, rng)
+    files = (udeval.load_conllu(io.StringIO("".join(map(str, side))), "test", {}) for side in (gold, found))
+    official = udeval.evaluate(*files)
+    expected = {ours: 100 * official[theirs].f1 for ours, theirs in OFFICIAL.items()}
+    assert score_raw(gold, found) == pytest.approx(expected, abs=0.006)

@@ -1,0 +1,67 @@
+import json
+import shutil
+
+import fsspec
+import pyarrow as pa
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from morphray.models import store
+from morphray.models.errors import MorphrayError
+from morphray.pipeline import Annotator
+from morphray.pipeline.segments import TOKENS
+from morphray.pipeline.stages import Analyse, Tag, count_foreign, sentences_type
+
+
+@pytest.fixture(scope="module")
+def stages(tiny_model):
+    return Analyse(tiny_model), Tag(tiny_model)
+
+
+@given(st.lists(st.text(), max_size=4))
+def test_any_text_comes_out_whole(stages, tiny_model, texts):
+    analyse, tag = stages
+    column = tag(analyse(pa.array(texts, pa.string())))
+    assert column.type == sentences_type(tiny_model)
+    for text, sentences in zip(texts, column.to_pylist(), strict=True):
+        words = [word for sentence in sentences for word in sentence["words"]]
+        assert all(word["form"] == text[word["start"] : word["end"]] and word["lemma"] for word in words)
+        assert "".join("".join(word["form"] for word in words).split()) == "".join(text.split())
+
+
+def test_given_tokens_are_kept_beside_documents_without_any(stages):
+    analyse, tag = stages
+    tokens = pa.array([None, [[("De kat", 0, 6)], [(".", 6, 7)]]], TOKENS)
+    documents = tag(analyse(pa.array(["De kat.", "De kat."]), tokens)).to_pylist()
+    forms = [
+        [[word["form"] for word in sentence["words"]] for sentence in document] for document in documents
+    ]
+    assert forms == [[["De", "kat", "."]], [["De kat"], ["."]]]
+
+
+def test_only_long_texts_in_another_language_are_foreign(stages):
+    dutch, english = "De kat van de buren is niet thuis. ", "The quick brown fox jumps across lazy dogs. "
+    assert count_foreign(stages[0](pa.array([dutch * 9, english * 9, english, "", "12 34 " * 50])), "nl") == 1
+
+
+def test_a_model_is_fetched_from_a_url(tiny_model):
+    store.publish(tiny_model, "memory://models/tiny")
+    assert store.fingerprint(store.locate("nl", "memory://models/tiny")) == store.fingerprint(tiny_model)
+    fsspec.filesystem("memory").rm("/models", recursive=True)
+
+
+def test_a_wrong_model_is_refused_with_the_cause(tiny_model, tmp_path):
+    with pytest.raises(MorphrayError, match="use --lang nl"):
+        Annotator("et", str(tiny_model))
+    with pytest.raises(MorphrayError, match="not a morphray model"):
+        Annotator("nl", str(tmp_path))
+    with pytest.raises(MorphrayError, match="no model ships for 'fi'"):
+        Annotator("fi")
+    copy = shutil.copytree(tiny_model, tmp_path / "copy")
+    (copy / "tagger.safetensors").write_bytes(b"cut short")
+    with pytest.raises(MorphrayError, match="damaged"):
+        Annotator("nl", str(copy))
+    (copy / "config.json").write_text(json.dumps({"format_version": 99}))
+    with pytest.raises(MorphrayError, match="upgrade"):
+        Annotator("nl", str(copy))

@@ -1,0 +1,89 @@
+import json
+import subprocess
+import sys
+
+import pytest
+import toy
+import yaml
+
+from morphray.models.errors import MorphrayError
+from morphray.pipeline import Annotator
+from morphray.pipeline.training.job import TrainJob, train
+from morphray.pipeline.training.recipe import Recipe
+
+
+def tiny_bert(folder):
+    from transformers import BertConfig, BertModel, BertTokenizer
+
+    letters = "abcdefghijklmnopqrstuvwxyz."
+    pieces = ["[PAD]", "[UNK]", "[CLS]", "[SEP]", "[MASK]", *letters, *(f"##{letter}" for letter in letters)]
+    BertTokenizer({piece: i for i, piece in enumerate(pieces)}).save_pretrained(folder)
+    sizes = {"hidden_size": 16, "intermediate_size": 32, "num_hidden_layers": 3, "num_attention_heads": 2}
+    BertModel(BertConfig(vocab_size=len(pieces), **sizes)).save_pretrained(folder)
+    return {"name": str(folder), "n_layers": 2, "n_frozen_layers": 1}
+
+
+def command(tmp_path, recipe, *options):
+    (tmp_path / "recipe.yaml").write_text(yaml.safe_dump({"lang": "nl", **recipe}))
+    files = [toy.write_treebank(tmp_path / f"{name}.conllu", 150, seed) for seed, name in enumerate("abc")]
+    main = [sys.executable, "-m", "morphray.jobs.train", tmp_path / "recipe.yaml"]
+    return [*main, "--train", *files[:2], "--dev", files[2], "--output", tmp_path / "model", *options]
+
+
+def lemmas(model, text):
+    return [word["lemma"] for word in Annotator("nl", str(model))(text)[0]["words"]]
+
+
+@pytest.mark.ray
+def test_two_workers_go_on_after_a_kill(tmp_path):
+    recipe = {"tagger": toy.TAGGER.model_dump(), "schedule": {"epochs": 8, "learning_rate": 0.02}}
+    arguments = command(tmp_path, recipe, "--workers", "2")
+    with subprocess.Popen(arguments, stderr=subprocess.PIPE, text=True) as first:
+        assert any("epoch 2 of 8" in line for line in first.stderr)
+        first.kill()
+    second = subprocess.run(arguments, capture_output=True, text=True, check=True)
+    assert "resuming" in second.stderr
+    assert "epoch 1 of 8" not in second.stderr
+    assert lemmas(tmp_path / "model", "De zagen fietsen.") == ["de", "zaag", "fietsen", "."]
+    card = (tmp_path / "model" / "README.md").read_text()
+    assert "`a.conllu`, `b.conllu`" in card
+    assert str(tmp_path) not in card
+
+
+@pytest.mark.ray
+def test_a_student_learns_the_words_that_only_its_teacher_labelled(tmp_path):
+    small, schedule = toy.TAGGER.model_dump(), {"epochs": 3, "learning_rate": 0.02}
+    teacher = {"tagger": small | {"pretrained": tiny_bert(tmp_path / "bert")}, "schedule": schedule}
+    recipe = {
+        "tagger": small,
+        "schedule": schedule,
+        "teacher": teacher | {"n_words": 100, "student_epochs": 3},
+    }
+    recipe["files"] = [{"match": "b.conllu", "columns": ["upos"]}]
+    (tmp_path / "raw.txt").write_text(" ".join(f"De konijnen {verb} hier." for verb in toy.VERBS))
+    arguments = command(tmp_path, recipe, "--unlabelled", tmp_path / "raw.txt", "--overwrite")
+    subprocess.run(arguments, check=True)
+    assert "konijnen" in json.loads((tmp_path / "model" / "tagger.json").read_text())["features"]["word"]
+    for model in (tmp_path / "model", *tmp_path.glob("model.work/teacher-*/model")):
+        assert lemmas(model, "De zagen fietsen.") == ["de", "zaag", "fietsen", "."]
+
+    again = subprocess.run(arguments, capture_output=True, text=True, check=True)
+    assert "epoch" not in again.stderr
+    assert "labelled shard" not in again.stderr
+
+
+def test_a_folder_that_holds_something_is_not_overwritten(tmp_path):
+    file = toy.write_treebank(tmp_path / "a.conllu", 5)
+    with pytest.raises(MorphrayError, match="not empty"):
+        train(TrainJob(Recipe(lang="nl"), [file], file, str(tmp_path), str(tmp_path / "work")))
+
+
+@pytest.mark.parametrize("name", ["et", "de", "nl"])
+def test_the_shipped_recipes_are_valid(name):
+    assert Recipe.load(name).lang == name
+
+
+def test_a_misspelt_key_is_refused(tmp_path):
+    (tmp_path / "recipe.yaml").write_text("lang: et\nschedule: {epoch: 3}")
+    with pytest.raises(MorphrayError, match=r"schedule\.epoch"):
+        Recipe.load(str(tmp_path / "recipe.yaml"))

@@ -1,3 +1,3 @@
 kind: cascade
 infixes: {ge: "", zu: ""}
-doubted: [NOUN]
+doubted: [NOUN, VERB, ADJ]

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from morphray.models.lemmatizers.gold import Gold
 from morphray.models.lemmatizers.hashing import Text, distinct, hashes
-from morphray.models.lemmatizers.queries import CAPITALISED, LOWER, Queries, shapes_of
+from morphray.models.lemmatizers.queries import CAPITALISED, LOWER, MIXED, Queries, shapes_of
 from morphray.models.lemmatizers.ranker import Choices, Column, Lesson, Ranker, magnitude
 from morphray.models.lemmatizers.rules import shared_length
 from morphray.models.lemmatizers.vocabulary import Known
@@ -85,6 +85,7 @@ def _spellings(queries: Queries, lower: Text, known: Known) -> tuple[pa.StringAr
     listed = np.zeros(len(queries), np.uint32)
     listed[cased] = known.wordlist.capitals(lower.strings.take(cased))
     listed, hyphen = listed[groups], np.clip(pc.find_substring(lower.strings, "-"), -1, 4)[groups]
+    acronym = np.asarray(pc.utf8_is_upper(pc.utf8_slice_codeunits(queries.forms, 1, 2)))[groups]
     templates: list[Sequence[Column]] = [
         (like_form, setting),
         (kind, upos),
@@ -98,12 +99,15 @@ def _spellings(queries: Queries, lower: Text, known: Known) -> tuple[pa.StringAr
         (listed, kind, setting, upos),
         (listed, like_form, shape),
         (hyphen, like_form, setting),
+        (hyphen >= 0, acronym, kind, shape),
         (hyphen >= 0, like_form, setting, upos),
         (kind, shape, np.minimum(lower.lengths, 8)[groups], upos),
         (kind, lower.endings(3)[groups], upos),
         (kind, lower.hashes[groups], shape),
     ]
-    return strings, Choices.of(groups, templates, like_form + 2 * (as_upos > 0))
+    # Treebanks are careless with acronyms (`USB-stick`, `EK`), so these are not left to learning.
+    kept = like_form | ~(acronym & ((shape == MIXED) | (listed > 2)))
+    return strings.filter(kept), Choices.of(groups, templates, like_form + 2 * (as_upos > 0)).filter(kept)
 
 
 def _copy_case(form: str, lemma: str) -> str:

@@ -17,6 +17,9 @@ from morphray.models.lemmatizers.queries import FITTING, Queries
 from morphray.models.lemmatizers.ranker import Choices, Column, Lesson, Ranker, magnitude
 from morphray.models.lemmatizers.vocabulary import ENDING, Known
 
+_SETTLED = 3
+"""Seen so often for a form and a tag, and more often than not, a lemma all but wins."""
+
 
 @dataclass(frozen=True)
 class Chooser:
@@ -75,19 +78,22 @@ def _describe(candidates: Candidates, queries: Queries, known: Known) -> Choices
         (last_two, upos),
         (last_three, upos),
         (lemmas.endings(4), upos),
+        (lemmas.bytes[lemmas.starts] == forms.bytes[forms.starts][groups], standing, upos),
         (shorter, tag),
         (shorter, last, forms.endings(2)[groups], tag),
         (shorter, last_two, forms.endings(3)[groups], upos),
     ]
-    for counts in candidates.seen:
-        often, share = magnitude(counts), _shares(counts, groups)
-        templates += [(often, share), (often > 1, share, standing)]
+    with_tag, with_upos, at_all = candidates.seen
+    shares = [_shares(counts, groups) for counts in candidates.seen]
+    for counts, share, closer in zip(candidates.seen, shares, [standing, *shares], strict=False):
+        often = magnitude(counts)
+        templates += [(often, share, closer > 0), (often > 1, share, standing, closer > 0)]
+    templates.append((shares[0], np.ceil(3 * with_tag / np.maximum(at_all, 1)).astype(np.uint32)))
     for strength, length in candidates.rules:
         templates += [(strength, standing > 0), (strength & 1, strength > 0, length)]
-    _, with_upos, at_all = candidates.seen
-    return Choices.of(
-        groups, templates, unchanged + 2 * (standing == FITTING) + 2 * (at_all > 0) + (with_upos > 0)
-    )
+    settled = (with_tag >= _SETTLED) & (2 * with_tag > np.bincount(groups, with_tag)[groups])
+    priors = unchanged + 2 * (standing == FITTING) + 2 * (at_all > 0) + (with_upos > 0) + 8 * settled
+    return Choices.of(groups, templates, priors)
 
 
 def _shares(counts: NDArray[np.number], groups: Ints) -> NDArray[np.uint32]:

@@ -19,5 +19,4 @@ class CascadeConfig(Settings):
     separable: tuple[str, ...] = ()
     """The UPOS whose lemmas include a particle even where it stands apart: `liep ... af`, `af_lopen`."""
     doubted: tuple[str, ...] = ()
-    """The UPOS for which the treebank copies a form where it did not know the lemma. Such a copy is not
-    learned if the analyser knows better."""
+    """The UPOS whose lemmas in training are less to be trusted than the analyser's."""

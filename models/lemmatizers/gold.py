@@ -1,17 +1,18 @@
 """A treebank's lemmas, taken apart into what each step of the cascade learns from."""
 
 import unicodedata
-from collections.abc import Container, Iterator, Sequence
+from collections import Counter
+from collections.abc import Container, Iterator
 from dataclasses import dataclass
 from typing import NamedTuple, Self
 
 import numpy as np
 import pyarrow as pa
-from numpy.typing import NDArray
 
 from morphray.models.batch import Ints
 from morphray.models.labels import Labelled
 from morphray.models.lemmatizers.config import CascadeConfig
+from morphray.models.lemmatizers.doubts import doubtful
 from morphray.models.lemmatizers.marks import split_marks
 from morphray.models.lemmatizers.queries import LONGEST_WORD, Queries
 from morphray.models.lemmatizers.rules import shared_length
@@ -59,18 +60,22 @@ class Gold:
     def of(cls, config: CascadeConfig, data: Labelled, queries: Queries, words: Ints) -> Self:
         forms, separable = queries.forms.to_pylist(), queries.tagged(config.separable)
         keys = list(zip(words.tolist(), data.lemmas, data.marked.tolist(), strict=True))
-        doubted = _doubted(queries, config.doubted)
+        counts = Counter(keys)
         usable = [
             (query, lemma, marked)
-            for query, lemma, marked in dict.fromkeys(keys)
-            if lemma and queries.inflects[query] and _is_lemma(lemma, forms[query], doubted[query])
+            for query, lemma, marked in counts
+            if lemma and queries.inflects[query] and _is_lemma(lemma, forms[query])
         ]
         lemmas = [_read(config, forms[q], lemma, marked, separable[q]) for q, lemma, marked in usable]
-        numbers: dict[tuple[int, str | None, bool], int] = {key: number for number, key in enumerate(usable)}
+        examples = queries.take(np.array([query for query, _, _ in usable], np.int64))
+        plain = pa.array([lemma.plain for lemma in lemmas], pa.string())
+        doubted = doubtful(examples, plain, np.array([counts[key] for key in usable], np.int64))
+        kept = np.flatnonzero(~(doubted & examples.tagged(config.doubted)))
+        numbers: dict[tuple[int, str | None, bool], int] = {usable[row]: i for i, row in enumerate(kept)}
         return cls(
-            queries.take(np.array([query for query, _, _ in usable], np.int64)),
-            lemmas,
-            pa.array([lemma.plain for lemma in lemmas], pa.string()),
+            examples.take(kept),
+            [lemmas[row] for row in kept],
+            plain.take(kept),
             np.array([numbers.get(key, -1) for key in keys], np.int64),
             np.arange(len(keys)) * _BLOCKS // len(keys) % FOLDS,
         )
@@ -88,19 +93,10 @@ class Gold:
             yield outside, self.counts() - outside
 
 
-def _doubted(queries: Queries, upos: Sequence[str]) -> NDArray[np.bool_]:
-    """Where the analyser knows a form, but not as a lemma."""
-    offers, (owners, analyses) = queries.offers, queries.analyses
-    doubted = queries.tagged(upos) & (queries.fitting >= 0)
-    doubted[owners[offers.lower.hashes[offers.lemmas[analyses]] == queries.lower.hashes[owners]]] = False
-    return doubted
-
-
-def _is_lemma(lemma: str, form: str, doubted: bool) -> bool:
-    """Not a doubtful copy, a list of alternatives or a placeholder."""
-    if lemma.lower() == form.lower():
-        return not doubted
-    return len(lemma.encode()) <= LONGEST_WORD and "|" not in lemma and any(map(str.isalnum, lemma))
+def _is_lemma(lemma: str, form: str) -> bool:
+    """Not a list of alternatives, and not a placeholder."""
+    is_word = len(lemma.encode()) <= LONGEST_WORD and "|" not in lemma and any(map(str.isalnum, lemma))
+    return is_word or lemma == form
 
 
 def _read(config: CascadeConfig, form: str, lemma: str, has_marks: bool, separable: bool) -> Lemma:

@@ -74,7 +74,7 @@ def hashes(strings: pa.StringArray | list[str]) -> Hashes:
 def joined(left: Hashes, lengths: Ints, right: Hashes) -> Hashes:
     """The hashes of concatenated strings, given the lengths of the left ones."""
     shifts: Hashes = _powers(_BASE, int(lengths.max(initial=0)) + 1)[lengths]
-    return left + shifts * right
+    return left + np.multiply(shifts, right, dtype=np.uint64)
 
 
 def paired(left: Hashes, right: Ints) -> Hashes:

@@ -38,6 +38,9 @@ class Choices:
             mixed >>= np.uint32(32 - _BITS)
         return cls(groups, features, priors.astype(np.int16))
 
+    def filter(self, kept: NDArray[np.bool_]) -> "Choices":
+        return Choices(self.groups[kept], self.features.compress(kept, axis=1), self.priors[kept])
+
 
 class Lesson(NamedTuple):
     choices: Choices
@@ -90,8 +93,7 @@ def _instructive(lesson: Lesson) -> Lesson:
     """Only the groups that have both a right candidate and a wrong one."""
     groups, right = lesson.choices.groups, lesson.right
     kept = (np.bincount(groups, right) * np.bincount(groups, ~right) > 0)[groups]
-    choices = Choices(groups[kept], lesson.choices.features[:, kept].copy(), lesson.choices.priors[kept])
-    return Lesson(choices, right[kept], lesson.counts)
+    return Lesson(lesson.choices.filter(kept), right[kept], lesson.counts)
 
 
 def _gradient(weights: NDArray[np.float64], lesson: Lesson) -> NDArray[np.float64]:

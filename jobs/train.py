@@ -8,7 +8,12 @@ from morphray.jobs.command import run
 
 
 def train(
-    recipe: Annotated[str, typer.Argument(metavar="CONFIG", help="A recipe: et, de, nl or a YAML file.")],
+    recipe: Annotated[
+        str,
+        typer.Argument(
+            metavar="CONFIG", help="A recipe: et, de, nl, another of configs/models, or a YAML file."
+        ),
+    ],
     files: Annotated[
         list[str], typer.Option("--train", metavar="FILE...", help="CoNLL-U files to learn from.")
     ],
@@ -26,6 +31,9 @@ def train(
     ] = None,
     wordlist: Annotated[
         str | None, typer.Option(metavar="FILE", help="Words of the language, one a line.")
+    ] = None,
+    vectors: Annotated[
+        str | None, typer.Option(metavar="FILE", help="A fastText .vec file, for the tagging paper's models.")
     ] = None,
     work: Annotated[
         str | None,
@@ -52,6 +60,7 @@ def train(
         unlabelled=unlabelled or (),
         lexicon=lexicon,
         wordlist=wordlist,
+        vectors=vectors,
         n_workers=workers,
         overwrite=overwrite,
     )

@@ -7,7 +7,7 @@ from typing import Literal, Self
 from morphray.models.errors import MorphrayError
 from morphray.models.lemmatizers.config import CascadeConfig
 from morphray.models.settings import Settings
-from morphray.models.taggers.config import TaggerConfig
+from morphray.models.taggers.config import AnyTaggerConfig
 
 FORMAT_VERSION = 1
 CONFIG_FILE = "config.json"
@@ -16,14 +16,14 @@ SEEN_FILE = "seen.marisa"
 """The forms of the gold training data."""
 CARD_FILE = "README.md"
 
-AnalyserKind = Literal["none", "vabamorf", "lexicon"]
+AnalyserKind = Literal["none", "vabamorf", "vabamorf-disambiguated", "lexicon"]
 
 
 class ModelConfig(Settings):
     format_version: int = FORMAT_VERSION
     lang: str
     analyser: AnalyserKind
-    tagger: TaggerConfig
+    tagger: AnyTaggerConfig
     lemmatizer: CascadeConfig
 
     @classmethod

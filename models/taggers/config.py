@@ -1,10 +1,11 @@
 """The settings of a tagger, which are stored with its weights."""
 
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal
 
-from pydantic import Field, NonNegativeInt, PositiveInt
+from pydantic import Discriminator, Field, NonNegativeInt, PositiveInt, Tag
 
 from morphray.models.settings import Settings
+from morphray.models.taggers.paper.config import PaperConfig
 
 Share = Annotated[float, Field(ge=0, lt=1)]
 
@@ -32,3 +33,13 @@ class TaggerConfig(Settings):
     group_dropout: Share = 0.1
     pretrained: PretrainedConfig | None = None
     """Makes a teacher: slower by two orders of magnitude, and more accurate."""
+
+
+def _kind(config: Any) -> Any:
+    return config.get("kind", "default") if isinstance(config, dict) else getattr(config, "kind", None)
+
+
+AnyTaggerConfig = Annotated[
+    Annotated[TaggerConfig, Tag("default")] | Annotated[PaperConfig, Tag("paper")],
+    Discriminator(_kind, custom_error_type="kind", custom_error_message="`kind` must be default or paper"),
+]

@@ -19,6 +19,16 @@ class Prediction(NamedTuple):
     confidence: Tensor  # [words]
 
 
+def allowed_loss(scores: Tensor, allowed: Tensor) -> tuple[Tensor, Tensor]:
+    """The summed negative log-probability of all the tags that each label allows, and the best of those."""
+    scores = scores.log_softmax(-1)  # [words, tags]
+    among_allowed = scores.masked_fill(~allowed, -1e4)
+    best = among_allowed.argmax(-1, keepdim=True)
+    # A log-sum-exp, by way of the far faster kernel of the softmax.
+    log_allowed = scores.gather(1, best) - among_allowed.log_softmax(-1).gather(1, best)
+    return -log_allowed.sum(), best[:, 0]
+
+
 class Decoder(nn.Module):
     """One softmax over whole tags, so that each is well-formed; XPOS follows from the state and the tag.
 
@@ -42,16 +52,12 @@ class Decoder(nn.Module):
         return self.tag_vectors + self.parts @ self.part_vectors, self.parts @ self.xpos_by_part
 
     def loss(self, states: Tensor, targets: Targets) -> Tensor:
-        """The summed negative log-probability of all the tags that each label allows, and of its XPOS."""
+        """The summed loss of the tags that each label allows, and of its XPOS."""
         vectors, xpos_by_tag = self.tables()
-        scores = nn.functional.linear(states, vectors, self.bias).log_softmax(-1)  # [words, tags]
-        allowed = scores.masked_fill(~targets.allowed, -1e4)
-        best = allowed.argmax(-1, keepdim=True)
-        # A log-sum-exp, by way of the far faster kernel of the softmax.
-        log_allowed = scores.gather(1, best) - allowed.log_softmax(-1).gather(1, best)
-        xpos_scores = self.xpos_by_state(states) + xpos_by_tag.index_select(0, best[:, 0])
+        loss, best = allowed_loss(nn.functional.linear(states, vectors, self.bias), targets.allowed)
+        xpos_scores = self.xpos_by_state(states) + xpos_by_tag.index_select(0, best)
         xpos_loss = nn.functional.cross_entropy(xpos_scores, targets.xpos, ignore_index=-1, reduction="sum")
-        return xpos_loss / 2 - log_allowed.sum()
+        return xpos_loss / 2 + loss
 
     def predict(self, states: Tensor, tables: tuple[Tensor, Tensor], known: Targets | None) -> Prediction:
         """The likeliest tags among those that agree with what is known."""

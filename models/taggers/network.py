@@ -9,8 +9,9 @@ from torch import Tensor, nn
 
 from morphray.models.batch import Batch, Ints
 from morphray.models.taggers.config import TaggerConfig
-from morphray.models.taggers.decoder import Decoder, Targets
+from morphray.models.taggers.decoder import Decoder, Prediction, Targets
 from morphray.models.taggers.features import Bags, Vocabulary
+from morphray.models.taggers.interface import Predictor, TaggingNetwork
 from morphray.models.taggers.tagset import Tagset
 from morphray.models.taggers.type_encoder import TypeEncoder
 
@@ -26,11 +27,11 @@ class Inputs:
 
     groups: list[Bags]
     pieces: "Pieces | None"
-    costs: Ints  # [types]; sentences of like cost make the cheapest batches
+    costs: Ints  # [types]
     vectors: Tensor | None = None  # [types, type_width]
 
 
-class Network(nn.Module):
+class Network(TaggingNetwork[Inputs]):
     def __init__(
         self,
         config: TaggerConfig,
@@ -38,8 +39,8 @@ class Network(nn.Module):
         tagset: Tagset,
         pretrained: "PretrainedEncoder | None",
     ) -> None:
-        super().__init__()
-        self.vocabulary, self.tagset, self.pretrained = vocabulary, tagset, pretrained
+        super().__init__(vocabulary.known, tagset, pretrained)
+        self.vocabulary = vocabulary
         self.types = TypeEncoder(config, len(vocabulary))
         word_width = config.type_width
         if pretrained:
@@ -59,14 +60,13 @@ class Network(nn.Module):
         self.merge = nn.Linear(word_width + 2 * config.hidden_width, config.output_width)
         self.decoder = Decoder(tagset, config.output_width)
 
-    @property
-    def device(self) -> torch.device:
-        return self.merge.weight.device
-
     def inputs(self, batch: Batch) -> Inputs:
         pieces = self.pretrained.split(batch.forms.to_pylist()) if self.pretrained else None
         costs = np.diff(pieces.bounds) if pieces else np.ones(len(batch.forms), np.int64)
         return Inputs(self.vocabulary.bags(batch), pieces, costs)
+
+    def expect(self, inputs: Inputs, words: Ints) -> None:
+        self.types.expect(inputs.groups, words)
 
     def with_vectors(self, inputs: Inputs) -> Inputs:
         """Encode each type once and for all, which is right only while the weights stand still."""
@@ -87,5 +87,12 @@ class Network(nn.Module):
         return nn.functional.gelu(self.merge(torch.cat([vectors, self.dropout(context)], -1).flatten(0, 1)))
 
     def forward(self, inputs: Inputs, words: Ints, targets: Targets) -> Tensor:
-        """The loss, summed over the words."""
         return self.decoder.loss(self.encode(inputs, words), targets)
+
+    def predictor(self, inputs: Inputs) -> Predictor:
+        inputs, tables = self.with_vectors(inputs), self.decoder.tables()
+
+        def predict(words: Ints, known: Targets | None) -> Prediction:
+            return self.decoder.predict(self.encode(inputs, words), tables, known)
+
+        return Predictor(predict, self.tagset.tags)

@@ -3,17 +3,20 @@
 import json
 from collections.abc import Callable
 from pathlib import Path
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 import torch
 
 from morphray.models.batch import Batch, Ints, bounds_of
 from morphray.models.labels import Labelled
-from morphray.models.taggers.config import TaggerConfig
+from morphray.models.taggers.config import AnyTaggerConfig
 from morphray.models.taggers.decoder import Targets
 from morphray.models.taggers.features import Vocabulary
-from morphray.models.taggers.network import Inputs, Network
+from morphray.models.taggers.interface import Costed, TaggingNetwork
+from morphray.models.taggers.network import Network
+from morphray.models.taggers.paper.network import PaperNetwork
+from morphray.models.taggers.paper.vectors import Vectors
 from morphray.models.taggers.tagset import Tagset
 from morphray.models.taggers.weights import load_weights, save_weights
 from morphray.models.taggers.windows import Windows
@@ -26,11 +29,13 @@ _WORDS_AT_ONCE = {"cpu": 1024, "cuda": 32_768}
 
 
 class NeuralTagger:
-    def __init__(self, network: Network) -> None:
+    def __init__(self, network: TaggingNetwork[Any]) -> None:
         self.network = network
 
     @classmethod
-    def untrained(cls, config: TaggerConfig, data: Labelled) -> Self:
+    def untrained(cls, config: AnyTaggerConfig, data: Labelled, vectors: Vectors | None = None) -> Self:
+        if config.kind == "paper":
+            return cls(PaperNetwork.untrained(config, data, vectors))
         pretrained = None
         if config.pretrained:
             from morphray.models.taggers.pretrained import PretrainedEncoder
@@ -40,21 +45,16 @@ class NeuralTagger:
         return cls(Network(config, vocabulary, Tagset.of(data.labels), pretrained))
 
     @classmethod
-    def load(cls, config: TaggerConfig, folder: Path, device: str = "cpu") -> Self:
-        pretrained = None
-        if config.pretrained:
-            from morphray.models.taggers.pretrained import PretrainedEncoder
-
-            pretrained = PretrainedEncoder.load_empty(config.pretrained, folder)
+    def load(cls, config: AnyTaggerConfig, folder: Path, device: str = "cpu") -> Self:
         tables = json.loads((folder / _TABLES_FILE).read_bytes())
         tagset = Tagset([(upos, feats) for upos, feats in tables["tags"]], tables["xpos"])
-        network = Network(config, Vocabulary(tables["features"]), tagset, pretrained)
+        network = _empty(config, tables["features"], tagset, folder)
         load_weights(network, folder / _WEIGHTS_FILE)
         return cls(network.to(device))
 
     def save(self, folder: Path) -> None:
-        tagset, vocabulary = self.network.tagset, self.network.vocabulary
-        tables = {"tags": tagset.tags, "xpos": tagset.xpos, "features": vocabulary.known}
+        tagset = self.network.tagset
+        tables = {"tags": tagset.tags, "xpos": tagset.xpos, "features": self.network.known}
         (folder / _TABLES_FILE).write_text(
             json.dumps(tables, ensure_ascii=False, separators=(",", ":")), "utf-8"
         )
@@ -93,25 +93,38 @@ class NeuralTagger:
         confidence = np.zeros(len(batch.words), np.float32)
         if not len(batch.words):
             return Tagging([], tags, confidence)
-        inputs = network.with_vectors(network.inputs(batch))
-        tables = network.decoder.tables()
+        inputs = network.inputs(batch)
+        predictor = network.predictor(inputs)
         windows = Windows.of(batch.bounds)
         order = np.argsort(window_costs(windows, inputs, batch), kind="stable")
         for group in windows.batches(order, _WORDS_AT_ONCE[network.device.type]):
             positions, in_core = windows.positions(group), windows.in_core(group).ravel()
-            states = network.encode(inputs, batch.words[positions])
-            prediction = network.decoder.predict(states, tables, known(positions))
+            prediction = predictor.predict(batch.words[positions], known(positions))
             for whole, part in zip((tags, xpos, confidence), prediction, strict=True):
                 whole[positions.ravel()[in_core]] = part.cpu().numpy()[in_core]
-        return Tagging(*self._name(tags, xpos), confidence)
+        return Tagging(*self._name(predictor.tags, tags, xpos), confidence)
 
-    def _name(self, tags: Ints, xpos: Ints) -> tuple[list[Tag], Ints]:
+    def _name(self, names: list[tuple[str, str]], tags: Ints, xpos: Ints) -> tuple[list[Tag], Ints]:
         tagset = self.network.tagset
         pairs, words = np.unique(tags * len(tagset.xpos) + xpos, return_inverse=True)
         numbers = (divmod(pair, len(tagset.xpos)) for pair in pairs.tolist())
-        return [Tag(tagset.tags[t][0], tagset.xpos[x], tagset.tags[t][1]) for t, x in numbers], words
+        return [Tag(names[t][0], tagset.xpos[x], names[t][1]) for t, x in numbers], words
 
 
-def window_costs(windows: Windows, inputs: Inputs, batch: Batch) -> Ints:
+def _empty(
+    config: AnyTaggerConfig, known: dict[str, list[str]], tagset: Tagset, folder: Path
+) -> TaggingNetwork[Any]:
+    """The network whose weights a tagger in `folder` holds."""
+    if config.kind == "paper":
+        return PaperNetwork(config, known, tagset)
+    pretrained = None
+    if config.pretrained:
+        from morphray.models.taggers.pretrained import PretrainedEncoder
+
+        pretrained = PretrainedEncoder.load_empty(config.pretrained, folder)
+    return Network(config, Vocabulary(known), tagset, pretrained)
+
+
+def window_costs(windows: Windows, inputs: Costed, batch: Batch) -> Ints:
     totals = bounds_of(inputs.costs[batch.words])
     return totals[windows.ends] - totals[windows.starts]

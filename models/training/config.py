@@ -1,8 +1,8 @@
 """How a tagger is trained, and what counts in each training file."""
 
-from typing import Literal
+from typing import Annotated, Literal
 
-from pydantic import PositiveFloat, PositiveInt
+from pydantic import Field, PositiveFloat, PositiveInt
 
 from morphray.models.settings import Settings
 from morphray.models.taggers.config import Share
@@ -34,6 +34,18 @@ class Noise(Settings):
     no_final_stop: Share = 0.02
 
 
+class Sgd(Settings):
+    """Plain stochastic gradient descent, as in the tagging paper."""
+
+    learning_rate: PositiveFloat = 1
+    batch_sentences: PositiveInt = 20
+    """A step has as many words as this many sentences of average length, over all workers."""
+    decay: Annotated[float, Field(gt=0, le=1)] = 1
+    """Multiplies the rate after every `decay_steps`."""
+    decay_steps: PositiveInt = 2500
+    max_norm: PositiveFloat = 5
+
+
 class Schedule(Settings):
     epochs: PositiveInt = 20
     patience: PositiveInt = 6
@@ -43,5 +55,7 @@ class Schedule(Settings):
     learning_rate: PositiveFloat = 4e-3
     embedding_learning_rate: PositiveFloat = 1.5e-2
     pretrained_learning_rate: PositiveFloat = 1e-4
+    sgd: Sgd | None = None
+    """Takes the place of Adam, its three rates and `batch_words`."""
     noise: Noise = Noise()
     seed: int = 1

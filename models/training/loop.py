@@ -14,8 +14,9 @@ from torch import nn
 from morphray.models.batch import Ints
 from morphray.models.labels import Labelled
 from morphray.models.scoring import label_accuracy
-from morphray.models.taggers.config import TaggerConfig
+from morphray.models.taggers.config import AnyTaggerConfig
 from morphray.models.taggers.neural import NeuralTagger, window_costs
+from morphray.models.taggers.paper.vectors import Vectors
 from morphray.models.taggers.windows import Windows
 from morphray.models.training.config import Schedule
 from morphray.models.training.optimiser import Optimiser
@@ -28,11 +29,19 @@ _MIN_STEPS_PER_EPOCH = 150
 class Course:
     """All that decides how a tagger turns out."""
 
-    tagger: TaggerConfig
+    tagger: AnyTaggerConfig
     schedule: Schedule
     train: Labelled
     repeats: Ints  # [train's sentences]
     dev: Labelled
+    vectors: Vectors | None = None
+
+    def step_words(self) -> int:
+        """The words of one step, over all workers."""
+        n_words = int(np.diff(self.train.batch.bounds) @ self.repeats)
+        if sgd := self.schedule.sgd:
+            return round(sgd.batch_sentences * n_words / int(self.repeats.sum()))
+        return min(self.schedule.batch_words, max(n_words // _MIN_STEPS_PER_EPOCH, 64))
 
 
 @dataclass
@@ -58,15 +67,13 @@ class Training:
             (dist.get_rank(), dist.get_world_size()) if dist.is_initialized() else (0, 1)
         )
         torch.manual_seed(self._schedule.seed)
-        self._tagger = NeuralTagger.untrained(course.tagger, course.train)
+        self._tagger = NeuralTagger.untrained(course.tagger, course.train, course.vectors)
         self._network = self._tagger.network.to(device)
         self._inputs = self._network.inputs(course.train.batch)
-        self._network.types.expect(self._inputs.groups, course.train.batch.words)
+        self._network.expect(self._inputs, course.train.batch.words)
         self._targets = self._tagger.targets(course.train)
         self._windows = Windows.of(course.train.batch.bounds)
-        n_words = int(np.diff(course.train.batch.bounds) @ course.repeats)
-        step_words = min(self._schedule.batch_words, max(n_words // _MIN_STEPS_PER_EPOCH, 64))
-        self._batch_words = max(step_words // self._n_workers, 1)
+        self._batch_words = max(course.step_words() // self._n_workers, 1)
         self._optimiser = Optimiser(self._network, self._schedule)
         self._best: dict[str, torch.Tensor] = {}
         self.progress = Progress()
@@ -88,9 +95,8 @@ class Training:
                 (
                     loss(self._inputs, words[positions], self._targets(positions)) / self._batch_words
                 ).backward()
-                self._optimiser.step(
-                    (progress.epoch + (progress.step + 0.5) / len(batches)) / schedule.epochs
-                )
+                done = (progress.epoch + (progress.step + 0.5) / len(batches)) / schedule.epochs
+                self._optimiser.step(done, progress.epoch * len(batches) + progress.step)
                 progress.step += 1
                 if self._agreed(time.monotonic() - paused) > _SECONDS_BETWEEN_PAUSES:
                     yield progress

@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 from pathlib import Path
+from threading import Lock
 
 import pyarrow.compute as pc
 
@@ -9,20 +10,27 @@ from morphray.models.batch import Batch
 from morphray.models.config import LEXICON_FILE, AnalyserKind
 from morphray.models.labels import Labelled
 from morphray.pipeline.analysers.base import Analyser
+from morphray.pipeline.analysers.disambiguator import Disambiguator
 from morphray.pipeline.analysers.lexicon import LexiconAnalyser
 from morphray.pipeline.analysers.vabamorf import Vabamorf
 from morphray.pipeline.normalising import normalise
 
+_STARTING = Lock()
+"""EstNLTK's one Vabamorf is found half made by a thread that asks while another is making it."""
+
 
 class Hints:
-    """Turns forms as written into types: normalised, distinct and analysed."""
+    """Turns forms as written into types: normalised and analysed."""
 
     def __init__(self, kind: AnalyserKind, folder: Path) -> None:
         self._analyser: Analyser | None = None
-        if kind == "vabamorf":
-            self._analyser = Vabamorf()
-        elif kind == "lexicon":
-            self._analyser = LexiconAnalyser(folder / LEXICON_FILE)
+        with _STARTING:
+            if kind == "vabamorf":
+                self._analyser = Vabamorf()
+            elif kind == "vabamorf-disambiguated":
+                self._analyser = Disambiguator()
+            elif kind == "lexicon":
+                self._analyser = LexiconAnalyser(folder / LEXICON_FILE)
 
     def __call__(self, written: Batch) -> Batch:
         forms = pc.dictionary_encode(normalise(written.forms))

@@ -10,7 +10,7 @@ from morphray.models.config import LEXICON_FILE, SEEN_FILE, ModelConfig
 from morphray.models.fit import Fit
 from morphray.models.lemmatizers.cascade import Cascade
 from morphray.models.model import Model
-from morphray.models.taggers.config import TaggerConfig
+from morphray.models.taggers.config import AnyTaggerConfig
 from morphray.models.taggers.neural import NeuralTagger
 from morphray.models.tags import Readings
 from morphray.models.training.sources import Example
@@ -25,7 +25,9 @@ class Assembly:
     wordlist: Sequence[str]
     lexicon: bytes | None = None
 
-    def save(self, config: TaggerConfig, tagger: NeuralTagger, gold: Sequence[Example], folder: Path) -> None:
+    def save(
+        self, config: AnyTaggerConfig, tagger: NeuralTagger, gold: Sequence[Example], folder: Path
+    ) -> None:
         recipe = self.recipe
         data = self.material.labelled(gold)
         readings = Readings.of(data.batch, data.tagging() or tagger.complete(data))

@@ -17,6 +17,7 @@ def write_card(
     unlabelled: Sequence[str],
     dev: str,
     scores: dict[str, Scores],
+    vectors: str | None = None,
 ) -> None:
     """Files go by their names alone, as a model may be passed on."""
     settings = recipe.model_dump(mode="json", exclude=None if unlabelled else {"teacher"})
@@ -27,6 +28,7 @@ def write_card(
         "",
         f"- Training files: {_names(train)}",
         *([f"- Text that a teacher model labelled: {_names(unlabelled)}"] if unlabelled else []),
+        *([f"- Pretrained word vectors: {_names([vectors])}"] if vectors else []),
         f"- Dev file: {_names([dev])}",
         "",
         "| On dev, gold tokens | " + " | ".join(scores) + " |",

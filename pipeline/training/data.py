@@ -8,7 +8,8 @@ import numpy as np
 import pyarrow as pa
 
 from morphray.models.labels import Labelled, Word
-from morphray.models.taggers.config import TaggerConfig
+from morphray.models.taggers.config import AnyTaggerConfig
+from morphray.models.taggers.paper.vectors import Vectors
 from morphray.models.training.config import Schedule
 from morphray.models.training.loop import Course
 from morphray.models.training.noise import with_noise
@@ -20,11 +21,12 @@ from morphray.pipeline.analysers.hints import Hints
 class Material:
     hints: Hints
     dev: Sequence[Example]
+    vectors: Vectors | None = None
 
     def labelled(self, examples: Iterable[Example]) -> Labelled:
         return self.hints.labelled(Labelled.from_sentences(example.words for example in examples))
 
-    def course(self, tagger: TaggerConfig, schedule: Schedule, examples: Iterable[Example]) -> Course:
+    def course(self, tagger: AnyTaggerConfig, schedule: Schedule, examples: Iterable[Example]) -> Course:
         repeats = []
 
         def sentences() -> Iterator[Sequence[Word]]:
@@ -33,12 +35,16 @@ class Material:
                 yield words
 
         train = self.hints.labelled(Labelled.from_sentences(sentences()))
-        return Course(tagger, schedule, train, np.array(repeats), self.labelled(self.dev))
+        return Course(tagger, schedule, train, np.array(repeats), self.labelled(self.dev), self.vectors)
 
 
 def fingerprint(course: Course, n_workers: int) -> str:
     """Differs whenever the trained tagger could, so that no run resumes another's checkpoint."""
-    settings = [course.tagger.model_dump_json(), course.schedule.model_dump_json(), n_workers]
+    settings = [
+        course.tagger.model_dump_json(),
+        course.schedule.model_dump_json(exclude_none=True),
+        n_workers,
+    ]
     digest = hashlib.sha256(repr(settings).encode() + course.repeats.tobytes())
     for data in (course.train, course.dev):
         batch = data.batch
@@ -46,4 +52,7 @@ def fingerprint(course: Course, n_workers: int) -> str:
         digest.update(repr(data.labels).encode())
         for numbers in (batch.words, batch.bounds, data.words):
             digest.update(numbers.tobytes())
+    if course.vectors:
+        digest.update(repr(course.vectors.words).encode())
+        digest.update(course.vectors.values.data)
     return digest.hexdigest()[:16]

@@ -13,6 +13,7 @@ from morphray.models import store
 from morphray.models.config import CARD_FILE, LEXICON_FILE
 from morphray.models.errors import MorphrayError
 from morphray.models.scoring import Scores
+from morphray.models.taggers.paper.vectors import Vectors
 from morphray.models.training.loop import Course
 from morphray.models.training.sources import Example, read_examples, rule_for
 from morphray.pipeline.analysers.hints import Hints
@@ -39,29 +40,37 @@ class TrainJob:
     wordlist: str | None = None
     n_workers: int = 1
     overwrite: bool = False
+    vectors: str | None = None
 
 
 def train(job: TrainJob) -> dict[str, Scores]:
     """Make a model, and return its scores on dev."""
+    with Workers(job.n_workers) as workers:
+        return train_with(workers, job, "tagger")
+
+
+def train_with(workers: Workers, job: TrainJob, role: str) -> dict[str, Scores]:
+    """The same with workers that other jobs may be using. `role` names the job in reports of progress."""
     _check(job)
     recipe = job.recipe
     lexicon = _lexicon(job) if recipe.analyser == "lexicon" else None
+    vectors = _vectors(job.vectors, recipe) if job.vectors else None
     gold = [example for url in job.train for example in read_examples(url, rule_for(url, recipe.files))]
     dev_rule = rule_for(job.dev, recipe.files).model_copy(update={"join_hyphens": False})
-    with tempfile.TemporaryDirectory() as scratch, Workers(job.n_workers) as workers:
+    with tempfile.TemporaryDirectory() as scratch:
         folder = Path(scratch)
         if lexicon is not None:
             (folder / LEXICON_FILE).write_bytes(lexicon)
-        material = Material(Hints(recipe.analyser, folder), list(read_examples(job.dev, dev_rule)))
+        material = Material(Hints(recipe.analyser, folder), list(read_examples(job.dev, dev_rule)), vectors)
         assembly = Assembly(recipe, material, _wordlist(job.wordlist) if job.wordlist else [], lexicon)
         if recipe.teacher and job.unlabelled:
             gold, course = _distil(job, recipe.teacher, gold, assembly, workers)
         else:
             course = material.course(recipe.tagger, recipe.schedule, gold)
-        tagger = train_tagger(course, job.work, workers, "tagger").tagger
+        tagger = train_tagger(course, job.work, workers, role).tagger
         assembly.save(recipe.tagger, tagger, gold, model := folder / "model")
         scores = evaluate_words(job.dev, model, dev_rule)
-        write_card(model / CARD_FILE, recipe, job.train, job.unlabelled, job.dev, scores)
+        write_card(model / CARD_FILE, recipe, job.train, job.unlabelled, job.dev, scores, job.vectors)
         store.publish(model, job.output)
     return scores
 
@@ -104,6 +113,12 @@ def _lexicon(job: TrainJob) -> bytes:
             return bytes(file.read())
     except OSError as error:
         raise MorphrayError(f"give --lexicon a file made by `morphray lexicon`: {error}") from None
+
+
+def _vectors(url: str, recipe: Recipe) -> Vectors:
+    if recipe.tagger.kind != "paper":
+        raise MorphrayError("--vectors needs a recipe whose tagger has `kind: paper`")
+    return Vectors.read(url, recipe.tagger.word_width)
 
 
 def _wordlist(url: str) -> list[str]:

@@ -5,13 +5,13 @@ from typing import Any, Self
 
 import fsspec
 import yaml
-from pydantic import PositiveInt, field_validator
+from pydantic import PositiveInt, field_validator, model_validator
 
 from morphray.models.config import AnalyserKind
 from morphray.models.errors import MorphrayError
 from morphray.models.lemmatizers.config import CascadeConfig
 from morphray.models.settings import Settings
-from morphray.models.taggers.config import TaggerConfig
+from morphray.models.taggers.config import AnyTaggerConfig, TaggerConfig
 from morphray.models.training.config import FileRule, Schedule
 from morphray.pipeline.languages import load_language
 
@@ -32,7 +32,7 @@ class Recipe(Settings):
     lang: str
     analyser: AnalyserKind = "none"
     files: tuple[FileRule, ...] = ()
-    tagger: TaggerConfig = TaggerConfig()
+    tagger: AnyTaggerConfig = TaggerConfig()
     schedule: Schedule = Schedule()
     lemmatizer: CascadeConfig = CascadeConfig()
     """Its settings, or the name of a file in configs/lemmatizers."""
@@ -47,6 +47,12 @@ class Recipe(Settings):
         if not (file := _CONFIGS / "lemmatizers" / f"{value}.yaml").is_file():
             raise ValueError(f"configs/lemmatizers has no {value}.yaml")
         return yaml.safe_load(file.read_bytes())
+
+    @model_validator(mode="after")
+    def _has_analyses(self) -> Self:
+        if self.tagger.kind == "paper" and self.tagger.analyses != "none" and self.analyser == "none":
+            raise ValueError(f"`analyses: {self.tagger.analyses}` needs an `analyser`")
+        return self
 
     @classmethod
     def load(cls, name_or_url: str) -> Self:

@@ -47,7 +47,7 @@ def train_tagger(course: Course, work_url: str, workers: Workers, role: str) -> 
             train_loop_config={"course": ray.put(course), "role": role, "threads": workers.threads},
             torch_config=torch_config(),
             scaling_config=ScalingConfig(
-                num_workers=workers.n, use_gpu=workers.use_gpu(), resources_per_worker={"CPU": 1}
+                num_workers=workers.n, use_gpu=workers.use_gpu(), resources_per_worker=workers.resources()
             ),
             run_config=RunConfig(
                 name="checkpoints",

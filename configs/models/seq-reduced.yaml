@@ -1,0 +1,24 @@
+# The tagging paper's SEQ, made small enough for one core. seq-exact.yaml says how to get the other four.
+lang: et
+lemmatizer: et
+tagger:
+  kind: paper
+  decoder: seq
+  analyses: none
+  categories: vabamorf
+  word_width: 64
+  character_width: 32
+  spelling_width: 64
+  hidden_width: 128
+  analysis_width: 50
+  category_width: 10
+  value_width: 32
+  decoder_width: 128
+  dropout: 0.3
+schedule:
+  epochs: 13
+  patience: 13  # the last epochs, at the lowest rates, gain the most
+  batch_words: 500
+  learning_rate: 0.006
+  embedding_learning_rate: 0.006
+  noise: {lower_case: 0, upper_case: 0, typos: 0, no_final_stop: 0}

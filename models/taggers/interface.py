@@ -1,0 +1,61 @@
+"""What tagging and training ask of a network, so that both are written once for every kind."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable
+from typing import TYPE_CHECKING, Generic, NamedTuple, Protocol, TypeVar
+
+import torch
+from torch import Tensor, nn
+
+from morphray.models.batch import Batch, Ints
+from morphray.models.taggers.decoder import Prediction, Targets
+from morphray.models.taggers.tagset import Tagset
+
+if TYPE_CHECKING:  # transformers is optional
+    from morphray.models.taggers.pretrained import PretrainedEncoder
+
+
+class Costed(Protocol):
+    @property
+    def costs(self) -> Ints:
+        """[types]; sentences of like cost make the cheapest batches."""
+
+
+InputsT = TypeVar("InputsT", bound=Costed)
+
+
+class Predictor(NamedTuple):
+    predict: Callable[[Ints, Targets | None], Prediction]
+    """Takes the types of equally long sentences, [sentences, words], and what is known of their tags."""
+    tags: list[tuple[str, str]]
+    """The UPOS and features that the predictions' numbers stand for. Predicting may add to them."""
+
+
+class TaggingNetwork(nn.Module, ABC, Generic[InputsT]):
+    """`known` holds the strings that have embeddings. With a config and a tagset, it rebuilds a network."""
+
+    def __init__(
+        self, known: dict[str, list[str]], tagset: Tagset, pretrained: "PretrainedEncoder | None" = None
+    ) -> None:
+        super().__init__()
+        self.known, self.tagset, self.pretrained = known, tagset, pretrained
+
+    @property
+    def device(self) -> torch.device:
+        return next(self.parameters()).device
+
+    @abstractmethod
+    def inputs(self, batch: Batch) -> InputsT:
+        """What the network needs to know of a batch's types."""
+
+    @abstractmethod
+    def expect(self, inputs: InputsT, words: Ints) -> None:
+        """Take note of how often training will show each type."""
+
+    @abstractmethod
+    def forward(self, inputs: InputsT, words: Ints, targets: Targets) -> Tensor:
+        """The loss, summed over the words of equally long sentences: [sentences, words]."""
+
+    @abstractmethod
+    def predictor(self, inputs: InputsT) -> Predictor:
+        """Does once what can be done for each type, so it is right only while the weights stand still."""

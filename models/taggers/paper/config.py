@@ -1,0 +1,31 @@
+"""Which of the paper's taggers to make. The default sizes are the paper's."""
+
+from typing import Annotated, Literal
+
+from pydantic import Field, PositiveInt
+
+from morphray.models.categories import Categories
+from morphray.models.settings import Settings
+
+
+class PaperConfig(Settings):
+    kind: Literal["paper"] = "paper"
+    decoder: Literal["mc", "seq"] = "mc"
+    analyses: Literal["none", "emb-tag", "emb-cat", "atn-tag", "atn-cat"] = "none"
+    """Summed into the encoder's input or attended to by the decoder; as whole tags or as category values."""
+    categories: Categories = Field(default_factory=dict)
+    """How the analyser's tags fall into categories. What it does not list goes into one, `Other`."""
+    word_width: PositiveInt = 300
+    character_width: PositiveInt = 100
+    spelling_width: PositiveInt = 150
+    """Each direction of the LSTM over a word's characters."""
+    hidden_width: PositiveInt = 400
+    """Each direction of the LSTM over a sentence's words."""
+    analysis_width: PositiveInt = 50
+    category_width: PositiveInt = 10
+    """What each category adds to the input in `emb-cat`. The other three use `analysis_width`."""
+    value_width: PositiveInt = 150
+    """The embedding of the value that `seq` emitted last."""
+    decoder_width: PositiveInt = 800
+    """The LSTM of `seq`."""
+    dropout: Annotated[float, Field(ge=0, lt=1)] = 0.5

@@ -1,0 +1,143 @@
+"""One encoder, either decoder, and any of the ways to take in analyses."""
+
+from dataclasses import dataclass, replace
+from typing import Self
+
+import numpy as np
+import pyarrow.compute as pc
+import torch
+from torch import Tensor, nn
+
+from morphray.models.batch import Batch, Ints
+from morphray.models.errors import MorphrayError
+from morphray.models.labels import Labelled
+from morphray.models.taggers.decoder import Prediction, Targets
+from morphray.models.taggers.interface import Predictor, TaggingNetwork
+from morphray.models.taggers.paper.analyses import AnalysisEmbeddings, Offers, symbols_of
+from morphray.models.taggers.paper.config import PaperConfig
+from morphray.models.taggers.paper.decoders import MulticlassDecoder, SequenceDecoder
+from morphray.models.taggers.paper.spelling import SpellingEncoder, Spellings, alphabet_of
+from morphray.models.taggers.paper.values import EDGE, Values
+from morphray.models.taggers.paper.vectors import Vectors
+from morphray.models.taggers.paper.words import WordEmbeddings
+from morphray.models.taggers.tagset import Tagset
+
+_FORMS_AT_ONCE = 1024
+
+
+@dataclass(frozen=True)
+class PaperInputs:
+    """Types that differ only in their analyses share a form."""
+
+    forms: Ints  # [types]
+    words: Ints  # [types], into the word embeddings
+    spellings: Spellings
+    offers: Offers
+    costs: Ints  # [types]
+    spelt: Tensor | None = None  # [forms, 2 * spelling_width]
+
+
+class PaperNetwork(TaggingNetwork[PaperInputs]):
+    def __init__(self, config: PaperConfig, known: dict[str, list[str]], tagset: Tagset) -> None:
+        super().__init__(known, tagset)
+        self.config, self.values = config, Values(tagset)
+        symbols = known["symbols"]
+        self.words = WordEmbeddings(known["words"], known["untrained_words"], config.word_width)
+        self.spelling = SpellingEncoder(config, len(known["characters"]))
+        self.analyses = AnalysisEmbeddings(config, symbols) if config.analyses.startswith("emb") else None
+        width = config.word_width + self.spelling.width + (self.analyses.width if self.analyses else 0)
+        self.dropout = nn.Dropout(config.dropout)
+        self.context = nn.LSTM(width, config.hidden_width, batch_first=True, bidirectional=True)
+        decoder = MulticlassDecoder if config.decoder == "mc" else SequenceDecoder
+        self.decoder: MulticlassDecoder | SequenceDecoder = decoder(config, self.values, len(symbols))
+        self.xpos_by_state = nn.Linear(2 * config.hidden_width, len(tagset.xpos))
+        self.xpos_by_value = nn.EmbeddingBag(len(self.values), len(tagset.xpos), mode="sum", padding_idx=EDGE)
+
+    @classmethod
+    def untrained(cls, config: PaperConfig, data: Labelled, vectors: Vectors | None) -> Self:
+        batch, tagset = data.batch, Tagset.of(data.labels)
+        if config.decoder == "seq" and tagset.allowed(data.labels).sum(1).max() > 1:
+            raise MorphrayError("`decoder: seq` needs the UPOS and all features of every word; `mc` does not")
+        words = set(pc.utf8_lower(batch.forms).to_pylist())
+        known = {
+            "words": sorted(words),
+            "untrained_words": [word for word in vectors.words if word not in words] if vectors else [],
+            "characters": alphabet_of(batch.forms, np.bincount(batch.words, minlength=len(batch.forms))),
+            "symbols": symbols_of(batch, config),
+        }
+        network = cls(config, known, tagset)
+        for weights in network.parameters():
+            if weights.dim() == 1:
+                nn.init.zeros_(weights)
+            elif weights.requires_grad:
+                nn.init.xavier_uniform_(weights)
+        if vectors:
+            network.words.start_from(vectors)
+        return network
+
+    def inputs(self, batch: Batch) -> PaperInputs:
+        forms = pc.dictionary_encode(batch.forms)
+        return PaperInputs(
+            forms.indices.to_numpy(),
+            self.words.number(batch.forms),
+            Spellings.of(forms.dictionary, self.known["characters"]),
+            Offers.of(batch, self.config, self.known["symbols"]),
+            np.ones(len(batch.forms), np.int64),
+        )
+
+    def expect(self, inputs: PaperInputs, words: Ints) -> None:
+        self.words.expect(inputs.words[words])
+
+    def encode(self, inputs: PaperInputs, words: Ints) -> tuple[Tensor, Tensor]:
+        """[sentences, words] -> each word's state, and the symbols that it is offered."""
+        types, device = words.ravel(), self.device
+        offered = torch.as_tensor(inputs.offers.marks[inputs.offers.of_types[types]], device=device)
+        if inputs.spelt is None:
+            spelt = self.spelling(inputs.spellings, inputs.forms[types])
+        else:
+            spelt = inputs.spelt.index_select(0, torch.as_tensor(inputs.forms[types], device=device))
+        parts = [self.words(torch.as_tensor(inputs.words[types], device=device)), spelt]
+        if self.analyses:
+            parts.append(self.analyses(offered))
+        states, _ = self.context(self.dropout(torch.cat(parts, dim=1)).unflatten(0, words.shape))
+        return self.dropout(states.flatten(0, 1)), offered  # [sentences * words, 2 * hidden_width]
+
+    def forward(self, inputs: PaperInputs, words: Ints, targets: Targets) -> Tensor:
+        states, offered = self.encode(inputs, words)
+        loss, sequences = self.decoder.loss(states, offered, targets.allowed)
+        xpos_scores = self._xpos_scores(states, sequences)
+        return loss + nn.functional.cross_entropy(xpos_scores, targets.xpos, ignore_index=-1, reduction="sum")
+
+    def predictor(self, inputs: PaperInputs) -> Predictor:
+        inputs = replace(inputs, spelt=self._spell_all(inputs.spellings))
+        numbers: dict[tuple[int, ...], int] = {}
+        tags: list[tuple[str, str]] = []
+
+        def number(sequence: tuple[int, ...]) -> int:
+            if sequence not in numbers:
+                numbers[sequence] = len(tags)
+                tags.append(self.values.name(sequence))
+            return numbers[sequence]
+
+        def predict(words: Ints, known: Targets | None) -> Prediction:
+            states, offered = self.encode(inputs, words)
+            sequences, confidence = self.decoder.predict(states, offered, known and known.allowed)
+            xpos = self._xpos_scores(states, sequences).argmax(-1)
+            distinct, inverse = np.unique(sequences.cpu().numpy(), axis=0, return_inverse=True)
+            found = torch.tensor([number(tuple(row)) for row in distinct.tolist()])[inverse.ravel()]
+            return Prediction(found, known.xpos.where(known.xpos >= 0, xpos) if known else xpos, confidence)
+
+        return Predictor(predict, tags)
+
+    def _spell_all(self, spellings: Spellings) -> Tensor:
+        """Forms of like length go together, which leaves next to no padding."""
+        lengths = np.diff(spellings.bounds)
+        spelt = torch.empty(len(lengths), self.spelling.width, device=self.device)
+        for forms in np.array_split(np.argsort(lengths), len(lengths) // _FORMS_AT_ONCE + 1):
+            spelt[forms] = self.spelling(spellings, forms)
+        return spelt
+
+    def _xpos_scores(self, states: Tensor, sequences: Tensor) -> Tensor:
+        """The paper has no XPOS, so this reads the states and teaches the encoder nothing."""
+        scores: Tensor = self.xpos_by_state(states.detach()) + self.xpos_by_value(sequences)
+        return scores

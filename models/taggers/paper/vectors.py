@@ -1,0 +1,43 @@
+"""Pretrained word vectors, from fastText's text format."""
+
+from dataclasses import dataclass
+from typing import Self
+
+import fsspec
+import numpy as np
+from numpy.typing import NDArray
+
+from morphray.models.errors import MorphrayError
+
+
+@dataclass(frozen=True)
+class Vectors:
+    words: list[str]
+    """In lower case."""
+    values: NDArray[np.float32]  # [words, width]
+
+    @classmethod
+    def read(cls, url: str, width: int) -> Self:
+        """Of words that differ only in case the first counts, which in a `.vec` file is the most frequent."""
+        rows: dict[str, NDArray[np.float32]] = {}
+        number = 1
+        try:
+            # Such files have words that are cut within a character, and words with any white space but two.
+            with fsspec.open(url, compression="infer", expand=False) as lines:
+                count, stated = map(int, next(lines, b"").split())
+                if stated != width:
+                    raise MorphrayError(f"{url} has vectors of {stated}: set the tagger's word_width to that")
+                for number, line in enumerate(lines, 2):  # noqa: B007
+                    word, _, numbers = line.partition(b" ")
+                    values = np.array(numbers.split(), np.float32).reshape(width)
+                    rows.setdefault(word.decode(errors="replace").lower(), np.asarray_chkfinite(values))
+        except (OSError, EOFError) as error:
+            raise MorphrayError(f"cannot read {url}: {error}") from None
+        except ValueError:
+            raise MorphrayError(
+                f"{url}, line {number}: a .vec file starts with the count and width of its vectors, "
+                "and then has a word and that many numbers on each line"
+            ) from None
+        if number - 1 != count or not count:
+            raise MorphrayError(f"{url} announces {count:,} vectors and holds {number - 1:,}: fetch it again")
+        return cls(list(rows), np.stack(list(rows.values())))

@@ -22,7 +22,7 @@ from morphray.pipeline.job.output import Output
 from morphray.pipeline.job.quarantine import without_culprits
 from morphray.pipeline.job.shipping import ShippedModel
 from morphray.pipeline.job.statistics import Receipt, Statistics, timed
-from morphray.pipeline.job.storage import pauses
+from morphray.pipeline.job.storage import Outage
 from morphray.pipeline.job.work import Analysed, Analysing, Documents, Part, Tagging
 
 
@@ -52,18 +52,16 @@ def time_limit(n_bytes: int) -> float:
 def read(row: pa.Table, options: ReadOptions) -> Iterator[pa.Table]:
     """Cut a task's files into units. After an outage, go on with the first unit that is still to come."""
     task, finished = from_row(row)
-    waiting, clock = None, time.process_time()
+    outage, clock = Outage(), time.process_time()
     while True:
         try:
             for unit in read_units(task, options, frozenset(finished)):
                 yield to_row(unit, {"read": time.process_time() - clock})
                 finished.add(unit.name)
-                waiting, clock = None, time.process_time()
+                outage, clock = Outage(), time.process_time()
             return
-        except SourceUnavailableError:
-            waiting = waiting or pauses()
-            if next(waiting, "out of patience"):
-                raise
+        except SourceUnavailableError as error:
+            outage.sit_out(error)
 
 
 class Analyse:

@@ -14,7 +14,7 @@ class AnnotateJob(Settings):
     output: str
     lang: str
     model: str | None = None
-    read: ReadOptions = ReadOptions()
+    read: ReadOptions
     output_format: PartFormat = "parquet"
     device: Device = "auto"
     redo_changed: bool = False

@@ -65,11 +65,11 @@ class Pools:
         if device == "gpu" and not limit.gpus:
             raise MorphrayError("there is no GPU that torch can use: leave out --device gpu")
         on_gpus = device != "cpu" and limit.gpus > 0
-        full = Sizes.of(limit, on_gpus, n_units=2 * limit.cpus)
-        # In eighths, so that actors pack well into nodes and no rounding leaves the last one out.
-        eighths = 8 * limit.cpus // (full.analysers if on_gpus else sum(full))
+        # An autoscaler adds nodes for what is reserved, so there the pools must add up to the limit.
+        # Elsewhere half a CPU leaves room for the actors of a lost node, and for both pools on any node.
+        reserved = 0.5 if now.cpus == limit.cpus else 1 if on_gpus else 0.75
         first, most = Sizes.of(now, on_gpus, n_units), Sizes.of(limit, on_gpus, n_units)
-        return cls(first, most, eighths / 8, on_gpus, elastic)
+        return cls(first, most, reserved, on_gpus, elastic)
 
     @classmethod
     def for_cluster(cls, device: Device, n_units: int) -> Self:

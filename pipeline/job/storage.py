@@ -20,13 +20,22 @@ class StorageUnavailableError(MorphrayError):
     """A remote store failed, and may be back soon."""
 
 
-def pauses() -> Iterator[None]:
-    """Wait a little longer at each step, until an outage has lasted too long."""
-    pause, deadline = 1.0, time.monotonic() + PATIENCE_SECONDS
-    while time.monotonic() < deadline:
+class Outage:
+    """A spell of failures from a remote store."""
+
+    def __init__(self) -> None:
+        self._waited = 0
+
+    def sit_out(self, error: MorphrayError) -> None:
+        """Wait a little longer each time, and raise the error when the outage has lasted too long."""
+        from botocore.exceptions import NoCredentialsError  # type: ignore[import-untyped]
+
+        # A busy instance may fail to get its role for a moment, but a node without one never will.
+        if self._waited >= (10 if isinstance(error.__cause__, NoCredentialsError) else PATIENCE_SECONDS):
+            raise error
+        pause = min(self._waited + 1, 30)
         time.sleep(pause)
-        pause = min(2 * pause, 30)
-        yield
+        self._waited += pause
 
 
 class Folder:
@@ -55,14 +64,13 @@ class Folder:
 
     def write(self, name: str, content: bytes) -> None:
         """Write or replace a file, and sit out an outage."""
-        waiting = pauses()
+        outage = Outage()
         while True:
             try:
                 with self._reaching():
                     return self._write(name, content, exclusive=False)
-            except StorageUnavailableError:
-                if next(waiting, "out of patience"):
-                    raise
+            except StorageUnavailableError as error:
+                outage.sit_out(error)
 
     def create(self, name: str, content: bytes) -> None:
         """Write a file unless it exists. Of several that try at once, one succeeds."""
@@ -119,7 +127,7 @@ class Folder:
                 ) from None
             lasting = self.is_local or isinstance(error, PermissionError | FileNotFoundError)
             kind = MorphrayError if lasting else StorageUnavailableError
-            raise kind(f"cannot use the output {self.url}: {str(error) or type(error).__name__}") from None
+            raise kind(f"cannot use the output {self.url}: {str(error) or type(error).__name__}") from error
 
 
 def _link(draft: Path, target: Path) -> None:

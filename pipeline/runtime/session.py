@@ -29,7 +29,7 @@ _LONGEST_TEMP_ROOT = 20
 
 
 def is_embedded() -> bool:
-    return not os.environ.get("RAY_ADDRESS")
+    return os.environ.get("RAY_ADDRESS", "") in ("", "local")
 
 
 @contextmanager
@@ -72,6 +72,10 @@ def _init(**options: Any) -> None:
 
 @contextmanager
 def _attached(worker_output: bool) -> Iterator[None]:
+    if "://" in os.environ["RAY_ADDRESS"]:
+        raise MorphrayError(
+            "RAY_ADDRESS is a URL: use `ray job submit`, or on a node of the cluster set it to auto or HOST:PORT"
+        )
     try:
         _init(log_to_driver=worker_output)
     except (ConnectionError, AuthenticationError, ValueError) as error:

@@ -4,6 +4,7 @@ import os
 import uuid
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 import ray
 from ray.train._internal.base_worker_group import BaseWorkerGroup
@@ -26,10 +27,10 @@ def torch_config() -> TorchConfig:
 class _FileRendezvous(_TorchBackend):
     """Torch's TCP store listens on every interface, whatever address it is given. A file needs no port."""
 
-    def on_start(self, worker_group: BaseWorkerGroup, backend_config: TorchConfig) -> None:
+    def on_start(self, worker_group: BaseWorkerGroup, backend_config: Any) -> None:
         store = Path(os.environ["RAY_TMPDIR"], f"rendezvous-{uuid.uuid4().hex}")
         worker_group.execute(_set_torch_distributed_env_vars)
-        joined = [
+        joined: list[Any] = [
             worker_group.execute_single_async(
                 rank,
                 _setup_torch_process_group,

@@ -4,6 +4,7 @@ import json
 import re
 import secrets
 import shutil
+import sys
 import tempfile
 import time
 from pathlib import Path
@@ -17,6 +18,21 @@ from s3 import SECRET_KEY, bucket, client_environment, free_port, s3_server  # n
 from morphray.models import store
 
 pytestmark = pytest.mark.ray
+STORE = 200_000_000
+# As in ray.cluster_utils: `ray start` adds a node only to a cluster that listens on every interface.
+NODE = """
+import signal
+from ray._private.node import Node
+from ray._private.parameter import RayParams
+
+params = RayParams(
+    gcs_address="127.0.0.1:{port}", node_ip_address="127.0.0.1", num_cpus={cpus}, num_gpus={gpus},
+    object_store_memory={store}, dashboard_agent_listen_port=0, include_log_monitor=False,
+)
+node = Node(params, head=False)
+print("Ray runtime started", flush=True)
+signal.pause()
+"""
 
 
 class Cluster:
@@ -38,15 +54,25 @@ class Cluster:
         self.nodes = []
 
     def start_head(self):
-        ports = [f"--port={self.port}", f"--dashboard-port={self.dashboard_port}"]
-        self._start("--head", "--num-cpus=0", f"--ray-client-server-port={free_port()}", *ports)
+        ports = {
+            "port": self.port,
+            "dashboard-port": self.dashboard_port,
+            "dashboard-agent-listen-port": free_port(),
+            "ray-client-server-port": free_port(),
+            "min-worker-port": 0,
+            "max-worker-port": 0,
+        }
+        options = [f"--{name}={port}" for name, port in ports.items()]
+        self._start(
+            RAY, "start", "--head", "--block", "--num-cpus=0", f"--object-store-memory={STORE}", *options
+        )
 
     def add_node(self, cpus, gpus=0):
-        return self._start(f"--address=127.0.0.1:{self.port}", f"--num-cpus={cpus}", f"--num-gpus={gpus}")
+        return self._start(
+            sys.executable, "-c", NODE.format(port=self.port, cpus=cpus, gpus=gpus, store=STORE)
+        )
 
-    def _start(self, *options):
-        common = ["--block", "--object-store-memory=200000000", "--min-worker-port=0", "--max-worker-port=0"]
-        command = [RAY, "start", *common, f"--dashboard-agent-listen-port={free_port()}", *options]
+    def _start(self, *command):
         node = Started(command, self.folder / f"node-{len(self.nodes)}", env=self.node_environment)
         self.nodes.append(node)
         node.until(lambda: "Ray runtime started" in node.said, "a node")

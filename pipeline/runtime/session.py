@@ -74,7 +74,7 @@ def _init(**options: Any) -> None:
 def _attached(worker_output: bool) -> Iterator[None]:
     if "://" in os.environ["RAY_ADDRESS"]:
         raise MorphrayError(
-            "RAY_ADDRESS is a URL: use `ray job submit`, or on a node of the cluster set it to auto or HOST:PORT"
+            "RAY_ADDRESS is a URL: use `ray job submit`, or set it to HOST:PORT on a node of the cluster"
         )
     try:
         _init(log_to_driver=worker_output)
@@ -128,6 +128,7 @@ def _environment(folder: str) -> dict[str, str]:
         "RAY_AUTH_TOKEN": secrets.token_hex(32),  # or Ray would leave one in the user's home
         "RAY_TMPDIR": folder,
         "RAY_USAGE_STATS_ENABLED": "0",
+        "RAY_worker_niceness": "0",  # at Ray's 15, any other busy program would all but stop the work
         "RAY_ENABLE_UV_RUN_RUNTIME_ENV": "0",
         # With no dashboard, nobody reads these.
         "RAY_enable_metrics_collection": "0",

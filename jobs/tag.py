@@ -21,17 +21,25 @@ def tag(
     ] = InputFormat.TEXT,
     model: ModelUrl = None,
 ) -> None:
-    """Annotate standard input and write CoNLL-U to standard output, without Ray. Both are UTF-8.
+    """Annotate standard input, without Ray. A terminal gets tables; a pipe or a file gets CoNLL-U.
 
     Example: echo "Koerad hauguvad." | morphray tag --lang et
     """
+    from rich.console import Console
+
     from morphray.pipeline.annotator import Annotator
+    from morphray.pipeline.export.destination import write_stdout
+    from morphray.pipeline.export.terminal import show_tables
     from morphray.pipeline.filtering import tag_conllu, tag_text
 
     filtered = tag_conllu if input_format is InputFormat.CONLLU else tag_text
-    for output in filtered(sys.stdin.fileno(), Annotator(lang, model)):
-        sys.stdout.buffer.write(output.encode())
-        sys.stdout.buffer.flush()
+    chunks = filtered(sys.stdin.fileno(), Annotator(lang, model))
+    if sys.stdin.isatty():
+        print("Type your text. Ctrl-D ends it.", file=sys.stderr)
+    if sys.stdout.isatty():
+        show_tables(chunks, Console())
+    else:
+        write_stdout(chunks)
 
 
 if __name__ == "__main__":

@@ -1,17 +1,33 @@
-"""Corpora in and out, segmenting, analysers, the stages and the Ray jobs."""
+"""Corpora in and out, segmenting, analysers, the stages and the Ray jobs. Here is the public API."""
 
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
+from morphray.models.errors import MorphrayError
+
 if TYPE_CHECKING:
     from morphray.pipeline.annotator import Annotator
+    from morphray.pipeline.datasets import annotate
+    from morphray.pipeline.results.words import WordTable, read_words
+    from morphray.pipeline.sentences import Sentence, Word
 
-__all__ = ["Annotator"]
-_MODULES = {"Annotator": "annotator"}
+__all__ = ["Annotator", "MorphrayError", "Sentence", "Word", "WordTable", "annotate", "read_words"]
+_MODULES = {
+    "Annotator": "annotator",
+    "annotate": "datasets",
+    "WordTable": "results.words",
+    "read_words": "results.words",
+    "Sentence": "sentences",
+    "Word": "sentences",
+}
 
 
 def __getattr__(name: str) -> Any:
     """Import on first use: every process of a job imports this package, and most need little of it."""
     if name not in _MODULES:
-        raise AttributeError(name)
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
     return getattr(import_module(f"{__name__}.{_MODULES[name]}"), name)
+
+
+def __dir__() -> list[str]:
+    return __all__

@@ -1,6 +1,8 @@
 """The whole pipeline in one process, without Ray."""
 
-from collections.abc import Iterable, Sequence
+import os
+from collections.abc import Iterable, Iterator, Sequence
+from typing import TypeVar
 
 import pyarrow as pa
 
@@ -10,35 +12,84 @@ from morphray.pipeline.segments import TOKENS
 from morphray.pipeline.sentences import Sentence
 from morphray.pipeline.stages import Analyse, Tag
 
+T = TypeVar("T")
+_BATCH_CHARACTERS = 1 << 21
+
 
 class Annotator:
     """Annotates strings, or sentences that are already cut into words.
+
+    `model` is a folder or URL, by default the language's shipped model. `device` is one of torch's.
 
     >>> [word["lemma"] for word in Annotator("et")("Koerad hauguvad.")[0]["words"]]
     ['koer', 'haukuma', '.']
     """
 
-    def __init__(self, lang: str, model: str | None = None, device: str = "cpu") -> None:
-        folder = locate(lang, model)
+    def __init__(self, lang: str, model: str | os.PathLike[str] | None = None, device: str = "cpu") -> None:
+        folder = locate(lang, None if model is None else os.fspath(model))
         self._analyse, self._tag = Analyse(folder), Tag(folder, device)
 
     def __call__(self, text: str) -> list[Sentence]:
-        return self.many([text])[0]
+        return self.many([_checked(text, "the text")])[0]
 
     def many(self, texts: Iterable[str]) -> list[list[Sentence]]:
         """The sentences of each text. One call for many texts is much faster than a call for each."""
-        documents: list[list[Sentence]] = self._tag(self._analyse(pa.array(texts, pa.string()))).to_pylist()
+        documents: list[list[Sentence]] = self.table(texts)["sentences"].to_pylist()
         return documents
+
+    def table(self, texts: Iterable[str]) -> pa.Table:
+        """A row for each text, with the output's columns `text` and `sentences`."""
+        tables = (
+            pa.table({"text": batch, "sentences": self._tag(self._analyse(batch))})
+            for batch in _batches(_several(texts, "texts"))
+        )
+        return pa.concat_tables(tables)
 
     def words(self, sentences: Iterable[Sequence[str]]) -> list[Sentence]:
         """Keep the given words. Offsets count as if all of them were joined by single spaces."""
+        found: list[Sentence] = self.words_to_arrow(sentences)[0].as_py()
+        return found
+
+    def words_to_arrow(self, sentences: Iterable[Sequence[str]]) -> pa.ListArray:
+        """Like `words`, as a `sentences` column of one row."""
         tokens = []
         end = -1
-        for sentence in sentences:
-            if isinstance(sentence, str) or not sentence or not all(sentence):
+        for n, sentence in enumerate(_several(sentences, "sentences")):
+            name = f"a word of sentence {n}"
+            forms = [_checked(form, name) for form in _several(sentence, f"words for sentence {n}")]
+            if not forms or not all(forms):
                 raise MorphrayError("each sentence must be a list of one or more words, none of them empty")
-            tokens.append([(form, end + 1, end := end + 1 + len(form)) for form in sentence])
-        found: list[Sentence] = self._tag(self._analyse(pa.array([""]), pa.array([tokens], TOKENS)))[
-            0
-        ].as_py()
-        return found
+            tokens.append([(form, end + 1, end := end + 1 + len(form)) for form in forms])
+        return self._tag(self._analyse(pa.array([""]), pa.array([tokens], TOKENS)))
+
+
+def _batches(texts: Iterable[str]) -> Iterator[pa.StringArray]:
+    """At least one. The stages need many times a batch's memory."""
+    batch: list[str] = []
+    size = 0
+    for n, text in enumerate(texts):
+        if size >= _BATCH_CHARACTERS:
+            yield pa.array(batch, pa.string())
+            batch, size = [], 0
+        batch.append(_checked(text, f"text {n}"))
+        size += len(text) + 1
+    yield pa.array(batch, pa.string())
+
+
+def _several(values: Iterable[T], what: str) -> Iterable[T]:
+    if isinstance(values, str | bytes) or not isinstance(values, Iterable):
+        raise MorphrayError(f"expected a list of {what}, but got {type(values).__name__}")
+    return values
+
+
+def _checked(text: object, name: str) -> str:
+    if not isinstance(text, str):
+        raise MorphrayError(f"{name} must be a string, but is {type(text).__name__}")
+    try:
+        text.encode()
+    except UnicodeEncodeError as error:
+        raise MorphrayError(
+            f"{name} has half of a surrogate pair at offset {error.start}: "
+            "mend it first, as with text.encode(errors='replace').decode()"
+        ) from None
+    return text

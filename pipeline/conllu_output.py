@@ -1,35 +1,17 @@
-"""Annotated sentences as CoNLL-U."""
+"""Annotated sentences as rows of CoNLL-U, for scoring."""
 
-from collections.abc import Iterable, Iterator
-from itertools import groupby
+from collections.abc import Iterator, Sequence
+
+import pyarrow as pa
 
 from morphray.models import conllu
-from morphray.pipeline.sentences import Sentence, Word
+from morphray.pipeline.export.blocks import Blocks
+from morphray.pipeline.export.strings import to_bytes
+from morphray.pipeline.results.flat import Flat, Tokens
+from morphray.pipeline.sentences import Sentence, column_type
 
 
-def to_conllu(text: str, sentences: Iterable[Sentence], offset: int = 0) -> Iterator[conllu.Sentence]:
-    """The sentences of `text`, which starts `offset` code points into its input."""
-    for sentence in sentences:
-        rows: list[list[str]] = []
-        first = 1
-        for (start, end), group in groupby(sentence["words"], lambda word: (word["start"], word["end"])):
-            token = [[str(n), *_columns(word), "_", "_", "_", "_"] for n, word in enumerate(group, first)]
-            first += len(token)
-            if len(token) > 1:
-                token.insert(0, [f"{token[0][0]}-{token[-1][0]}", text[start:end], *["_"] * 8])
-            glue = "SpaceAfter=No|" if text[end : end + 1].strip() else ""
-            token[0][conllu.MISC] = f"{glue}TokenRange={offset + start}:{offset + end}"
-            rows += token
-        block = conllu.Sentence([], rows)
-        block.comments.append(f"# text = {block.text()}")
-        yield block
-
-
-def relabel(block: conllu.Sentence, sentence: Sentence) -> None:
-    """Replace the lemmas and tags of a block by those that its words were given."""
-    for row, word in zip(block.words, sentence["words"], strict=True):
-        row[conllu.LEMMA : conllu.HEAD] = _columns(word)[1:]
-
-
-def _columns(word: Word) -> list[str]:
-    return [word["form"], word["lemma_marked"], word["upos"], word["xpos"], word["feats"]]
+def to_conllu(text: str, sentences: Sequence[Sentence]) -> Iterator[conllu.Sentence]:
+    flat = Flat.of(pa.array([sentences], column_type("none")))
+    blocks = Blocks.from_words(flat, Tokens.of(flat, pa.array([text])), "")
+    return conllu.parse(to_bytes(blocks.text()).decode().split("\n"), "output")

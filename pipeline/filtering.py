@@ -5,10 +5,15 @@ import re
 import select
 from collections.abc import Iterator
 
+import numpy as np
+import pyarrow as pa
+
 from morphray.models import conllu
 from morphray.models.errors import MorphrayError
 from morphray.pipeline.annotator import Annotator
-from morphray.pipeline.conllu_output import relabel, to_conllu
+from morphray.pipeline.export.blocks import Blocks
+from morphray.pipeline.export.strings import concat, to_bytes
+from morphray.pipeline.results.flat import Flat, Tokens
 
 _FIRST_BYTES = 1 << 14
 _MOST_BYTES = 1 << 19
@@ -16,30 +21,32 @@ _MOST_BYTES = 1 << 19
 _LONGEST_PIECE = 1 << 25
 _PAUSE_SECONDS = 0.3
 _LAST_BLANK_LINE = re.compile(rb".*\n[ \t\r]*\n", re.DOTALL)
+_LINES = pa.list_(pa.string())
 
 
-def tag_text(descriptor: int, annotator: Annotator) -> Iterator[str]:
+def tag_text(descriptor: int, annotator: Annotator) -> Iterator[bytes]:
     offset = n_sentences = 0
     for text in _pieces(descriptor, whole_blocks=False):
-        blocks = list(to_conllu(text, annotator(text), offset))
-        for block in blocks:
-            n_sentences += 1
-            block.comments.insert(0, f"# sent_id = {n_sentences}")
+        [document] = annotator.table([text]).to_batches()
+        flat = Flat.of(document["sentences"])
+        numbers = n_sentences + np.arange(1, len(flat.sentence_bounds))
+        comments = concat("# sent_id = ", numbers, "\n")
+        yield to_bytes(Blocks.from_words(flat, Tokens.of(flat, document["text"]), comments, offset).text())
         offset += len(text)
-        yield "".join(map(str, blocks))
+        n_sentences += len(numbers)
 
 
-def tag_conllu(descriptor: int, annotator: Annotator) -> Iterator[str]:
+def tag_conllu(descriptor: int, annotator: Annotator) -> Iterator[bytes]:
     line = 1
     for text in _pieces(descriptor, whole_blocks=True):
         lines = text.split("\n")
         blocks = list(conllu.parse(lines, "standard input", line))
-        worded = [block for block in blocks if block.words]
-        sentences = annotator.words([row[conllu.FORM] for row in block.words] for block in worded)
-        for block, sentence in zip(worded, sentences, strict=True):
-            relabel(block, sentence)
+        forms = ([row[conllu.FORM] for row in block.words] for block in blocks)
+        flat = Flat.of(annotator.words_to_arrow(filter(None, forms)))
+        comments = pa.array([block.comments for block in blocks], _LINES)
+        rows = pa.array([list(map("\t".join, block.rows)) for block in blocks], _LINES)
+        yield to_bytes(Blocks.from_lines(flat, comments, rows).text())
         line += len(lines) - 1
-        yield "".join(map(str, blocks))
 
 
 def _pieces(descriptor: int, *, whole_blocks: bool) -> Iterator[str]:

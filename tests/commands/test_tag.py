@@ -1,12 +1,16 @@
+import io
 import os
 import subprocess
 import sys
 
 import pytest
+from rich.console import Console
 
+from morphray.jobs.tag import tag
 from morphray.models import conllu
 from morphray.models.errors import MorphrayError
 from morphray.pipeline import Annotator
+from morphray.pipeline.export.terminal import show_tables
 from morphray.pipeline.filtering import tag_conllu, tag_text
 
 
@@ -15,7 +19,7 @@ def pipe(tiny_model, tmp_path):
     def run(filtered, data):
         (tmp_path / "input").write_bytes(data)
         with (tmp_path / "input").open("rb") as file:
-            return "".join(filtered(file.fileno(), Annotator("nl", str(tiny_model))))
+            return b"".join(filtered(file.fileno(), Annotator("nl", tiny_model))).decode()
 
     return run
 
@@ -56,3 +60,29 @@ def test_a_line_is_answered_while_the_input_is_open_and_without_ray(tiny_model, 
         assert [process.stdout.readline().decode() for _ in range(2)][1] == "# text = De kát slaapt.\n"
         process.stdin.close()
         assert process.wait() == 0
+
+
+def test_forms_stay_as_given_and_white_space_alone_gives_nothing(pipe):
+    assert "\n1\to\u0303ude\t" in pipe(tag_text, "o\u0303ude".encode())
+    assert pipe(tag_text, b" \n\n") == pipe(tag_conllu, b"\n\n") == ""
+    assert pipe(tag_conllu, b"# alone\n") == "# alone\n\n"
+
+
+def test_a_terminal_gets_a_table(tiny_model, tmp_path, monkeypatch, capsys):
+    (tmp_path / "input").write_text("De katten slapen.")
+    monkeypatch.setattr(sys.stdout, "isatty", lambda: True)
+    monkeypatch.setenv("TERM", "dumb")
+    with (tmp_path / "input").open() as file:
+        monkeypatch.setattr(sys, "stdin", file)
+        tag("nl", model=str(tiny_model))
+    lines = [line.split() for line in capsys.readouterr().out.splitlines()]
+    assert lines[0] == ["De", "katten", "slapen."]
+    assert ["2", "katten", "kat", "NOUN", "N", "Number=Plur"] in lines
+
+
+def test_text_cannot_steer_the_terminal(pipe):
+    shown = io.StringIO()
+    row = "1\t[bold]\x1b[2J:smile:" + "\t_" * 8 + "\n"
+    show_tables([pipe(tag_conllu, row.encode()).encode()], Console(file=shown, width=200))
+    assert "\x1b" not in shown.getvalue()
+    assert shown.getvalue().count("[bold]\\x1b[2J:smile:") >= 2

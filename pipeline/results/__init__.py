@@ -1,0 +1,1 @@
+"""Reading what the job wrote, without Ray or torch."""

@@ -1,0 +1,28 @@
+import pytest
+from results.folders import AWKWARD, annotate, write_jsonl
+from typer.testing import CliRunner
+
+from morphray.jobs.cli import app
+
+
+@pytest.fixture(scope="session")
+def awkward(tiny_model, tmp_path_factory):
+    """An output folder of several parts, whose text and metadata hold what could break a format."""
+    folder = tmp_path_factory.mktemp("awkward")
+    records = [
+        {"id": f'a/{n}\n\t<b>"o\u0303', "text": text, "Note\n<i>": text, "meta": {"n": n, "tags": [text]}}
+        for n, text in enumerate(AWKWARD)
+    ]
+    return annotate(write_jsonl(folder / "in.jsonl", records), folder / "out", tiny_model)
+
+
+@pytest.fixture
+def morphray():
+    """Runs a command line in this process. A `MorphrayError` is let through."""
+
+    def run(*arguments):
+        result = CliRunner().invoke(app, list(map(str, arguments)), catch_exceptions=False)
+        assert result.exit_code == 0, result.output
+        return result
+
+    return run

@@ -1,0 +1,116 @@
+import io
+import unicodedata
+from urllib.parse import unquote
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from results.folders import GERMAN, annotate, forms, rows, write_jsonl
+from udtools import Validator
+
+from morphray.models import conllu
+from morphray.pipeline import Annotator
+from morphray.pipeline.export.conllu import to_conllu
+from morphray.pipeline.export.strings import to_bytes
+
+
+def faults(content, path):
+    path.write_bytes(content)
+    said = io.StringIO()
+    state = Validator(lang="ud", level=1, output=said).validate_files([str(path)])
+    return "" if state.passed() else said.getvalue()
+
+
+def original_forms(content):
+    def original(row):
+        noted = row[conllu.MISC].partition("|")[0].partition("OriginalForm=")[2]
+        return unquote(noted) if noted else row[conllu.FORM]
+
+    return [list(map(original, s.words)) for s in conllu.parse(content.decode().split("\n"), "export")]
+
+
+@pytest.fixture(scope="module")
+def annotator(tiny_model):
+    return Annotator("nl", tiny_model)
+
+
+def test_contractions_spacing_and_paragraphs():
+    assert to_conllu(GERMAN)[0].as_py().replace("\t", " ").split("\n") == [
+        "# newdoc id = d",
+        "# meta::genre = chat",
+        "# newpar",
+        "# sent_id = d-1",
+        "# text = Zum Markt!",
+        "1-2 Zum _ _ _ _ _ _ _ TokenRange=0:3",
+        "1 Zu zu ADP APPR _ _ _ _ _",
+        "2 dem der DET ART Case=Dat _ _ _ _",
+        "3 Markt Markt NOUN NN _ _ _ _ SpaceAfter=No|TokenRange=4:9",
+        "4 ! ! PUNCT _ _ _ _ _ SpaceAfter=No|TokenRange=9:10",
+        "",
+        "# sent_id = d-2",
+        "# text = Ja.",
+        "1 Ja ja INTJ _ _ _ _ _ SpaceAfter=No|TokenRange=10:12",
+        "2 . . PUNCT _ _ _ _ _ TokenRange=12:13",
+        "",
+        "# newpar",
+        "# sent_id = d-3",
+        "# text = Im",
+        "1-2 Im _ _ _ _ _ _ _ TokenRange=14:16",
+        "1 In in ADP _ _ _ _ _ _",
+        "2 dem der DET _ _ _ _ _ _",
+        "",
+        "",
+    ]
+
+
+def test_awkward_text_is_valid_and_reads_back(awkward, morphray, tiny_model, tmp_path):
+    result = morphray("export", awkward, "--format", "conllu")
+    assert "no place: 2." in result.stderr
+    assert faults(result.stdout_bytes, tmp_path / "out.conllu") == ""
+    assert faults("1\to\u0303\t_\t_\t_\t_\t_\t_\t_\t_\n\n".encode(), tmp_path / "bad.conllu") != ""
+    written = [forms(document) for document in rows(awkward) if document["sentences"]]
+    assert original_forms(result.stdout_bytes) == [sentence for document in written for sentence in document]
+
+    again = annotate(tmp_path / "out.conllu", tmp_path / "again", tiny_model)
+    assert list(map(forms, rows(again))) == [
+        [[unicodedata.normalize("NFC", form).replace("\ufffd", "□") for form in s] for s in document]
+        for document in written
+    ]
+    assert morphray("export", again, "--format", "conllu").stdout_bytes == result.stdout_bytes
+
+
+@settings(max_examples=25)
+@given(st.lists(st.text(st.characters(codec="utf-8") | st.sampled_from(" \n.a\u0303\u0338=")), min_size=1))
+def test_any_text_is_valid_and_loses_no_form(annotator, tmp_path_factory, texts):
+    [documents] = annotator.table(texts).add_column(0, "id", [texts]).to_batches()
+    content = to_bytes(to_conllu(documents))
+    assert faults(content, tmp_path_factory.getbasetemp() / "any.conllu") == ""
+    assert original_forms(content) == [s for row in documents.to_pylist() for s in forms(row)]
+
+
+def test_conllu_input_gets_its_lines_back_among_other_input(morphray, tiny_model, tmp_path):
+    template = (
+        "# text_id = 7\n#start_offsets = 0  0\n1-2\tDekatten\t_\t_\t_\t_\t_\t_\t_\tX=1\n"
+        "1\tDe\t{}\t2\tdet\t2:det\t_\n"
+        "2\tkatten\t{}\t0\troot\t_\tY=2\n2.1\tzijn\tzijn\tAUX\t_\t_\t_\t_\t2:cop\t_\n\n"
+    )
+    (tmp_path / "in").mkdir()
+    (tmp_path / "in/b.conllu").write_text(template.format("x\tX\t_\t_", "_\t_\t_\t_") * 2)
+    lookalike = {"comments": [["# no"]], "conllu_rows": [["1\tHier\t_"]]}
+    write_jsonl(tmp_path / "in/a.jsonl", [{"id": "a", "text": "Hier", **lookalike}])
+    write_jsonl(tmp_path / "in/c.jsonl", [{"id": "c", "text": "Hier"}])
+    folder = annotate(tmp_path / "in", tmp_path / "out", tiny_model, unit_bytes=10_000)
+    tagged = template.format("de\tDET\tLID\tDefinite=Def", "kat\tNOUN\tN\tNumber=Plur")
+    before, after = morphray("export", folder, "--format", "conllu").stdout.split(tagged * 2)
+    assert before.startswith("# newdoc id = a\n# newpar\n# sent_id = a-1\n# text = Hier\n")
+    assert after.startswith("# newdoc id = c\n")
+
+
+def test_given_forms_are_made_legal(morphray, tiny_model, tmp_path):
+    rest = "\t_" * 7
+    (tmp_path / "in.conllu").write_text(f"# o\u0303\n1\t10  000{rest}\tA=o\u0303\n2\t {rest}\t_\n\n")
+    folder = annotate(tmp_path / "in.conllu", tmp_path / "out", tiny_model)
+    content = morphray("export", folder, "--format", "conllu").stdout_bytes
+    assert faults(content, tmp_path / "out.conllu") == ""
+    assert original_forms(content) == [["10  000", " "]]
+    assert "OriginalForm=10%20%20000|A=õ\n" in content.decode()

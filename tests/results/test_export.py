@@ -1,0 +1,161 @@
+import bz2
+import datetime
+import decimal
+import gzip
+import json
+import lzma
+import os
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import fsspec
+import pyarrow as pa
+import pytest
+from job.corpora import documents
+from results.folders import annotate, rows, write_jsonl
+from s3 import bucket, s3_server  # noqa: F401
+
+from morphray.models.errors import MorphrayError
+from morphray.pipeline.export.destination import write_file
+from morphray.pipeline.export.jsonl import to_jsonl
+from morphray.pipeline.results import folder as folders
+
+
+def ids(result):
+    return [json.loads(line)["id"] for line in result.stdout.splitlines()]
+
+
+@pytest.fixture
+def copy(awkward, tmp_path):
+    return Path(shutil.copytree(awkward, tmp_path / "copy"))
+
+
+@pytest.fixture(params=["disk", "memory", "s3"])
+def anywhere(request, tmp_path):
+    if request.param == "s3":
+        return request.getfixturevalue("bucket")
+    return f"{'memory://' if request.param == 'memory' else ''}{tmp_path}/new"
+
+
+def test_jsonl_holds_what_the_parts_hold(awkward, morphray):
+    expected = rows(awkward)
+    for word in (word for row in expected for sentence in row["sentences"] for word in sentence["words"]):
+        word["confidence"] = round(word["confidence"], 2)
+    lines = morphray("export", awkward, "--format", "jsonl").stdout.splitlines()
+    assert list(map(json.loads, lines)) == expected
+
+
+def test_jsonl_takes_every_type_of_column():
+    columns = {
+        'a"\n': ([float("nan"), float("-inf")], ["NaN", "-Infinity"]),
+        "bytes": ([b"\xff", None], ["_w==", None]),
+        "time": ([datetime.datetime(2024, 5, 1, 12), None], ["2024-05-01 12:00:00.000000", None]),
+        "decimal": ([decimal.Decimal("1.50"), None], ["1.50", None]),
+        "lists": ([None, [[1, None], [], None]], [None, [[1, None], [], None]]),
+        "struct": ([None, {"x": None, "y": False}], [None, {"x": None, "y": False}]),
+        "map": (pa.array([[("k", 1)], []], pa.map_(pa.string(), pa.int8())), [[["k", 1]], []]),
+    }
+    found = map(json.loads, to_jsonl(pa.record_batch({k: v[0] for k, v in columns.items()})).to_pylist())
+    assert list(found) == [{name: pair[1][row] for name, pair in columns.items()} for row in range(2)]
+
+
+@pytest.mark.parametrize("format_", ["conllu", "vertical", "jsonl"])
+def test_parts_and_batches_make_no_difference(format_, morphray, tiny_model, tmp_path, monkeypatch):
+    source = write_jsonl(tmp_path / "in.jsonl", [*documents(30), {"id": "no text"}])
+    whole = annotate(source, tmp_path / "whole", tiny_model, unit_bytes=100_000)
+    expected = morphray("export", whole, "--format", format_).stdout
+    monkeypatch.setattr(folders, "BATCH_WORDS", 60)
+    arrow = annotate(source, tmp_path / "arrow", tiny_model, part_format="arrow", unit_bytes=2000)
+    for folder in (whole, arrow):
+        found = morphray("export", folder, "--format", format_).stdout
+        assert found.split() == expected.split()
+
+
+def test_a_redone_file_is_there_once(morphray, tiny_model, tmp_path):
+    annotate(write_jsonl(tmp_path / "in.jsonl", documents(5)), tmp_path / "out", tiny_model)
+    source = write_jsonl(tmp_path / "in.jsonl", documents(2, first=7))
+    folder = annotate(source, tmp_path / "out", tiny_model, redo_changed=True)
+    assert ids(morphray("export", folder, "--format", "jsonl")) == ["00007", "00008"]
+
+
+@pytest.mark.parametrize("suffix", ["", ".gz", ".bz2", ".XZ", ".zst"])
+def test_files_are_compressed_by_extension(suffix, anywhere, awkward, morphray):
+    unpack = {"": bytes, ".gz": gzip.decompress, ".bz2": bz2.decompress, ".XZ": lzma.decompress}.get(
+        suffix, lambda packed: pa.input_stream(pa.py_buffer(packed), compression="zstd").read()
+    )
+    url = f"{anywhere}/corpus.vert{suffix}"
+    morphray("export", awkward, "--format", "vertical", "--output", url)
+    with fsspec.open(url) as file:
+        assert unpack(file.read()) == morphray("export", awkward, "--format", "vertical").stdout_bytes
+
+
+def test_an_interrupted_file_leaves_the_old_one(anywhere):
+    def chunks():
+        yield b"half"
+        raise KeyboardInterrupt
+
+    write_file([b"old"], f"{anywhere}/file", "/source")
+    with pytest.raises(KeyboardInterrupt):
+        write_file(chunks(), f"{anywhere}/file", "/source")
+    filesystem, root = fsspec.url_to_fs(anywhere)
+    assert list(map(filesystem.cat_file, filesystem.find(root))) == [b"old"]
+
+
+def test_a_remote_folder_is_exported_beside_itself(anywhere, morphray, tiny_model, tmp_path):
+    folder = annotate(write_jsonl(tmp_path / "in.jsonl", documents(4)), f"{anywhere}/out", tiny_model)
+    morphray("export", folder, "--format", "jsonl", "--output", f"{anywhere}/out.jsonl")
+    with fsspec.open(f"{anywhere}/out.jsonl") as file:
+        assert len(file.readlines()) == 4
+
+
+def test_a_named_pipe_is_written_to_and_not_replaced(tmp_path):
+    os.mkfifo(tmp_path / "pipe")
+    reader = os.open(tmp_path / "pipe", os.O_RDONLY | os.O_NONBLOCK)
+    write_file([b"through"], str(tmp_path / "pipe"), "/source")
+    assert os.read(reader, 100) == b"through"
+    os.close(reader)
+
+
+def test_bad_destinations_are_refused(copy, morphray):
+    with pytest.raises(MorphrayError, match=r"call it _all\.jsonl"):
+        morphray("export", copy, "--format", "jsonl", "--output", copy / "all.jsonl")
+    with pytest.raises(MorphrayError, match="Is a directory"):
+        morphray("export", copy, "--format", "jsonl", "--output", copy.parent)
+    morphray("export", copy, "--format", "jsonl", "--output", copy / "_all.jsonl")
+
+
+def test_an_unfinished_folder_needs_asking_for(copy, morphray):
+    everything = ids(morphray("export", copy, "--format", "jsonl"))
+    min(copy.glob("*.parquet")).unlink()
+    with pytest.raises(MorphrayError, match=r"unfinished.*--partial"):
+        morphray("export", copy, "--format", "jsonl")
+    result = morphray("export", copy, "--format", "jsonl", "--partial")
+    assert "unfinished" in result.stderr
+    assert ids(result) == everything[1:]
+
+
+def test_a_folder_that_cannot_be_read_is_named(copy, morphray):
+    part = max(copy.glob("*.parquet"))
+    part.write_bytes(part.read_bytes()[:-20])
+    with pytest.raises(MorphrayError, match=f"{part.name} is damaged"):
+        morphray("export", copy, "--format", "jsonl", "--output", copy.parent / "never")
+    assert list(copy.parent.iterdir()) == [copy]
+    (copy / "_manifest.json").write_text('{"format_version": 2}')
+    with pytest.raises(MorphrayError, match="format version 2"):
+        morphray("export", copy, "--format", "jsonl")
+    with pytest.raises(MorphrayError, match=r"has no _manifest\.json"):
+        morphray("export", copy.parent / "missing", "--format", "jsonl")
+
+
+def test_a_closed_pipe_ends_quietly_and_neither_ray_nor_torch_is_loaded(awkward, tmp_path):
+    for name in ("ray", "torch"):
+        (tmp_path / f"{name}.py").write_text("raise AssertionError")
+    reader, writer = os.pipe()
+    os.close(reader)
+    command = [sys.executable, "-m", "morphray.jobs.export", awkward, "--format", "vertical"]
+    environment = os.environ | {"PYTHONPATH": str(tmp_path)}
+    ended = subprocess.run(command, stdout=writer, stderr=subprocess.PIPE, env=environment)
+    os.close(writer)
+    assert (ended.returncode, ended.stderr) == (0, b"")

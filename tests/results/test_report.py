@@ -1,0 +1,87 @@
+import shutil
+from collections import Counter
+from html.parser import HTMLParser
+
+import numpy as np
+import pyarrow as pa
+from results.folders import annotate, write_jsonl
+
+from morphray.pipeline.report.counting import Frequent
+
+
+class Page(HTMLParser):
+    def __init__(self, path):
+        super().__init__()
+        self.tags, self.attributes, self.rows, self.text = set(), set(), [[]], ""
+        self.feed(path.read_text())
+        self.text = " ".join(self.text.split())
+
+    def handle_starttag(self, tag, attrs):
+        self.tags.add(tag)
+        self.attributes |= {name for name, value in attrs if not (name == "href" and value.startswith("#"))}
+        self.rows += [[]] * (tag == "tr")
+
+    def handle_data(self, data):
+        self.text += f" {data}"
+        self.rows[-1] = self.rows[-1] + data.split()
+
+
+def test_counts_and_the_junk_file_first(morphray, tiny_model, tmp_path):
+    (tmp_path / "in").mkdir()
+    write_jsonl(tmp_path / "in/a-good.jsonl", [{"text": "De katten slapen. De kat werkt hier."}] * 7 + [{}])
+    write_jsonl(tmp_path / "in/b-junk.jsonl", [{"text": "qx zzv " * 10}] * 2)
+    folder = annotate(tmp_path / "in", tmp_path / "out", tiny_model)
+    morphray("report", folder, "--output", tmp_path / "page.html", "--model", tiny_model)
+    page = Page(tmp_path / "page.html")
+    assert "words 103 sentences 16 documents 9" in page.text
+    assert "kat 14 Verbs slapen 7" in page.text
+    files = [row[:4] for row in page.rows if row and row[0].endswith(".jsonl")]
+    assert files == [["b-junk.jsonl", "2", "40", "100.0%"], ["a-good.jsonl", "7", "63", "0.0%"]]
+    assert "missing-text 1 a-good.jsonl :8" in page.text
+    assert {"analyse", "tag", "write"} <= {row[0] for row in page.rows if row}
+    assert "hier hier ADV" in page.text
+    assert "unfinished" not in page.text
+
+
+def test_users_text_stays_text_and_nothing_is_fetched(morphray, tiny_model, tmp_path):
+    markup = '"><script src=x>{{ 6*7 }}<img onerror=x>\u202e\x1b'
+    source = tmp_path / "<marquee onstart=x>.jsonl"
+    write_jsonl(source, [{"id": markup, "text": f"De kat {markup * n}"} for n in (1, 3)] + [markup])
+    folder = annotate(source, tmp_path / "<iframe>", tiny_model)
+    morphray("report", folder, "--output", tmp_path / "page.html", "--model", tiny_model)
+    page = Page(tmp_path / "page.html")
+    assert not page.tags & {"script", "img", "marquee", "iframe", "link"}
+    assert not page.attributes & {"src", "href", "onerror", "onstart"}
+    assert '"><script src=x>{{ 6*7 }}<img onerror=x>\\u202e\\x1b' in page.text
+    assert "<marquee onstart=x>.jsonl" in page.text
+
+
+def test_an_unfinished_folder_and_a_language_without_a_model(awkward, morphray, tmp_path, monkeypatch):
+    monkeypatch.setattr("morphray.models.store.SHIPPED", tmp_path)
+    folder = shutil.copytree(awkward, tmp_path / "copy")
+    (folder / "_SUCCESS").unlink()
+    assert "unfinished" in morphray("report", folder, "--output", folder / "_report.html").stderr
+    text = Page(folder / "_report.html").text
+    assert "This folder is unfinished" in text
+    assert "To see unknown words too" in text
+
+
+def test_a_corpus_without_words(morphray, tiny_model, tmp_path):
+    (tmp_path / "in.txt").write_text("\n")
+    folder = annotate(tmp_path / "in.txt", tmp_path / "out", tiny_model)
+    morphray("report", folder, "--output", tmp_path / "page.html", "--model", tiny_model)
+    assert "words 0 sentences 0 documents 0" in Page(tmp_path / "page.html").text
+    for format_ in ("conllu", "vertical", "jsonl"):
+        assert morphray("export", folder, "--format", format_).stdout == ""
+
+
+def test_counting_is_bounded_and_knows_its_error():
+    frequent, true = Frequent("word", capacity=50), Counter()
+    for words in np.random.default_rng(0).zipf(1.3, (40, 300)).astype(str).tolist():
+        frequent.add(pa.array(words))
+        true.update(words)
+        assert len(frequent.table()) <= 100
+    found = dict(zip(*frequent.table().to_pydict().values(), strict=True))
+    assert 0 < frequent.error < true["1"] / 10
+    assert all(0 <= count - found.get(word, 0) <= frequent.error for word, count in true.items())
+    assert list(found.items())[:5] == true.most_common(5)

@@ -1,0 +1,44 @@
+import pytest
+
+from morphray.pipeline import Annotator, MorphrayError
+from morphray.pipeline.conllu_output import to_conllu
+
+
+@pytest.fixture(scope="module")
+def annotator(tiny_model):
+    return Annotator("nl", tiny_model)
+
+
+def lemmas(sentences):
+    return [[word["lemma"] for word in sentence["words"]] for sentence in sentences]
+
+
+def test_many_texts_are_batched_in_order(annotator, monkeypatch):
+    monkeypatch.setattr("morphray.pipeline.annotator._BATCH_CHARACTERS", 10)
+    texts = ["De katten slapen.", "", " ", "De hond werkt."]
+    expected = [[["de", "kat", "slapen", "."]], [], [], [["de", "hond", "werken", "."]]]
+    assert list(map(lemmas, annotator.many(iter(texts)))) == expected
+    assert annotator.many([]) == annotator.words([]) == annotator("") == []
+
+
+def test_rows_for_scoring(annotator):
+    text = "De kat slaapt. De hond werkt."
+    assert [s.text() for s in to_conllu(text, annotator(text))] == ["De kat slaapt.", "De hond werkt."]
+
+
+@pytest.mark.parametrize(
+    ("method", "argument", "message"),
+    [
+        ("__call__", None, "the text must be a string, but is NoneType"),
+        ("__call__", b"De kat", "but is bytes"),
+        ("__call__", "De \ud83d", "half of a surrogate pair at offset 3"),
+        ("many", "De kat", "expected a list of texts, but got str"),
+        ("many", ["De", float("nan")], "text 1 must be a string, but is float"),
+        ("words", ["De", "kat"], "list of words for sentence 0, but got str"),
+        ("words", [["De"], ["\udc00"]], "a word of sentence 1 has half"),
+        ("words", [["De", ""]], "none of them empty"),
+    ],
+)
+def test_bad_arguments_are_named(annotator, method, argument, message):
+    with pytest.raises(MorphrayError, match=message):
+        getattr(annotator, method)(argument)

@@ -19,6 +19,9 @@ def evaluate(
     ] = False,
     upos: Annotated[str | None, typer.Option(help="Score only the words with this gold UPOS.")] = None,
     features: Annotated[str | None, typer.Option(help="Score only these features: Case,Number.")] = None,
+    per_feature: Annotated[
+        bool, typer.Option("--per-feature", help="Give each feature's F1, averaged over its values.")
+    ] = False,
     as_json: Annotated[bool, typer.Option("--json", help="Print JSON instead of a table.")] = False,
 ) -> None:
     """Score a model against a treebank.
@@ -30,14 +33,18 @@ def evaluate(
     from morphray.models.store import locate
     from morphray.models.training.config import FileRule
     from morphray.pipeline.annotator import Annotator
-    from morphray.pipeline.evaluation import evaluate_raw, evaluate_words
+    from morphray.pipeline.evaluation import evaluate_features, evaluate_raw, evaluate_words
 
-    if (upos or features) if raw else join_hyphens:
-        raise MorphrayError("--join-hyphens goes with --raw, and --upos and --features without it")
+    if (upos or features or per_feature) if raw else join_hyphens:
+        raise MorphrayError(
+            "--join-hyphens goes with --raw, and --upos, --features and --per-feature without it"
+        )
+    rule = FileRule(features=tuple(features.split(",")) if features else None)
     if raw:
         scores = {"f1": evaluate_raw(gold, Annotator(lang, model), whole_hyphens=join_hyphens)}
+    elif per_feature:
+        scores = {"macro_f1": evaluate_features(gold, locate(lang, model), rule, upos)}
     else:
-        rule = FileRule(features=tuple(features.split(",")) if features else None)
         scores = evaluate_words(gold, locate(lang, model), rule, upos)
     if as_json:
         print(json.dumps(scores, indent=2))

@@ -1,8 +1,9 @@
 """Accuracy on gold tokens. A word counts only in the scores for which its label is known."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Container, Iterator
 from functools import cache
+from statistics import fmean
 
 import numpy as np
 
@@ -23,6 +24,36 @@ def label_accuracy(gold: Labelled, tagging: Tagging) -> float:
     verdicts = (_judge_tag(gold.labels[label], tagging.tags[tag]) for label, tag in pairs)
     right = [verdict.get("upos", True) and verdict.get("feats", True) for verdict in verdicts]
     return 100 * float(np.average(right, weights=counts))
+
+
+def feature_f1(gold: Labelled, tagging: Tagging, upos: str | None = None) -> Scores:
+    """For `POS` and each feature of the gold words, the mean F1 of its values; the commonest comes first.
+
+    The values are those that either side has. Lacking the feature is not one of them.
+    """
+    wanted, found, right = (Counter[tuple[str, str]]() for _ in range(3))
+    pairs, counts = np.unique(np.stack([gold.words, tagging.words], 1), axis=0, return_counts=True)
+    for (label, tag), count in zip(pairs.tolist(), counts.tolist(), strict=True):
+        if upos is None or gold.labels[label].upos == upos:
+            theirs, ours = _comparable(gold.labels[label], tagging.tags[tag])
+            for counter, values in ((wanted, theirs), (found, ours), (right, theirs & ours)):
+                counter.update(dict.fromkeys(values, count))
+    f1, uses = defaultdict(list), Counter[str]()
+    for value, count in sorted((wanted + found).items()):
+        f1[value[0]].append(200 * right[value] / count)
+        uses[value[0]] += wanted[value]
+    return {name: round(fmean(f1[name]), 2) for name, count in uses.most_common() if count}
+
+
+def _comparable(label: Label, tag: Tag) -> tuple[set[tuple[str, str]], set[tuple[str, str]]]:
+    """The values of both, in the categories that the label speaks of."""
+
+    def values(upos: str | None, feats: str | None) -> set[tuple[str, str]]:
+        features = parse_feats(feats) if feats and label.feats else {}
+        known = {(name, value) for name, value in features.items() if not label.only or name in label.only}
+        return known | {("POS", upos)} if upos and label.upos else known
+
+    return values(label.upos, label.feats), values(tag.upos, tag.feats)
 
 
 def score(

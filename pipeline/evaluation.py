@@ -1,8 +1,10 @@
 """Scoring a model against a CoNLL-U file."""
 
+import time
 from pathlib import Path
 
 import marisa_trie
+import torch
 
 from morphray.models import conllu
 from morphray.models.config import SEEN_FILE
@@ -11,7 +13,7 @@ from morphray.models.hyphens import join_hyphens
 from morphray.models.labels import Labelled
 from morphray.models.model import Model
 from morphray.models.raw_scoring import score_raw
-from morphray.models.scoring import Scores, score
+from morphray.models.scoring import Scores, feature_f1, label_accuracy, score
 from morphray.models.training.config import FileRule
 from morphray.models.training.sources import read_examples
 from morphray.pipeline.analysers.hints import Hints
@@ -22,11 +24,33 @@ from morphray.pipeline.conllu_output import to_conllu
 def evaluate_words(gold_url: str, folder: Path, rule: FileRule, upos: str | None = None) -> dict[str, Scores]:
     """Accuracy on the file's own words, for what counts by `rule`."""
     model = Model.load(folder)
-    written = Labelled.from_sentences(example.words for example in read_examples(gold_url, rule))
-    gold = Hints(model.config.analyser, folder).labelled(written)
+    gold = Hints(model.config.analyser, folder).labelled(_read(gold_url, rule))
     annotation = model.annotate(gold.batch)
     seen = marisa_trie.Trie().mmap(str(folder / SEEN_FILE))
     return score(gold, annotation.tagging, annotation.lemmas, model.config.lemmatizer.marks, seen, upos)
+
+
+def evaluate_features(gold_url: str, folder: Path, rule: FileRule, upos: str | None = None) -> Scores:
+    """The macro-averaged F1 of each feature, on the file's own words."""
+    model = Model.load(folder)
+    gold = Hints(model.config.analyser, folder).labelled(_read(gold_url, rule))
+    return feature_f1(gold, model.tagger.tag(gold.batch), upos)
+
+
+def evaluate_tagger(gold_url: str, folder: Path) -> tuple[Scores, Scores]:
+    """The accuracy and speed of a model's analyser and tagger, and the F1 of each feature.
+
+    It sets torch to one thread and counts that thread's CPU time, so other work may go on meanwhile.
+    """
+    torch.set_num_threads(1)
+    model, written = Model.load(folder), _read(gold_url, FileRule())
+    hints = Hints(model.config.analyser, folder)
+    start = time.thread_time()
+    gold = hints.labelled(written)
+    tagging = model.tagger.tag(gold.batch)
+    speed = round(len(gold.words) / (time.thread_time() - start))
+    scores = {"accuracy": round(label_accuracy(gold, tagging), 2), "words_per_second": speed}
+    return scores, feature_f1(gold, tagging)
 
 
 def evaluate_raw(gold_url: str, annotator: Annotator, *, whole_hyphens: bool = False) -> Scores:
@@ -37,6 +61,10 @@ def evaluate_raw(gold_url: str, annotator: Annotator, *, whole_hyphens: bool = F
     text = " ".join(map(_text, gold))
     found = list(to_conllu(text, annotator(text)))
     return score_raw([join_hyphens(sentence) for sentence in gold] if whole_hyphens else gold, found)
+
+
+def _read(url: str, rule: FileRule) -> Labelled:
+    return Labelled.from_sentences(example.words for example in read_examples(url, rule))
 
 
 def _text(sentence: conllu.Sentence) -> str:

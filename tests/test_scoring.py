@@ -10,7 +10,7 @@ from morphray.models import conllu
 from morphray.models.labels import Label, Labelled, Word
 from morphray.models.lemmatizers.base import Lemmas
 from morphray.models.raw_scoring import score_raw
-from morphray.models.scoring import score
+from morphray.models.scoring import feature_f1, score
 from morphray.models.tags import Tag, Tagging
 
 OFFICIAL = {"tokens": "Tokens", "sentences": "Sentences", "words": "Words", "upos": "UPOS", "xpos": "XPOS"}
@@ -41,6 +41,23 @@ def test_a_word_counts_where_its_label_is_known():
         "lemma_plain": 66.67,
     }
     assert (scores["seen"]["upos"], scores["unseen"]["upos"]) == (100, 50)
+
+
+def test_a_feature_s_f1_is_the_mean_over_its_values():
+    pairs = [
+        *[(Label("NOUN", None, "Case=Nom"), "NOUN", "Case=Nom")] * 2,
+        (Label("NOUN", None, "Case=Gen"), "NOUN", "Case=Nom|Poss=Yes"),
+        (Label("NOUN", None, "Case=Gen"), "NOUN", "Case=Gen"),
+        (Label("ADV", None, "_"), "NOUN", "Case=Par"),
+        (Label(None, None, "Number=Sing", ("Number",)), "X", "Case=Ill|Number=Sing"),
+    ]
+    gold = Labelled.from_sentences([[Word("a", None, label) for label, *_ in pairs]])
+    tagging = Tagging([Tag(upos, "_", feats) for _, upos, feats in pairs], np.arange(6), np.ones(6))
+    expected = {"POS": (8 / 9 + 0) / 2, "Case": (4 / 5 + 2 / 3 + 0) / 3, "Number": 1}
+    assert [*feature_f1(gold, tagging).items()] == [
+        (name, round(100 * f1, 2)) for name, f1 in expected.items()
+    ]
+    assert feature_f1(gold, tagging, "NOUN")["POS"] == 100
 
 
 def annotate_at_random(chunks, rng):

@@ -8,14 +8,15 @@ tagger:
   categories: vabamorf
   word_width: 64
   character_width: 32
+  character_std: 1
   spelling_width: 64
   hidden_width: 128
   analysis_width: 50
   category_width: 10
   dropout: 0.3
 schedule:
-  epochs: 13
-  patience: 13  # the last epochs, at the lowest rates, gain the most
+  epochs: 14
+  patience: 14  # the last epochs, at the lowest rates, gain the most
   batch_words: 500
   learning_rate: 0.006
   embedding_learning_rate: 0.006

@@ -7,6 +7,7 @@ from typing import Any, Self
 
 import numpy as np
 import torch
+from numpy.typing import NDArray
 
 from morphray.models.batch import Batch, Ints, bounds_of
 from morphray.models.labels import Labelled
@@ -93,6 +94,7 @@ class NeuralTagger:
         confidence = np.zeros(len(batch.words), np.float32)
         if not len(batch.words):
             return Tagging([], tags, confidence)
+        wholes: list[NDArray[Any]] = [tags, xpos, confidence]
         inputs = network.inputs(batch)
         predictor = network.predictor(inputs)
         windows = Windows.of(batch.bounds)
@@ -100,7 +102,7 @@ class NeuralTagger:
         for group in windows.batches(order, _WORDS_AT_ONCE[network.device.type]):
             positions, in_core = windows.positions(group), windows.in_core(group).ravel()
             prediction = predictor.predict(batch.words[positions], known(positions))
-            for whole, part in zip((tags, xpos, confidence), prediction, strict=True):
+            for whole, part in zip(wholes, prediction, strict=True):
                 whole[positions.ravel()[in_core]] = part.cpu().numpy()[in_core]
         return Tagging(*self._name(predictor.tags, tags, xpos), confidence)
 

@@ -6,6 +6,7 @@ import sys
 from collections.abc import Iterator, Sequence
 from copy import deepcopy
 from itertools import islice
+from typing import Any
 
 import fsspec
 import numpy as np
@@ -62,7 +63,7 @@ def model_labelled(
     if missing:
         workers.start()
         remote = ray.remote(num_cpus=1, num_gpus=int(workers.use_gpu()), max_restarts=3, max_task_retries=3)
-        actors = [
+        actors: list[Any] = [
             remote(_Labeller).remote(lang, teacher.model_url, workers.threads) for _ in range(workers.n)
         ]
         done = ActorPool(actors).map_unordered(lambda a, path: a.label.remote(named[path], fs, path), missing)

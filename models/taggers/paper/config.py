@@ -2,7 +2,7 @@
 
 from typing import Annotated, Literal
 
-from pydantic import Field, PositiveInt
+from pydantic import Field, PositiveFloat, PositiveInt
 
 from morphray.models.categories import Categories
 from morphray.models.settings import Settings
@@ -17,6 +17,8 @@ class PaperConfig(Settings):
     """How the analyser's tags fall into categories. What it does not list goes into one, `Other`."""
     word_width: PositiveInt = 300
     character_width: PositiveInt = 100
+    character_std: PositiveFloat | None = None
+    """The size at which character embeddings start. Xavier's is far below 1, and slows the first epochs."""
     spelling_width: PositiveInt = 150
     """Each direction of the LSTM over a word's characters."""
     hidden_width: PositiveInt = 400

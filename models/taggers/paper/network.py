@@ -71,6 +71,8 @@ class PaperNetwork(TaggingNetwork[PaperInputs]):
                 nn.init.zeros_(weights)
             elif weights.requires_grad:
                 nn.init.xavier_uniform_(weights)
+        if config.character_std:
+            nn.init.normal_(network.spelling.characters.weight, std=config.character_std)
         if vectors:
             network.words.start_from(vectors)
         return network

@@ -1,0 +1,69 @@
+"""A grid: the YAML that says which recipes to try on which corpora, and what a paper found."""
+
+from importlib.resources import files
+from typing import Any, Literal, Self
+
+import fsspec
+from pydantic import Field, model_validator
+
+from morphray.models.errors import MorphrayError
+from morphray.models.settings import Settings
+from morphray.pipeline.training.recipe import Recipe
+from morphray.pipeline.treebanks.formats import Format
+
+
+class Row(Settings):
+    recipe: str | None = None
+    """As `morphray train` takes it; `{preset}` stands for the preset's name."""
+    changes: dict[str, Any] = Field(default_factory=dict)
+    """Settings that replace the recipe's."""
+    baseline: Literal["vabamorf"] | None = None
+    """A row with neither this nor a recipe only shows what was published."""
+    published: dict[str, float] = Field(default_factory=dict)
+    """The accuracy on each corpus."""
+
+    def load_recipe(self, preset: str) -> Recipe | None:
+        if self.recipe is None:
+            return None
+        name = self.recipe.replace("{preset}", preset)
+        return Recipe.check(_merged(Recipe.load(name).model_dump(), self.changes), f"the changes to {name}")
+
+
+def _merged(old: Any, new: Any) -> Any:
+    if isinstance(old, dict) and isinstance(new, dict):
+        return old | {key: _merged(old.get(key), value) for key, value in new.items()}
+    return new
+
+
+class Corpus(Settings):
+    format: Literal["conllu"] | Format = "conllu"
+    """A CoNLL-U folder has a train, a dev and a test file. All files of another are converted and split."""
+    rows: tuple[str, ...] | None = None
+    """The only rows to run on it, if not all."""
+    published_f1: dict[str, tuple[float, float]] = Field(default_factory=dict)
+    """For each feature, that of the two compared rows."""
+
+
+class Grid(Settings):
+    rows: dict[str, Row]
+    corpora: dict[str, Corpus]
+    compared: tuple[str, str]
+    """The rows whose F1 is shown feature by feature."""
+
+    @model_validator(mode="after")
+    def _has_its_rows(self) -> Self:
+        named = {*self.compared, *(row for corpus in self.corpora.values() for row in corpus.rows or ())}
+        if missing := named - self.rows.keys():
+            raise ValueError(f"`rows` lacks {', '.join(sorted(missing))}")
+        return self
+
+    @classmethod
+    def load(cls, name_or_url: str) -> Self:
+        """One of the grids in configs/grids by its name, or any by its path or URL."""
+        packaged = {f.name.removesuffix(".yaml"): f for f in (files("morphray.configs") / "grids").iterdir()}
+        try:
+            with fsspec.open(str(packaged.get(name_or_url, name_or_url)), expand=False) as file:
+                return cls.from_yaml(file.read(), name_or_url)
+        except OSError:
+            names = ", ".join(sorted(packaged))
+            raise MorphrayError(f"cannot read {name_or_url}: give a YAML file or one of {names}") from None

@@ -1,0 +1,1 @@
+"""`morphray convert`: Tartu's annotated corpora as CoNLL-U, split for training."""

@@ -70,11 +70,9 @@ class Cascade:
             pc.replace_with_mask(queries.forms, queries.inflects, new) for new in (plain, marked)
         )
         lemmas = Lemmas(plain, marked, words)
-        return (
-            self._attach(lemmas, Sentences(queries, words, readings.batch.bounds))
-            if config.separable
-            else lemmas
-        )
+        if not config.separable:
+            return lemmas
+        return self._attach(lemmas, Sentences(queries, words, readings.batch.bounds))
 
     def _attach(self, lemmas: Lemmas, text: Sentences) -> Lemmas:
         queries, words = text.queries, lemmas.words.copy()

@@ -59,7 +59,10 @@ def _describe(candidates: Candidates, queries: Queries, known: Known) -> Choices
     fits = theirs == their_tags[queries.fitting][groups]
     as_upos, as_any = map(magnitude, known.vocabulary.frequencies(lemmas.hashes, upos))
     head = magnitude(known.vocabulary.endings[paired(lemmas.endings(ENDING), upos)])
-    listed = known.wordlist.has(candidates.lemmas)
+    # The word list is slow to ask, and matters only for a new lemma that has rivals.
+    asked = (as_any == 0) & (np.bincount(groups)[groups] > 1)
+    listed = as_any > 0
+    listed[asked] = known.wordlist.has(candidates.lemmas.filter(asked))
     last, last_two, last_three = (lemmas.endings(length).astype(np.uint32) for length in (1, 2, 3))
     templates: list[Sequence[Column]] = [
         (standing, fits),

@@ -73,12 +73,12 @@ def hashes(strings: pa.StringArray | list[str]) -> Hashes:
 
 def joined(left: Hashes, lengths: Ints, right: Hashes) -> Hashes:
     """The hashes of concatenated strings, given the lengths of the left ones."""
-    shifts: Hashes = _powers(_BASE, int(lengths.max(initial=0)) + 1)[lengths]
-    return left + np.multiply(shifts, right, dtype=np.uint64)
+    return left + _powers(_BASE, int(lengths.max(initial=0)) + 1)[lengths] * right
 
 
 def paired(left: Hashes, right: Ints) -> Hashes:
-    return left * _MIXER + right.astype(np.uint64)
+    both: Hashes = left * _MIXER + right.astype(np.uint64)
+    return both
 
 
 def distinct(groups: Ints, keys: Hashes) -> tuple[Ints, Ints]:

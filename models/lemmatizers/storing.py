@@ -7,7 +7,6 @@ from typing import Any, TypeVar, get_type_hints
 
 import numpy as np
 import pyarrow as pa
-import pyarrow.compute as pc
 from safetensors.numpy import load_file, save_file
 
 T = TypeVar("T")
@@ -26,7 +25,7 @@ def load(kind: type[T], path: Path) -> T:
     for key, packed in load_file(path).items():
         name, dtype = key.split(":")
         data = pa.input_stream(pa.py_buffer(packed), compression="zstd").read()
-        arrays[name] = _split(data.decode()) if dtype == _STRINGS else np.frombuffer(data, dtype)
+        arrays[name] = _split(data) if dtype == _STRINGS else np.frombuffer(data, dtype)
     value: T = _build(kind, "", arrays)
     return value
 
@@ -41,8 +40,13 @@ def _flatten(value: Any, name: str) -> Iterator[tuple[str, bytes]]:
         yield f"{name}:{value.dtype.str}", value.tobytes()
 
 
-def _split(strings: str) -> pa.StringArray:
-    return pc.split_pattern(pa.array([strings]), "\t").flatten()[:-1]
+def _split(data: bytes) -> pa.StringArray:
+    """From buffers, since `pa.array` would import pandas, which takes longer than all the loading."""
+    ends = np.flatnonzero(np.frombuffer(data, np.uint8) == ord("\t"))
+    offsets = np.append(0, ends - np.arange(len(ends))).astype(np.int32)
+    return pa.StringArray.from_buffers(
+        len(ends), pa.py_buffer(offsets), pa.py_buffer(data.replace(b"\t", b""))
+    )
 
 
 def _build(kind: Any, name: str, arrays: Mapping[str, Any]) -> Any:

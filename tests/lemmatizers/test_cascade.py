@@ -9,6 +9,7 @@ from morphray.models.labels import Label, Word
 from morphray.models.lemmatizers.cascade import Cascade
 
 PLURAL = "NOUN/Number=Plur"
+PARTICIPLE = "gehört/VERB/VerbForm=Part"
 PARTICLES = ["af", "op"]
 
 
@@ -52,7 +53,10 @@ def analysed():
     lexicon |= {"meie": [("meie", "P")], "a_bee": [("a_bee", "S:sg")]}
     sentences += [[word("meie/PRON", "mina"), word("sich/PRON", "er|es|sie")]] * 9
     sentences += [[word(f"mäuse/{PLURAL}", "mäuse")]] * 2
-    return Trained(sentences, lexicon, marks="_=", doubted=["NOUN"])
+    lexicon["gehört"] = [("gehören", "V V:part"), ("hören", "V:part")]
+    sentences += [[word("gehört/VERB", "gehören")]] * 40 + [[word(PARTICIPLE, "gehören")]] * 5
+    sentences += [[word(PARTICIPLE, "hören")]] * 4
+    return Trained(sentences, lexicon, marks="_=", doubted=["NOUN", "VERB"])
 
 
 def test_new_words_follow_the_rules_of_their_tag(dutch):
@@ -100,6 +104,10 @@ def test_the_treebanks_conventions_overrule_the_analyser(analysed):
     assert analysed.marked(f"{NEW[0]}mine/NOUN {NEW[0]}{NEW[1]}/NOUN") == f"{NEW[0]}=mine {NEW[0]}_{NEW[1]}"
 
 
+def test_a_forms_usual_lemma_does_not_leak_into_a_tag_with_its_own(analysed):
+    assert analysed.plain(f"{PARTICIPLE} gehört/VERB") == "hören gehören"
+
+
 def test_copied_forms_and_lists_of_alternatives_are_not_learned(analysed):
     assert analysed.plain(f"mäuse/{PLURAL} sich/PRON") == "maus sich"
 
@@ -110,7 +118,7 @@ def test_copied_forms_and_lists_of_alternatives_are_not_learned(analysed):
     ids=lambda form: form[:20],
 )
 def test_symbols_addresses_and_endless_forms_are_their_own_lemma(analysed, form):
-    assert analysed.lemmas([[Word(form, None, Label("PROPN", "_", "_"))]])[0][1].lower() == form.lower()
+    assert analysed.lemmas([[Word(form, None, Label("PROPN", "_", "_"))]]) == [(form, form)]
 
 
 def test_unknown_characters_are_copied(dutch):

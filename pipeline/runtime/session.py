@@ -18,7 +18,6 @@ from ray._private import ray_constants, utils
 from ray._private.node import Node
 from ray._private.ray_logging import global_worker_stdstream_dispatcher
 from ray._raylet import AuthenticationTokenLoader  # type: ignore[attr-defined]
-from ray.exceptions import AuthenticationError
 from ray.experimental.internal_kv import _internal_kv_put
 
 from morphray.models.errors import MorphrayError
@@ -59,7 +58,7 @@ def _show_prints(batch: dict[str, Any]) -> None:
             print(line, file=sys.stderr, flush=True)
 
 
-def _init(**options: Any) -> None:
+def _init(failure: str, **options: Any) -> None:
     """Ray's native code prints harmless errors unless told not to, and then prints that it was told."""
     with ExitStack() as stack, open(os.devnull, "wb") as nowhere:  # noqa: PTH123
         stack.enter_context(patch.dict(os.environ, {"RAY_BACKEND_LOG_LEVEL": "fatal"} | dict(os.environ)))
@@ -67,7 +66,10 @@ def _init(**options: Any) -> None:
             stack.callback(os.close, original := os.dup(descriptor))
             stack.callback(os.dup2, original, descriptor)
             os.dup2(nowhere.fileno(), descriptor)
-        ray.init(logging_level=logging.ERROR, **options)
+        try:
+            ray.init(logging_level=logging.ERROR, **options)
+        except Exception as error:  # Ray raises some as bare exceptions
+            raise MorphrayError(f"{failure}: {' '.join(str(error).split())}") from error
 
 
 @contextmanager
@@ -76,13 +78,10 @@ def _attached(worker_output: bool) -> Iterator[None]:
         raise MorphrayError(
             "RAY_ADDRESS is a URL: use `ray job submit`, or set it to HOST:PORT on a node of the cluster"
         )
-    try:
-        _init(log_to_driver=worker_output)
-    except (ConnectionError, AuthenticationError, ValueError) as error:
-        cause = str(error).partition("\n")[0]
-        raise MorphrayError(
-            f"cannot join the cluster at RAY_ADDRESS (unset it to run on this machine): {cause}"
-        ) from None
+    _init(
+        "cannot join the cluster at RAY_ADDRESS (unset it to run on this machine)",
+        log_to_driver=worker_output,
+    )
     try:
         yield
     finally:
@@ -106,6 +105,7 @@ def _embedded(cpus: int, worker_output: bool) -> Iterator[None]:
         stack.callback(_stop, others)
         with _without_services(worker_output):
             _init(
+                "cannot start Ray",
                 address="local",
                 num_cpus=cpus,
                 include_dashboard=False,

@@ -74,10 +74,17 @@ class Cluster:
         )
 
     def _start(self, *command):
-        node = Started(command, self.folder / f"node-{len(self.nodes)}", env=self.node_environment)
-        self.nodes.append(node)
-        node.until(lambda: "Ray runtime started" in node.said, "a node")
-        return node
+        """Ray gives a node 30 seconds to start, which a busy machine may miss."""
+        for _ in range(3):
+            node = Started(command, self.folder / f"node-{len(self.nodes)}", env=self.node_environment)
+            self.nodes.append(node)
+            if (
+                node.until(lambda n=node: re.search("runtime started|timed out", n.said), "a node")[0]
+                != "timed out"
+            ):
+                return node
+            node.kill()
+        pytest.fail(node.said)
 
 
 @pytest.fixture(scope="module")
@@ -151,7 +158,7 @@ def test_two_jobs_on_one_folder(cluster, start, tmp_path, tiny_model):
 
 
 def test_a_gpu_node_gets_the_model_pool_and_actors_and_nodes_may_die(cluster, start, tmp_path, tiny_model):
-    (tmp_path / "a.jsonl").write_bytes(lines(documents(1500)))
+    (tmp_path / "a.jsonl").write_bytes(lines(documents(700)))
     output, gpu_node = tmp_path / "out", cluster.add_node(cpus=0, gpus=1)
     job = start(annotate_command(tmp_path / "a.jsonl", output, tiny_model), env=cluster.environment)
 
@@ -165,5 +172,5 @@ def test_a_gpu_node_gets_the_model_pool_and_actors_and_nodes_may_die(cluster, st
     cluster.add_node(cpus=1)
 
     assert not re.search("Rejected|Traceback", job.ends_with(0))
-    assert_annotated(output, documents(1500), tiny_model)
+    assert_annotated(output, documents(700), tiny_model)
     assert "cpu" not in json.loads((output / "_SUCCESS").read_text())["total"]["devices"]

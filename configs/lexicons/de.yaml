@@ -15,6 +15,8 @@ junk:
   - '(?!mein)[^\t]+\tmein\t'
   # Words whose lemma is written apart: `instandgesetzt`, `instand gesetzt`.
   - '[^\t ]+\t[^\t]* [^\t]*\t(?!SUB)'
+  # Numbers that the lemma spells out: `20-jährig`, `zwanzigjährig`.
+  - '[^\t]*\d[^\t]*\t[^\t\d]*\t'
 
 citation_form: 'SUB:NOM:SIN(:MAS|:FEM|:NEU)?( |$)'
 

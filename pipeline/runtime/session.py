@@ -130,6 +130,8 @@ def _environment(folder: str) -> dict[str, str]:
         "RAY_USAGE_STATS_ENABLED": "0",
         "RAY_worker_niceness": "0",  # at Ray's 15, any other busy program would all but stop the work
         "RAY_ENABLE_UV_RUN_RUNTIME_ENV": "0",
+        # On a busy machine Ray would kill workers that are slow to start, and start them again.
+        "RAY_worker_register_timeout_seconds": "600",
         # With no dashboard, nobody reads these.
         "RAY_enable_metrics_collection": "0",
         "RAY_task_events_report_interval_ms": "0",

@@ -1,0 +1,47 @@
+"""Ray's autoscaler, with its provider that starts nodes on this machine."""
+
+import json
+
+import pytest
+from job.clusters import STORE, Cluster
+from job.corpora import assert_annotated, documents, lines
+from job.processes import annotate_command
+from ray.autoscaler._private.fake_multi_node.node_provider import FAKE_HEAD_NODE_ID
+
+pytestmark = pytest.mark.ray
+
+
+def node_type(max_workers, **resources):
+    resources["object_store_memory"] = STORE
+    return {"resources": resources, "node_config": {}, "min_workers": 0, "max_workers": max_workers}
+
+
+def test_a_bare_head_gets_cpu_and_gpu_workers(start, tmp_path, tiny_model):
+    (tmp_path / "a.jsonl").write_bytes(lines(documents(100)))
+    with Cluster(tmp_path) as cluster:
+        provider = {
+            "type": "fake_multinode",
+            "gcs_address": f"127.0.0.1:{cluster.port}",
+            "head_node_id": FAKE_HEAD_NODE_ID,
+            "launch_multiple": True,
+            "use_node_id_as_ip": True,
+            "disable_node_updaters": True,
+            "disable_launch_config_check": True,
+        }
+        types = {"head": node_type(0, CPU=0), "cpu": node_type(1, CPU=1), "gpu": node_type(1, CPU=0, GPU=1)}
+        config = {"cluster_name": "test", "max_workers": 2, "provider": provider, "auth": {}}
+        config |= {"head_node_type": "head", "available_node_types": types}
+        (tmp_path / "cluster.yaml").write_text(json.dumps(config))
+        cluster.node_environment |= {
+            "RAY_FAKE_CLUSTER": "1",
+            "RAY_CLOUD_INSTANCE_ID": FAKE_HEAD_NODE_ID,
+            "RAY_OVERRIDE_NODE_ID_FOR_TESTING": FAKE_HEAD_NODE_ID,
+            "RAY_enable_autoscaler_v2": "1",
+            "AUTOSCALER_UPDATE_INTERVAL_S": "1",
+        }
+        cluster.start_head("--include-dashboard=false", f"--autoscaling-config={tmp_path}/cluster.yaml")
+        command = annotate_command(tmp_path / "a.jsonl", tmp_path / "out", tiny_model)
+        start(command, env=cluster.environment).ends_with(0)
+
+    assert_annotated(tmp_path / "out", documents(100), tiny_model)
+    assert "cpu" not in json.loads((tmp_path / "out/_SUCCESS").read_text())["total"]["devices"]

@@ -38,14 +38,19 @@ def write_stdout(chunks: Iterable[bytes]) -> None:
             raise MorphrayError(f"cannot write to standard output: {error.strerror}") from None
 
 
-def write_file(chunks: Iterable[bytes], url: str, source: str) -> None:
-    """Compressed according to the extension. `source` is the output folder that the chunks come from."""
-    location = Location.of(url)
-    inside = identity(location.url).removeprefix(f"{identity(source)}/")
-    if inside != identity(location.url) and not inside.startswith(("_", ".")):
+def refuse_inside(url: str, folder: str) -> None:
+    """A file in an output folder must have a name that readers skip."""
+    whole = identity(Location.of(url).url)
+    inside = whole.removeprefix(f"{identity(folder)}/")
+    if inside != whole and not inside.startswith(("_", ".")):
         raise MorphrayError(
-            f"readers of {source} would take {inside} for a part: write it elsewhere, or call it _{inside}"
+            f"readers of {folder} would take {inside} for a part: write it elsewhere, or call it _{inside}"
         )
+
+
+def write_file(chunks: Iterable[bytes], url: str) -> None:
+    """Compressed according to the extension."""
+    location = Location.of(url)
     pack = _PACKERS.get(PurePosixPath(location.path).suffix.lower(), nullcontext)
     try:
         with (

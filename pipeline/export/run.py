@@ -8,7 +8,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from morphray.pipeline.export.conllu import to_conllu
-from morphray.pipeline.export.destination import write_file, write_stdout
+from morphray.pipeline.export.destination import refuse_inside, write_file, write_stdout
 from morphray.pipeline.export.jsonl import to_jsonl
 from morphray.pipeline.export.strings import to_bytes
 from morphray.pipeline.export.vertical import Columns, to_vertical
@@ -36,5 +36,6 @@ def export(results: Results, format_: ExportFormat, url: str | None, columns: Co
     if url is None:
         write_stdout(chunks())
     else:
-        write_file(chunks(), url, results.folder.url)
+        refuse_inside(url, results.folder.url)
+        write_file(chunks(), url)
     return n_left_out

@@ -1,13 +1,11 @@
 """A grid: the YAML that says which recipes to try on which corpora, and what a paper found."""
 
-from importlib.resources import files
 from typing import Any, Literal, Self
 
-import fsspec
 from pydantic import Field, model_validator
 
-from morphray.models.errors import MorphrayError
 from morphray.models.settings import Settings
+from morphray.pipeline.packaged import load_config
 from morphray.pipeline.training.recipe import Recipe
 from morphray.pipeline.treebanks.formats import Format
 
@@ -60,10 +58,4 @@ class Grid(Settings):
     @classmethod
     def load(cls, name_or_url: str) -> Self:
         """One of the grids in configs/grids by its name, or any by its path or URL."""
-        packaged = {f.name.removesuffix(".yaml"): f for f in (files("morphray.configs") / "grids").iterdir()}
-        try:
-            with fsspec.open(str(packaged.get(name_or_url, name_or_url)), expand=False) as file:
-                return cls.from_yaml(file.read(), name_or_url)
-        except OSError:
-            names = ", ".join(sorted(packaged))
-            raise MorphrayError(f"cannot read {name_or_url}: give a YAML file or one of {names}") from None
+        return load_config(cls, "grids", name_or_url)

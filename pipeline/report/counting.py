@@ -1,10 +1,8 @@
 """The most frequent items of a stream too varied to count in full."""
 
 import pyarrow as pa
-import pyarrow.compute as pc
 
 CAPACITY = 200_000
-_LONGEST_KEY = 60
 
 
 class Frequent:
@@ -20,9 +18,10 @@ class Frequent:
         """No count is too low by more than this, and none is too high."""
 
     def add(self, *columns: pa.StringArray) -> None:
-        cut = [pc.utf8_slice_codeunits(column, 0, _LONGEST_KEY) for column in columns]
         counts = (
-            pa.table(cut, self._keys).group_by(self._keys, use_threads=False).aggregate([([], "count_all")])
+            pa.table(list(columns), self._keys)
+            .group_by(self._keys, use_threads=False)
+            .aggregate([([], "count_all")])
         )
         self._tables.append(counts.rename_columns([*self._keys, "count"]).cast(self._tables[0].schema))
         self._n_rows += len(counts)

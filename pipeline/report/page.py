@@ -16,7 +16,7 @@ from rich.filesize import decimal
 from morphray.models import store
 from morphray.models.config import SEEN_FILE
 from morphray.models.tags import parse_feats
-from morphray.pipeline.export.destination import write_file
+from morphray.pipeline.export.destination import refuse_inside, write_file
 from morphray.pipeline.export.metadata import single_spaced
 from morphray.pipeline.export.terminal import visible
 from morphray.pipeline.languages import language_codes, load_language
@@ -25,7 +25,7 @@ from morphray.pipeline.report.survey import Doubts, Survey
 from morphray.pipeline.results.folder import Results
 
 _OPEN_CLASSES = ("NOUN", "VERB", "ADJ", "ADV", "PROPN")
-_N_LEMMAS, _N_UNKNOWN, _N_FEATURES, _N_FILES, _N_DOTS = 15, 40, 8, 15, 500
+_N_LEMMAS, _N_UNKNOWN, _N_FEATURES, _N_FILES, _N_DOTS = 12, 40, 8, 15, 500
 _LONGEST_TEXT = 220
 
 
@@ -33,7 +33,8 @@ def write_report(results: Results, url: str, model: str | None) -> None:
     def page() -> Iterator[bytes]:  # lazy, so that a bad destination is refused before the long pass
         yield render(results, model).encode()
 
-    write_file(page(), url, results.folder.url)
+    refuse_inside(url, results.folder.url)
+    write_file(page(), url)
 
 
 def render(results: Results, model: str | None) -> str:
@@ -93,7 +94,7 @@ def _template() -> jinja2.Template:
         "percent": "{:.1%}".format,
         "size": decimal,
         "duration": lambda seconds: (
-            f"{seconds:.1f} s" if seconds < 100 else str(timedelta(0, round(seconds)))
+            f"{seconds:.2f} s" if seconds < 100 else str(timedelta(0, round(seconds)))
         ),
         "features": parse_feats,
     }

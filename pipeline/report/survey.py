@@ -24,7 +24,8 @@ LOW_CONFIDENCE = 0.7
 LONGEST_SENTENCE = 60
 """Longer ones share a bar of the histogram."""
 FEWEST_WORDS_TO_RANK = 20
-_N_SAMPLES, _N_DOCUMENTS, _N_REJECTS = 8, 6, 3
+_N_SAMPLES, _N_DOCUMENTS, _N_REJECTS = 6, 6, 3
+_LONGEST_WORD = 100
 _SAMPLE_WORDS, _SAMPLE_CHARACTERS, _EXCERPT = (5, 18), 300, 220
 
 
@@ -100,10 +101,10 @@ class Survey:
         self.lengths += np.bincount(
             np.minimum(np.diff(flat.sentence_bounds), LONGEST_SENTENCE), minlength=len(self.lengths)
         )
-        self.lemmas.add(flat["upos"], flat["lemma"])
+        self.lemmas.add(flat["upos"], _cut(flat["lemma"]))
         self.tags.add(flat["upos"], flat["feats"])
         lettered, unknown = self._look_up(flat["form"])
-        self.unknown.add(flat["form"].filter(unknown))
+        self.unknown.add(_cut(flat["form"].filter(unknown)))
         unsure = flat["confidence"].to_numpy() < np.float32(LOW_CONFIDENCE)
 
         sums = [
@@ -139,9 +140,15 @@ class Survey:
         bounds, lengths = flat.sentence_bounds, np.diff(flat.sentence_bounds)
         width = flat["end"].to_numpy()[bounds[1:] - 1] - flat["start"].to_numpy()[bounds[:-1]]
         fewest, most = _SAMPLE_WORDS
-        fit = np.flatnonzero((fewest <= lengths) & (lengths <= most) & (width <= _SAMPLE_CHARACTERS))
-        lots, document = self._random.random(len(fit)), owners(flat.document_bounds)
+        fit = np.flatnonzero((lengths <= most) & (width <= _SAMPLE_CHARACTERS))
+        lots = self._random.random(len(fit)) + (lengths[fit] < fewest)  # fragments only for want of better
+        document = owners(flat.document_bounds)
         for i in np.argsort(lots)[:_N_SAMPLES]:
             words = flat.words.slice(bounds[fit[i]], lengths[fit[i]]).to_pylist()
             self.samples.append((lots[i], Sample(documents["id"][document[fit[i]]].as_py(), words)))
         self.samples = heapq.nsmallest(_N_SAMPLES, self.samples, key=lambda drawn: drawn[0])
+
+
+def _cut(words: pa.StringArray) -> pa.StringArray:
+    """Or a bound on the number of words would be none on memory."""
+    return pc.utf8_slice_codeunits(words, 0, _LONGEST_WORD)

@@ -1,6 +1,6 @@
 """An output folder, read in input order and a few documents at a time."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from functools import cached_property
 
@@ -47,12 +47,12 @@ class Results:
             is_arrow = self.recipe.output_format == "arrow"
             return pa.ipc.open_file(content).schema if is_arrow else pq.read_schema(content)
 
-    def receipts(self, *, progress: bool = False) -> Iterator[Receipt]:
+    def receipts(self, *, progress: bool = False) -> Iterable[Receipt]:
         """One for each part. With `progress`, a terminal shows a bar."""
-        console = Console(stderr=True)
-        hidden = not (progress and console.is_terminal)
-        with rich.progress.Progress(console=console, transient=True, disable=hidden) as bar:
-            yield from bar.track(self._output.receipts(self.units), len(self.units), description="Reading")
+        receipts, console = self._output.receipts(self.units), Console(stderr=True)
+        if progress and console.is_terminal:
+            return rich.progress.track(receipts, "Reading", len(self.units), console=console, transient=True)
+        return receipts
 
     def batches(self, receipt: Receipt, columns: Sequence[str] | None = None) -> Iterator[pa.RecordBatch]:
         """A part's documents, with about BATCH_WORDS words to a batch."""

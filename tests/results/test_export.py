@@ -96,9 +96,9 @@ def test_an_interrupted_file_leaves_the_old_one(anywhere):
         yield b"half"
         raise KeyboardInterrupt
 
-    write_file([b"old"], f"{anywhere}/file", "/source")
+    write_file([b"old"], f"{anywhere}/file")
     with pytest.raises(KeyboardInterrupt):
-        write_file(chunks(), f"{anywhere}/file", "/source")
+        write_file(chunks(), f"{anywhere}/file")
     filesystem, root = fsspec.url_to_fs(anywhere)
     assert list(map(filesystem.cat_file, filesystem.find(root))) == [b"old"]
 
@@ -113,7 +113,7 @@ def test_a_remote_folder_is_exported_beside_itself(anywhere, morphray, tiny_mode
 def test_a_named_pipe_is_written_to_and_not_replaced(tmp_path):
     os.mkfifo(tmp_path / "pipe")
     reader = os.open(tmp_path / "pipe", os.O_RDONLY | os.O_NONBLOCK)
-    write_file([b"through"], str(tmp_path / "pipe"), "/source")
+    write_file([b"through"], str(tmp_path / "pipe"))
     assert os.read(reader, 100) == b"through"
     os.close(reader)
 

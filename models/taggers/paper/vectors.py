@@ -22,7 +22,7 @@ class Vectors:
         rows: dict[str, NDArray[np.float32]] = {}
         number = 1
         try:
-            # Such files have words that are cut within a character, and words with any white space but two.
+            # As bytes, since a word may be cut within a character, or be a no-break space.
             with fsspec.open(url, compression="infer", expand=False) as lines:
                 count, stated = map(int, next(lines, b"").split())
                 if stated != width:

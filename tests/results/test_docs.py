@@ -1,0 +1,84 @@
+"""The snippets of two pages, run with the shipped Estonian model."""
+
+import re
+import shlex
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+from job.processes import ROOT, TIMEOUT, guarded_environment
+from results.folders import annotate
+
+from morphray.models import store
+
+
+def snippets(page, language):
+    return re.findall(rf"```{language}\n(.*?)```", (ROOT / "docs" / page).read_text(), re.DOTALL)
+
+
+def run(page):
+    names = {}
+    for snippet in snippets(page, "python"):
+        if "import ray" not in snippet:
+            exec(snippet, names)
+    return names
+
+
+@pytest.fixture
+def example(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    annotate(ROOT / "examples/estonian.jsonl", "annotated", store.locate("et"), lang="et")
+
+
+@pytest.mark.usefixtures("example")
+def test_commands(morphray):
+    lines = "".join(snippets("using-output.md", "sh")).splitlines()
+    for arguments in (shlex.split(line.partition("|")[0])[1:] for line in lines if " annotate " not in line):
+        morphray(*arguments)
+    assert (
+        "\nraudteejaam\tS.sg.n\traudteejaam-s\tsg_n\traud tee jaam\t" in Path("corpus.enc.vert").read_text()
+    )
+    page = Path("report.html").read_text()
+    assert "Estonian corpus" in page
+    voices = re.findall("<bdi>(.*?)</bdi>", page.partition("<h3>Voice</h3>")[2].partition("</table>")[0])
+    assert voices == ["Act", "Pass"]  # the last of a long list of features
+
+
+@pytest.mark.usefixtures("example")
+def test_recipes():
+    concordance = run("using-output.md")["concordance"]
+    assert [(left[-7:], keyword, right[:5]) for _, left, keyword, right in concordance] == [
+        (" poole ", "tunni", " taga"),
+        ("a kahe ", "tunni", "."),
+    ]
+    assert "\ntund\tNOUN\t2\n" in Path("frequencies.tsv").read_text()
+
+
+@pytest.mark.usefixtures("example")
+def test_python():
+    names = run("python.md")
+    assert names["sentences"][0]["words"][0]["lemma"] == "koer"
+    counts = len(names["in_pandas"]), len(names["in_polars"]), sum(row[2] for row in names["by_genre"])
+    assert set(counts) == {names["n_words"]}
+
+
+@pytest.mark.ray
+def test_ray_pipeline_on_one_cpu(tmp_path):
+    [snippet] = [snippet for snippet in snippets("python.md", "python") if "import ray" in snippet]
+    checks = """
+    found = {row["url"]: row["sentences"] and row["sentences"][0]["words"][0]["lemma"] for row in rows}
+    assert found == {"a": "koer", "b": None}, found
+    # With tasks before and after that each need the only CPU.
+    import pyarrow.parquet
+    texts = ray.data.range(6, override_num_blocks=3).map(lambda row: {"text": "Kass magab. " * row["id"]})
+    annotate(texts.map_batches(lambda frame: frame, batch_format="pandas"), "et").write_parquet("parts")
+    assert len(read_words(pyarrow.parquet.read_table("parts")).to_arrow()) == 15 * 3
+    """
+    script = snippet.replace("ray_session():", "ray_session(cpus=1):") + checks
+    environment = guarded_environment(tmp_path)
+    ended = subprocess.run(
+        [sys.executable, "-c", script], env=environment, cwd=tmp_path, capture_output=True, timeout=TIMEOUT
+    )
+    assert ended.returncode == 0, ended.stderr.decode()
+    assert (tmp_path / "contacts").read_text() == ""

@@ -11,13 +11,14 @@ from morphray.jobs.convert import convert
 from morphray.jobs.evaluate import evaluate
 from morphray.jobs.export import export
 from morphray.jobs.grid import grid
+from morphray.jobs.jackknife import jackknife
 from morphray.jobs.lexicon import lexicon
 from morphray.jobs.report import report
 from morphray.jobs.tag import tag
 from morphray.jobs.train import train
 
 app = new_app()
-for job in (annotate, export, report, tag, train, evaluate, lexicon, grid, convert):
+for job in (annotate, export, report, tag, train, evaluate, jackknife, lexicon, grid, convert):
     app.command(cls=Command)(job)
 
 

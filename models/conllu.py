@@ -79,9 +79,14 @@ def parse(lines: Iterable[str], source: str, first_line: int = 1) -> Iterator[Se
 
 def read(url: str) -> Iterator[Sentence]:
     """The sentences of a local or remote file, unpacked according to its extension."""
+    return (block for block in read_blocks(url) if block.words)
+
+
+def read_blocks(url: str) -> Iterator[Sentence]:
+    """The same, with the blocks that have no words."""
     try:
         with fsspec.open(url, "rt", encoding="utf-8-sig", compression="infer", expand=False) as lines:
-            yield from (sentence for sentence in parse(lines, url) if sentence.words)
+            yield from parse(lines, url)
     except UnicodeDecodeError:
         raise MorphrayError(f"{url} is not UTF-8, as CoNLL-U must be") from None
     except (OSError, EOFError) as error:

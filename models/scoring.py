@@ -26,6 +26,12 @@ def label_accuracy(gold: Labelled, tagging: Tagging) -> float:
     return 100 * float(np.average(right, weights=counts))
 
 
+def score_tags(gold: Labelled, tagging: Tagging) -> Scores:
+    judge = cache(_judge_tag)
+    pairs = zip(gold.words, tagging.words, strict=True)
+    return _average([judge(gold.labels[label], tagging.tags[tag]) for label, tag in pairs])
+
+
 def feature_f1(gold: Labelled, tagging: Tagging, upos: str | None = None) -> Scores:
     """For `POS` and each feature of the gold words, the mean F1 of its values; the commonest comes first.
 

@@ -25,12 +25,14 @@ def rule_for(url: str, rules: Sequence[FileRule]) -> FileRule:
 
 
 def read_examples(url: str, rule: FileRule) -> Iterator[Example]:
-    """`_` is an unknown lemma, UPOS or XPOS. In FEATS it is unknown only if no word of the file has any."""
-    if not any(True for _ in conllu.read(url)):
+    if not (sentences := list(conllu.read(url))):
         raise MorphrayError(f"{url} holds no sentences")
-    has_feats = "feats" in rule.columns and any(
-        row[FEATS] != "_" for s in conllu.read(url) for row in s.words
-    )
+    return examples_of(sentences, rule)
+
+
+def examples_of(sentences: Sequence[conllu.Sentence], rule: FileRule) -> Iterator[Example]:
+    """`_` is an unknown lemma, UPOS or XPOS. In FEATS it is unknown only if no word at all has features."""
+    has_feats = "feats" in rule.columns and any(row[FEATS] != "_" for s in sentences for row in s.words)
     has_lemmas = "lemma" in rule.columns or "plain_lemma" in rule.columns
 
     @cache
@@ -47,7 +49,7 @@ def read_examples(url: str, rule: FileRule) -> Iterator[Example]:
         lemma = row[LEMMA] if has_lemmas and row[LEMMA] and (row[LEMMA] != "_" or row[FORM] == "_") else None
         return Word(row[FORM], lemma, label(row[UPOS], row[XPOS], row[FEATS]), "lemma" in rule.columns)
 
-    for sentence in conllu.read(url):
+    for sentence in sentences:
         rows = sentence.words
         yield Example([word(row) for row in rows], rule.repeat)
         if rule.join_hyphens and len(joined := join_hyphens(sentence).words) < len(rows):

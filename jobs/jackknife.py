@@ -1,0 +1,46 @@
+"""morphray jackknife"""
+
+from typing import Annotated
+
+import typer
+
+from morphray.jobs.command import Lang, run
+
+
+def jackknife(
+    treebank: Annotated[str, typer.Argument(metavar="FILE", help="A CoNLL-U file.")],
+    output: Annotated[str, typer.Option(metavar="FILE", help="CoNLL-U, or Parquet if it ends in .parquet.")],
+    lang: Lang,
+    folds: Annotated[int, typer.Option(min=2)] = 5,
+    config: Annotated[
+        str | None, typer.Option(metavar="RECIPE", help="Says which tagger.", show_default="the language's")
+    ] = None,
+    lexicon: Annotated[
+        str | None,
+        typer.Option(metavar="FILE", help="From `morphray lexicon`.", show_default="the shipped one"),
+    ] = None,
+    work: Annotated[
+        str | None,
+        typer.Option(metavar="DIR", help="Where checkpoints go.", show_default="the output + .work"),
+    ] = None,
+) -> None:
+    """Re-tag each fold of a treebank with a tagger trained on the others. Run it again to resume.
+
+    Example: morphray jackknife train.conllu --output retagged.conllu --lang et
+    """
+    from morphray.jobs.tables import show_scores
+    from morphray.models.errors import MorphrayError
+    from morphray.pipeline.jackknife import run as job
+    from morphray.pipeline.training.recipe import Recipe
+
+    recipe = Recipe.load(config or lang)
+    if recipe.lang != lang:
+        raise MorphrayError(f"the recipe is for {recipe.lang!r}, not {lang!r}")
+    scores = job.jackknife(
+        job.JackknifeJob(treebank, output, recipe, folds, work or f"{output}.work", lexicon)
+    )
+    show_scores({str(number): of_fold for number, of_fold in enumerate(scores, 1)}, "Fold, %")
+
+
+if __name__ == "__main__":
+    run(jackknife)

@@ -23,7 +23,8 @@ def train(
         int, typer.Option(min=1, help="Processes that share each step; each takes a GPU, if any.")
     ] = 1,
     unlabelled: Annotated[
-        list[str] | None, typer.Option(metavar="FILE...", help="Text for the recipe's teacher to label.")
+        list[str] | None,
+        typer.Option(metavar="FILE...", help="Text for the recipe's teacher and stored analyses."),
     ] = None,
     lexicon: Annotated[
         str | None,

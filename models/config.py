@@ -12,6 +12,10 @@ from morphray.models.taggers.config import AnyTaggerConfig
 FORMAT_VERSION = 1
 CONFIG_FILE = "config.json"
 LEXICON_FILE = "lexicon.marisa"
+ANALYSES_FILE = "analyses.parquet"
+SHORTLIST_FILE = "shortlist.safetensors"
+OPTIONAL_FILES = (ANALYSES_FILE, SHORTLIST_FILE)
+"""These are used wherever they are found."""
 SEEN_FILE = "seen.marisa"
 """The forms of the gold training data."""
 CARD_FILE = "README.md"

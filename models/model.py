@@ -13,6 +13,7 @@ from morphray.models.fit import Fit
 from morphray.models.lemmatizers.base import Lemmas, Lemmatizer
 from morphray.models.lemmatizers.cascade import Cascade
 from morphray.models.taggers.base import Tagger
+from morphray.models.taggers.fast.tagger import fastest
 from morphray.models.taggers.neural import NeuralTagger
 from morphray.models.tags import Readings, Tagging
 
@@ -35,7 +36,7 @@ class Model:
     def load(cls, folder: Path, device: str = "cpu") -> Self:
         config = ModelConfig.load(folder)
         try:
-            tagger = NeuralTagger.load(config.tagger, folder, device)
+            tagger = fastest(NeuralTagger.load(config.tagger, folder, device), folder)
             return cls(config, tagger, Fit.load(folder), Cascade.load(config.lemmatizer, folder))
         except (OSError, ValueError, SafetensorError) as error:
             raise MorphrayError(f"the model in {folder} is incomplete or damaged: {error}") from None

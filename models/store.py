@@ -9,7 +9,7 @@ from pathlib import Path
 import fsspec
 from fsspec.implementations.local import LocalFileSystem
 
-from morphray.models.config import CARD_FILE, CONFIG_FILE, ModelConfig
+from morphray.models.config import CARD_FILE, CONFIG_FILE, OPTIONAL_FILES, ModelConfig
 from morphray.models.errors import MorphrayError
 
 SHIPPED = Path(__file__).parent / "shipped"
@@ -42,8 +42,10 @@ def exists(url: str) -> bool:
 def publish(folder: Path, url: str) -> None:
     """Copy a model to `url`. Its config goes last, so that an interrupted copy is never taken for a model."""
     fs, root = fsspec.url_to_fs(url)
-    if exists(url):
-        fs.rm_file(f"{root}/{CONFIG_FILE}")
+    fs.invalidate_cache()
+    for name in (CONFIG_FILE, *OPTIONAL_FILES):
+        if fs.exists(f"{root}/{name}"):
+            fs.rm_file(f"{root}/{name}")
     fs.makedirs(root, exist_ok=True)
     for path in sorted(folder.iterdir(), key=lambda path: path.name == CONFIG_FILE):
         fs.put_file(str(path), f"{root}/{path.name}")

@@ -2,5 +2,6 @@
 lang: et
 analyser: vabamorf
 lemmatizer: et
+stored_analyses: 250000
 schedule:
   epochs: 16

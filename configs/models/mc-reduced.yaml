@@ -15,8 +15,8 @@ tagger:
   category_width: 10
   dropout: 0.3
 schedule:
-  epochs: 14
-  patience: 14  # the last epochs, at the lowest rates, gain the most
+  epochs: 12
+  patience: 12  # the last epochs, at the lowest rates, gain the most
   batch_words: 500
   learning_rate: 0.006
   embedding_learning_rate: 0.006

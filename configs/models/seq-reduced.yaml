@@ -17,8 +17,8 @@ tagger:
   decoder_width: 128
   dropout: 0.3
 schedule:
-  epochs: 14
-  patience: 14  # the last epochs, at the lowest rates, gain the most
+  epochs: 12
+  patience: 12  # the last epochs, at the lowest rates, gain the most
   batch_words: 500
   learning_rate: 0.006
   embedding_learning_rate: 0.006

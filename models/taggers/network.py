@@ -68,10 +68,10 @@ class Network(TaggingNetwork[Inputs]):
     def expect(self, inputs: Inputs, words: Ints) -> None:
         self.types.expect(inputs.groups, words)
 
-    def with_vectors(self, inputs: Inputs) -> Inputs:
+    def type_vectors(self, inputs: Inputs) -> Tensor:
         """Encode each type once and for all, which is right only while the weights stand still."""
         chunks = np.array_split(np.arange(len(inputs.costs)), len(inputs.costs) // _TYPES_AT_ONCE + 1)
-        return replace(inputs, vectors=torch.cat([self.types(inputs.groups, chunk) for chunk in chunks]))
+        return torch.cat([self.types(inputs.groups, chunk) for chunk in chunks])
 
     def encode(self, inputs: Inputs, words: Ints) -> Tensor:
         """[sentences, words] -> [sentences * words, output_width]"""
@@ -90,7 +90,7 @@ class Network(TaggingNetwork[Inputs]):
         return self.decoder.loss(self.encode(inputs, words), targets)
 
     def predictor(self, inputs: Inputs) -> Predictor:
-        inputs, tables = self.with_vectors(inputs), self.decoder.tables()
+        inputs, tables = replace(inputs, vectors=self.type_vectors(inputs)), self.decoder.tables()
 
         def predict(words: Ints, known: Targets | None) -> Prediction:
             return self.decoder.predict(self.encode(inputs, words), tables, known)

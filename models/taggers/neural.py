@@ -104,13 +104,16 @@ class NeuralTagger:
             prediction = predictor.predict(batch.words[positions], known(positions))
             for whole, part in zip(wholes, prediction, strict=True):
                 whole[positions.ravel()[in_core]] = part.cpu().numpy()[in_core]
-        return Tagging(*self._name(predictor.tags, tags, xpos), confidence)
+        return Tagging(*named(predictor.tags, network.tagset.xpos, tags, xpos), confidence)
 
-    def _name(self, names: list[tuple[str, str]], tags: Ints, xpos: Ints) -> tuple[list[Tag], Ints]:
-        tagset = self.network.tagset
-        pairs, words = np.unique(tags * len(tagset.xpos) + xpos, return_inverse=True)
-        numbers = (divmod(pair, len(tagset.xpos)) for pair in pairs.tolist())
-        return [Tag(names[t][0], tagset.xpos[x], names[t][1]) for t, x in numbers], words
+
+def named(
+    names: list[tuple[str, str]], xpos_names: list[str], tags: Ints, xpos: Ints
+) -> tuple[list[Tag], Ints]:
+    """The distinct whole tags that these numbers stand for, and each word's."""
+    pairs, words = np.unique(tags * len(xpos_names) + xpos, return_inverse=True)
+    numbers = (divmod(pair, len(xpos_names)) for pair in pairs.tolist())
+    return [Tag(names[t][0], xpos_names[x], names[t][1]) for t, x in numbers], words
 
 
 def _empty(

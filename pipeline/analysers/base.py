@@ -1,7 +1,7 @@
 """What the stages ask of an analyser, and the cache that analysers of single forms share."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from functools import lru_cache
 from typing import Protocol
@@ -25,7 +25,9 @@ class Analyser(Protocol):
 class FormAnalyser(ABC):
     """An analyser that needs no context, so that each form is analysed once."""
 
-    def __init__(self) -> None:
+    def __init__(self, stored: Mapping[str, str] | None = None) -> None:
+        """`stored` holds the packed analyses of some forms."""
+        self._stored = stored or {}
         self._packed = lru_cache(CACHED_FORMS)(lambda form: pack(self.analyse(form)))
 
     @abstractmethod
@@ -33,7 +35,11 @@ class FormAnalyser(ABC):
         """The analyses of a normalised form, the likeliest first."""
 
     def __call__(self, batch: Batch) -> Batch:
-        packed = [self._packed(form) if len(form) <= LONGEST_FORM else "" for form in batch.forms.to_pylist()]
+        stored, analysed = self._stored.get, self._packed
+        packed = [
+            stored(form) or (analysed(form) if len(form) <= LONGEST_FORM else "")
+            for form in batch.forms.to_pylist()
+        ]
         return replace(batch, analyses=unpack(packed))
 
 

@@ -12,6 +12,7 @@ from morphray.models.labels import Labelled
 from morphray.pipeline.analysers.base import Analyser
 from morphray.pipeline.analysers.disambiguator import Disambiguator
 from morphray.pipeline.analysers.lexicon import LexiconAnalyser
+from morphray.pipeline.analysers.stored import load_analyses
 from morphray.pipeline.analysers.vabamorf import Vabamorf
 from morphray.pipeline.normalising import normalise
 
@@ -26,7 +27,7 @@ class Hints:
         self._analyser: Analyser | None = None
         with _STARTING:
             if kind == "vabamorf":
-                self._analyser = Vabamorf()
+                self._analyser = Vabamorf(load_analyses(folder))
             elif kind == "vabamorf-disambiguated":
                 self._analyser = Disambiguator()
             elif kind == "lexicon":

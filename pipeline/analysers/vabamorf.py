@@ -1,6 +1,6 @@
 """Vabamorf, the Estonian analyser, with its guesser and proper names on."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from typing import Any
 
 from morphray.models.batch import Analysis
@@ -12,8 +12,8 @@ _PARTICLE_VERBS = ("ei", "ära")
 class Vabamorf(FormAnalyser):
     """All analyses of a form. Each form is analysed alone, as Vabamorf would join some neighbours."""
 
-    def __init__(self) -> None:
-        super().__init__()
+    def __init__(self, stored: Mapping[str, str] | None = None) -> None:
+        super().__init__(stored)
         self._native = _native()
 
     def analyse(self, form: str) -> Iterable[Analysis]:

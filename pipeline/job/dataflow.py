@@ -18,8 +18,8 @@ from morphray.pipeline.job.pools import Pools
 from morphray.pipeline.job.resuming import State
 
 BY_ROW: dict[str, Any] = {"batch_size": 1, "batch_format": "pyarrow"}
-_BUFFERED_UNITS = 12
-"""For each actor, in units of text. An analysed unit takes about five."""
+_BUFFERED_UNITS = 36
+"""For each actor, in units of text. An analysed unit takes eight; with less room, cores wait for work."""
 
 
 def tasks(state: State) -> ray.data.Dataset:

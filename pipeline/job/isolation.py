@@ -3,6 +3,7 @@
 The caller outlives such a failure, and so can tell it from the loss of its machine.
 """
 
+import os
 import signal
 import subprocess
 import sys
@@ -15,6 +16,12 @@ from morphray.models.errors import MorphrayError
 
 T = TypeVar("T")
 _STARTUP_SECONDS = 1200
+_ONE_HEAP = {
+    "MALLOC_MMAP_THRESHOLD_": str(1 << 28),
+    "MALLOC_TRIM_THRESHOLD_": str(1 << 28),
+    "ARROW_DEFAULT_MEMORY_POOL": "system",
+}
+"""Large arrays reuse each other's memory. Otherwise a tenth of the time goes on page faults."""
 
 
 class CallFailedError(Exception):
@@ -50,7 +57,12 @@ class Isolated(Generic[T]):
         with theirs:
             serve = f"from {__name__} import serve; serve({theirs.fileno()})"
             command = [sys.executable, "-P", "-c", serve]  # -P: no module of the user's hides one of ours
-            self._process = subprocess.Popen(command, pass_fds=[theirs.fileno()], stdin=subprocess.DEVNULL)
+            self._process = subprocess.Popen(
+                command,
+                pass_fds=[theirs.fileno()],
+                stdin=subprocess.DEVNULL,
+                env=_ONE_HEAP | dict(os.environ),
+            )
         self._pipe.send(self._build)
         self._ready = False
 

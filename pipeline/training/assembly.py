@@ -1,16 +1,18 @@
 """The rest of a model, trained around its tagger."""
 
+import shutil
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
 import marisa_trie
 
-from morphray.models.config import LEXICON_FILE, SEEN_FILE, ModelConfig
+from morphray.models.config import SEEN_FILE, ModelConfig
 from morphray.models.fit import Fit
 from morphray.models.lemmatizers.cascade import Cascade
 from morphray.models.model import Model
 from morphray.models.taggers.config import AnyTaggerConfig
+from morphray.models.taggers.fast.tagger import FastTagger
 from morphray.models.taggers.neural import NeuralTagger
 from morphray.models.tags import Readings
 from morphray.models.training.sources import Example
@@ -23,7 +25,7 @@ class Assembly:
     recipe: Recipe
     material: Material
     wordlist: Sequence[str]
-    lexicon: bytes | None = None
+    analyser_files: Sequence[Path] = ()
 
     def save(
         self, config: AnyTaggerConfig, tagger: NeuralTagger, gold: Sequence[Example], folder: Path
@@ -37,7 +39,8 @@ class Assembly:
             lang=recipe.lang, analyser=recipe.analyser, tagger=config, lemmatizer=recipe.lemmatizer
         )
         folder.mkdir(exist_ok=True)
-        Model(whole, tagger, fit, lemmatizer).save(folder)
+        stored = FastTagger.fitted(tagger, data.batch) if FastTagger.suits(tagger) else tagger
+        Model(whole, stored, fit, lemmatizer).save(folder)
         marisa_trie.Trie(data.batch.forms.to_pylist()).save(str(folder / SEEN_FILE))
-        if self.lexicon is not None:
-            (folder / LEXICON_FILE).write_bytes(self.lexicon)
+        for path in self.analyser_files:
+            shutil.copy(path, folder)

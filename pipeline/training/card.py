@@ -27,7 +27,7 @@ def write_card(
         f"Made by morphray {version('morphray')}. A model carries the licence of its data.",
         "",
         f"- Training files: {_names(train)}",
-        *([f"- Text that a teacher model labelled: {_names(unlabelled)}"] if unlabelled else []),
+        *([f"- Unlabelled text: {_names(unlabelled)}"] if unlabelled else []),
         *([f"- Pretrained word vectors: {_names([vectors])}"] if vectors else []),
         f"- Dev file: {_names([dev])}",
         "",

@@ -17,6 +17,8 @@ from morphray.models.taggers.paper.vectors import Vectors
 from morphray.models.training.loop import Course
 from morphray.models.training.sources import Example, read_examples, rule_for
 from morphray.pipeline.analysers.hints import Hints
+from morphray.pipeline.analysers.stored import save_analyses
+from morphray.pipeline.analysers.vabamorf import Vabamorf
 from morphray.pipeline.evaluation import evaluate_words
 from morphray.pipeline.training.assembly import Assembly
 from morphray.pipeline.training.card import write_card
@@ -24,7 +26,7 @@ from morphray.pipeline.training.data import Material
 from morphray.pipeline.training.distillation import completed, model_labelled
 from morphray.pipeline.training.recipe import Recipe, Teacher
 from morphray.pipeline.training.trainer import train_tagger
-from morphray.pipeline.training.unlabelled import shards
+from morphray.pipeline.training.unlabelled import commonest_forms, shards
 from morphray.pipeline.training.workers import Workers
 
 
@@ -53,7 +55,7 @@ def train_with(workers: Workers, job: TrainJob, role: str) -> dict[str, Scores]:
     """The same with workers that other jobs may be using. `role` names the job in reports of progress."""
     _check(job)
     recipe = job.recipe
-    lexicon = _lexicon(job) if recipe.analyser == "lexicon" else None
+    lexicon = read_lexicon(job.lexicon, recipe.lang) if recipe.analyser == "lexicon" else None
     vectors = _vectors(job.vectors, recipe) if job.vectors else None
     gold = [example for url in job.train for example in read_examples(url, rule_for(url, recipe.files))]
     dev_rule = rule_for(job.dev, recipe.files).model_copy(update={"join_hyphens": False})
@@ -61,8 +63,13 @@ def train_with(workers: Workers, job: TrainJob, role: str) -> dict[str, Scores]:
         folder = Path(scratch)
         if lexicon is not None:
             (folder / LEXICON_FILE).write_bytes(lexicon)
+        if recipe.stored_analyses and job.unlabelled:
+            forms = commonest_forms(job.unlabelled, recipe.lang, recipe.stored_analyses)
+            save_analyses(Vabamorf(), forms, folder)
         material = Material(Hints(recipe.analyser, folder), list(read_examples(job.dev, dev_rule)), vectors)
-        assembly = Assembly(recipe, material, _wordlist(job.wordlist) if job.wordlist else [], lexicon)
+        assembly = Assembly(
+            recipe, material, _wordlist(job.wordlist) if job.wordlist else [], [*folder.iterdir()]
+        )
         if recipe.teacher and job.unlabelled:
             gold, course = _distil(job, recipe.teacher, gold, assembly, workers)
         else:
@@ -97,8 +104,8 @@ def _distil(
 
 
 def _check(job: TrainJob) -> None:
-    if job.unlabelled and not job.recipe.teacher:
-        raise MorphrayError("--unlabelled needs a recipe with a `teacher` section")
+    if job.unlabelled and not (job.recipe.teacher or job.recipe.stored_analyses):
+        raise MorphrayError("--unlabelled needs a recipe with `teacher` or `stored_analyses`")
     if job.lexicon and job.recipe.analyser != "lexicon":
         raise MorphrayError("--lexicon needs a recipe with `analyser: lexicon`")
     fs, root = fsspec.url_to_fs(job.output)
@@ -106,10 +113,9 @@ def _check(job: TrainJob) -> None:
         raise MorphrayError(f"{root} is not empty: choose another --output, or add --overwrite")
 
 
-def _lexicon(job: TrainJob) -> bytes:
-    url = job.lexicon or str(store.SHIPPED / job.recipe.lang / LEXICON_FILE)
+def read_lexicon(url: str | None, lang: str) -> bytes:
     try:
-        with fsspec.open(url, expand=False) as file:
+        with fsspec.open(url or str(store.SHIPPED / lang / LEXICON_FILE), expand=False) as file:
             return bytes(file.read())
     except OSError as error:
         raise MorphrayError(f"give --lexicon a file made by `morphray lexicon`: {error}") from None

@@ -3,17 +3,16 @@
 from importlib.resources import files
 from typing import Any, Self
 
-import fsspec
 import yaml
-from pydantic import PositiveInt, field_validator, model_validator
+from pydantic import NonNegativeInt, PositiveInt, field_validator, model_validator
 
 from morphray.models.config import AnalyserKind
-from morphray.models.errors import MorphrayError
 from morphray.models.lemmatizers.config import CascadeConfig
 from morphray.models.settings import Settings
 from morphray.models.taggers.config import AnyTaggerConfig, TaggerConfig
 from morphray.models.training.config import FileRule, Schedule
 from morphray.pipeline.languages import load_language
+from morphray.pipeline.packaged import load_config
 
 _CONFIGS = files("morphray.configs")
 
@@ -38,6 +37,8 @@ class Recipe(Settings):
     """Its settings, or the name of a file in configs/lemmatizers."""
     teacher: Teacher | None = None
     """Used when there is unlabelled text."""
+    stored_analyses: NonNegativeInt = 0
+    """With `analyser: vabamorf`, how many of the unlabelled text's commonest forms are analysed ahead."""
 
     @field_validator("lemmatizer", mode="before")
     @classmethod
@@ -52,17 +53,13 @@ class Recipe(Settings):
     def _has_analyses(self) -> Self:
         if self.tagger.kind == "paper" and self.tagger.analyses != "none" and self.analyser == "none":
             raise ValueError(f"`analyses: {self.tagger.analyses}` needs an `analyser`")
+        if self.stored_analyses and self.analyser != "vabamorf":
+            raise ValueError("`stored_analyses` needs `analyser: vabamorf`")
         return self
 
     @classmethod
     def load(cls, name_or_url: str) -> Self:
         """One of the recipes in configs/models by its name, or any by its path or URL."""
-        packaged = {file.name.removesuffix(".yaml"): file for file in (_CONFIGS / "models").iterdir()}
-        try:
-            with fsspec.open(str(packaged.get(name_or_url, name_or_url)), expand=False) as file:
-                recipe = cls.from_yaml(file.read(), name_or_url)
-        except OSError:
-            names = ", ".join(sorted(packaged))
-            raise MorphrayError(f"cannot read {name_or_url}: give a YAML file or one of {names}") from None
+        recipe = load_config(cls, "models", name_or_url)
         load_language(recipe.lang)
         return recipe

@@ -1,0 +1,1 @@
+"""The default tagger, rearranged for speed on a CPU. Tests hold it to the plain network."""

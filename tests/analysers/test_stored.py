@@ -1,0 +1,29 @@
+import pytest
+
+from morphray.models import store
+from morphray.models.batch import Batch
+from morphray.models.config import ANALYSES_FILE
+from morphray.models.errors import MorphrayError
+from morphray.pipeline.analysers.stored import load_analyses, save_analyses
+from morphray.pipeline.analysers.vabamorf import Vabamorf
+from morphray.pipeline.training.unlabelled import commonest_forms
+
+
+def test_the_shipped_analyses_are_those_that_vabamorf_gives():
+    stored = load_analyses(store.locate("et"))
+    batch = Batch.from_sentences([[*list(stored)[::100], "kassikäpajäljekesteta"]])
+    assert len(batch.forms) > 1000
+    assert Vabamorf(stored)(batch).analyses == Vabamorf()(batch).analyses
+
+
+def test_only_repeated_words_of_letters_are_stored(tmp_path):
+    (tmp_path / "a.txt").write_text(
+        "koer kass ko\u00ader koer kass hiir mari@example.org 55 mari@example.org 55"
+    )
+    assert commonest_forms([str(tmp_path / "a.txt")], "et", 1) == ["koer"]
+    save_analyses(Vabamorf(), commonest_forms([str(tmp_path / "a.txt")], "et", 9), tmp_path)
+    assert list(load_analyses(tmp_path)) == ["kass", "koer"]
+
+    (tmp_path / ANALYSES_FILE).write_bytes(b"cut")
+    with pytest.raises(MorphrayError, match="damaged"):
+        load_analyses(tmp_path)

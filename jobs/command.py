@@ -13,6 +13,12 @@ Lang = Annotated[str, typer.Option(help="The language: et, de or nl.", show_defa
 ModelUrl = Annotated[
     str | None, typer.Option(metavar="PATH_OR_URL", help="A model folder.", show_default="the shipped model")
 ]
+LexiconUrl = Annotated[
+    str | None, typer.Option(metavar="FILE", help="From `morphray lexicon`.", show_default="the shipped one")
+]
+WorkUrl = Annotated[
+    str | None, typer.Option(metavar="DIR", help="Where checkpoints go.", show_default="the output + .work")
+]
 
 
 class Command(TyperCommand):

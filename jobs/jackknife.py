@@ -4,25 +4,19 @@ from typing import Annotated
 
 import typer
 
-from morphray.jobs.command import Lang, run
+from morphray.jobs.command import Lang, LexiconUrl, WorkUrl, run
 
 
 def jackknife(
     treebank: Annotated[str, typer.Argument(metavar="FILE", help="A CoNLL-U file.")],
     output: Annotated[str, typer.Option(metavar="FILE", help="CoNLL-U, or Parquet if it ends in .parquet.")],
     lang: Lang,
-    folds: Annotated[int, typer.Option(min=2)] = 5,
+    folds: Annotated[int, typer.Option(min=2, help="How many parts, and so how many taggers.")] = 5,
     config: Annotated[
         str | None, typer.Option(metavar="RECIPE", help="Says which tagger.", show_default="the language's")
     ] = None,
-    lexicon: Annotated[
-        str | None,
-        typer.Option(metavar="FILE", help="From `morphray lexicon`.", show_default="the shipped one"),
-    ] = None,
-    work: Annotated[
-        str | None,
-        typer.Option(metavar="DIR", help="Where checkpoints go.", show_default="the output + .work"),
-    ] = None,
+    lexicon: LexiconUrl = None,
+    work: WorkUrl = None,
 ) -> None:
     """Re-tag each fold of a treebank with a tagger trained on the others. Run it again to resume.
 

@@ -4,7 +4,7 @@ from typing import Annotated
 
 import typer
 
-from morphray.jobs.command import run
+from morphray.jobs.command import LexiconUrl, WorkUrl, run
 
 
 def train(
@@ -26,20 +26,14 @@ def train(
         list[str] | None,
         typer.Option(metavar="FILE...", help="Text for the recipe's teacher and stored analyses."),
     ] = None,
-    lexicon: Annotated[
-        str | None,
-        typer.Option(metavar="FILE", help="From `morphray lexicon`.", show_default="the shipped one"),
-    ] = None,
+    lexicon: LexiconUrl = None,
     wordlist: Annotated[
         str | None, typer.Option(metavar="FILE", help="Words of the language, one a line.")
     ] = None,
     vectors: Annotated[
         str | None, typer.Option(metavar="FILE", help="A fastText .vec file, for the tagging paper's models.")
     ] = None,
-    work: Annotated[
-        str | None,
-        typer.Option(metavar="DIR", help="Where checkpoints go.", show_default="the output + .work"),
-    ] = None,
+    work: WorkUrl = None,
     overwrite: Annotated[
         bool, typer.Option("--overwrite", help="Replace a model in the output folder.")
     ] = False,

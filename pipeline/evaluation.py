@@ -18,7 +18,7 @@ from morphray.models.training.config import FileRule
 from morphray.models.training.sources import read_examples
 from morphray.pipeline.analysers.hints import Hints
 from morphray.pipeline.annotator import Annotator
-from morphray.pipeline.conllu_output import to_conllu
+from morphray.pipeline.filtering import annotated
 
 
 def evaluate_words(gold_url: str, folder: Path, rule: FileRule, upos: str | None = None) -> dict[str, Scores]:
@@ -58,8 +58,8 @@ def evaluate_raw(gold_url: str, annotator: Annotator, *, whole_hyphens: bool = F
     gold = list(conllu.read(gold_url))
     if not gold:
         raise MorphrayError(f"{gold_url} holds no sentences")
-    text = " ".join(map(_text, gold))
-    found = list(to_conllu(text, annotator(text)))
+    written, _ = annotated(" ".join(map(_text, gold)), annotator)
+    found = list(conllu.parse(written.decode().split("\n"), "output"))
     return score_raw([join_hyphens(sentence) for sentence in gold] if whole_hyphens else gold, found)
 
 

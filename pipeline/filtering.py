@@ -24,16 +24,23 @@ _LAST_BLANK_LINE = re.compile(rb".*\n[ \t\r]*\n", re.DOTALL)
 _LINES = pa.list_(pa.string())
 
 
+def annotated(text: str, annotator: Annotator, offset: int = 0, n_before: int = 0) -> tuple[bytes, int]:
+    """A text as CoNLL-U, and its number of sentences. The numbers say what came before it."""
+    [document] = annotator.table([text]).to_batches()
+    flat = Flat.of(document["sentences"])
+    numbers = n_before + np.arange(1, len(flat.sentence_bounds))
+    blocks = Blocks.from_words(
+        flat, Tokens.of(flat, document["text"]), concat("# sent_id = ", numbers, "\n"), offset
+    )
+    return to_bytes(blocks.text()), len(numbers)
+
+
 def tag_text(descriptor: int, annotator: Annotator) -> Iterator[bytes]:
-    offset = n_sentences = 0
+    offset = n_before = 0
     for text in _pieces(descriptor, whole_blocks=False):
-        [document] = annotator.table([text]).to_batches()
-        flat = Flat.of(document["sentences"])
-        numbers = n_sentences + np.arange(1, len(flat.sentence_bounds))
-        comments = concat("# sent_id = ", numbers, "\n")
-        yield to_bytes(Blocks.from_words(flat, Tokens.of(flat, document["text"]), comments, offset).text())
-        offset += len(text)
-        n_sentences += len(numbers)
+        written, n_sentences = annotated(text, annotator, offset, n_before)
+        yield written
+        offset, n_before = offset + len(text), n_before + n_sentences
 
 
 def tag_conllu(descriptor: int, annotator: Annotator) -> Iterator[bytes]:

@@ -10,7 +10,7 @@ from morphray.models.batch import Batch, Ints
 from morphray.models.config import AnalyserKind
 from morphray.pipeline.analysed import Analysed
 
-if TYPE_CHECKING:  # the driver needs the type without torch
+if TYPE_CHECKING:  # the CPU pool does without torch
     from morphray.models.model import Annotation
 
 
@@ -47,7 +47,7 @@ _VABAMORF = pa.struct(dict.fromkeys(VabamorfAnalysis.__annotations__, pa.string(
 
 def column_type(analyser: AnalyserKind) -> pa.ListType:
     word = {name: _ARROW_TYPES[kind] for name, kind in Word.__annotations__.items() if kind in _ARROW_TYPES}
-    if analyser == "vabamorf":
+    if analyser.startswith("vabamorf"):
         word["vabamorf"] = _VABAMORF
     return pa.list_(pa.struct({"start": pa.int32(), "end": pa.int32(), "words": pa.list_(pa.struct(word))}))
 
@@ -68,7 +68,7 @@ def build_column(analysed: Analysed, annotation: "Annotation", analyser: Analyse
         # Further digits are noise, and would double the size of the output.
         "confidence": pa.array(np.round(tagging.confidence, 2)),
     }
-    if analyser == "vabamorf":
+    if analyser.startswith("vabamorf"):
         words["vabamorf"] = _vabamorf(analysed.batch, annotation.analyses)
     bounds = segments.sentence_bounds
     sentences = {

@@ -13,7 +13,7 @@ from morphray.pipeline.analysers.hints import Hints
 from morphray.pipeline.languages import load_language
 from morphray.pipeline.segmenter import Segmenter
 from morphray.pipeline.segments import Segments
-from morphray.pipeline.sentences import build_column, column_type
+from morphray.pipeline.sentences import build_column
 
 _FEWEST_WORDS_TO_JUDGE = 30
 _LOWEST_SHARE_OF_COMMON_WORDS = 0.03
@@ -49,10 +49,6 @@ class Tag:
     def __call__(self, row: pa.RecordBatch | pa.Table) -> pa.ListArray:
         analysed = Analysed.from_arrow(row)
         return build_column(analysed, self._model.annotate(analysed.batch), self._model.config.analyser)
-
-
-def sentences_type(folder: Path) -> pa.DataType:
-    return column_type(ModelConfig.load(folder).analyser)
 
 
 def count_foreign(row: pa.RecordBatch | pa.Table, lang: str) -> int:

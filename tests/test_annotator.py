@@ -1,7 +1,6 @@
 import pytest
 
 from morphray.pipeline import Annotator, MorphrayError
-from morphray.pipeline.conllu_output import to_conllu
 
 
 @pytest.fixture(scope="module")
@@ -19,11 +18,6 @@ def test_many_texts_are_batched_in_order(annotator, monkeypatch):
     expected = [[["de", "kat", "slapen", "."]], [], [], [["de", "hond", "werken", "."]]]
     assert list(map(lemmas, annotator.many(iter(texts)))) == expected
     assert annotator.many([]) == annotator.words([]) == annotator("") == []
-
-
-def test_rows_for_scoring(annotator):
-    text = "De kat slaapt. De hond werkt."
-    assert [s.text() for s in to_conllu(text, annotator(text))] == ["De kat slaapt.", "De hond werkt."]
 
 
 @pytest.mark.parametrize(

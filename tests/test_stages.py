@@ -11,7 +11,8 @@ from morphray.models import store
 from morphray.models.errors import MorphrayError
 from morphray.pipeline import Annotator
 from morphray.pipeline.segments import TOKENS
-from morphray.pipeline.stages import Analyse, Tag, count_foreign, sentences_type
+from morphray.pipeline.sentences import column_type
+from morphray.pipeline.stages import Analyse, Tag, count_foreign
 
 
 @pytest.fixture(scope="module")
@@ -20,10 +21,10 @@ def stages(tiny_model):
 
 
 @given(st.lists(st.text(), max_size=4))
-def test_any_text_comes_out_whole(stages, tiny_model, texts):
+def test_any_text_comes_out_whole(stages, texts):
     analyse, tag = stages
     column = tag(analyse(pa.array(texts, pa.string())))
-    assert column.type == sentences_type(tiny_model)
+    assert column.type == column_type("none")
     for text, sentences in zip(texts, column.to_pylist(), strict=True):
         words = [word for sentence in sentences for word in sentence["words"]]
         assert all(word["form"] == text[word["start"] : word["end"]] and word["lemma"] for word in words)

@@ -34,6 +34,11 @@ class TaggerConfig(Settings):
     pretrained: PretrainedConfig | None = None
     """Makes a teacher: slower by two orders of magnitude, and more accurate."""
 
+    @property
+    def slowness(self) -> int:
+        """Roughly, on a CPU, against the default."""
+        return 100 if self.pretrained else 1
+
 
 def _kind(config: Any) -> Any:
     return config.get("kind", "default") if isinstance(config, dict) else getattr(config, "kind", None)

@@ -23,9 +23,9 @@ class ReadOptions(Settings):
     """By default, each file's extension tells."""
     document: Literal["block", "line", "file"] = "block"
     """What a document is in plain text. Blocks lie between blank lines."""
-    unit_bytes: int | None = Field(None, ge=1, le=256 * MIB)
+    unit_bytes: int | None = Field(default=None, ge=1, le=256 * MIB)
     """By default 2 MiB, and more for an input that would have over 100,000 units."""
-    max_document_bytes: int = Field(16 * MIB, ge=1, le=256 * MIB)
+    max_document_bytes: int = Field(default=16 * MIB, ge=1, le=256 * MIB)
 
     @field_validator("encoding")
     @classmethod

@@ -34,6 +34,8 @@ class Context:
     recipe: Recipe
     layout: Layout
     model: ShippedModel
+    slowness: int = 1
+    """Of the model. It stretches the time limit."""
 
 
 def to_row(*values: object) -> pa.Table:
@@ -44,9 +46,9 @@ def from_row(row: pa.Table) -> Any:
     return pickle.loads(row["values"][0].as_buffer())
 
 
-def time_limit(n_bytes: int) -> float:
-    """Seconds after which work on this much text counts as hung: about a hundred times what it needs."""
-    return 60 + n_bytes / 5_000
+def time_limit(n_bytes: int, slowness: int = 1) -> float:
+    """Seconds after which work on this much text counts as hung: some fifty times what it needs."""
+    return 60 + n_bytes * slowness / 5_000
 
 
 def read(row: pa.Table, options: ReadOptions) -> Iterator[pa.Table]:
@@ -90,7 +92,7 @@ class TagAndPublish:
             partial(Tagging, context.model.unpack(), recipe.lang, recipe.output_format, has_gpu)
         )
         self._output = Output(context.output, recipe.output_format)
-        self._shares_output = False
+        self._slowness, self._shares_output = context.slowness, False
 
     def __call__(self, row: pa.Table) -> pa.Table:
         self._check_output()
@@ -127,7 +129,7 @@ class TagAndPublish:
         )
 
     def _process(self, documents: Documents, analysed: Analysed | None = None) -> Part:
-        return self._tagging(documents, analysed, seconds=time_limit(documents.texts.nbytes))
+        return self._tagging(documents, analysed, seconds=time_limit(documents.texts.nbytes, self._slowness))
 
     def _check_output(self) -> None:
         """Each actor looks for itself, since nodes may join at any time."""

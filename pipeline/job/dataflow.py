@@ -37,14 +37,14 @@ def estimate_units(task: Task) -> int:
     return max(1, math.ceil(task.size * (5 if is_packed else 1) / task.unit_bytes))
 
 
-def configure(pools: Pools, unit_bytes: int) -> None:
+def configure(pools: Pools, unit_bytes: int, slowness: int) -> None:
     context = ray.data.DataContext.get_current()
     context.target_max_block_size = 1  # pass each unit on as soon as it is made
     context.execution_options.resource_limits = ray.data.ExecutionResources.for_limits(
         object_store_memory=sum(pools.most) * _BUFFERED_UNITS * max(unit_bytes, 1 << 20)
     )
     # Long enough to wait for spot machines, and to find a document that hangs.
-    context.execution_no_progress_timeout_s = 3600 + 4 * actors.time_limit(unit_bytes)
+    context.execution_no_progress_timeout_s = 3600 + 4 * actors.time_limit(unit_bytes, slowness)
     context.max_consecutive_actor_init_deaths = 10 * sum(pools.most)  # a node may go while its actors start
     context.raise_original_map_exception = True
     context.enable_progress_bars = False

@@ -4,6 +4,7 @@ import time
 from functools import partial
 
 from morphray.models import store
+from morphray.models.config import ModelConfig
 from morphray.pipeline.corpus import discover
 from morphray.pipeline.job import actors, dataflow, resuming
 from morphray.pipeline.job.config import AnnotateJob
@@ -32,9 +33,10 @@ def annotate_corpus(job: AnnotateJob, started: float) -> Summary:
     if state.pending:
         with ray_session(), dataflow.plain_errors(), progress:
             pools = Pools.for_cluster(job.device, sum(map(dataflow.estimate_units, state.pending)))
-            dataflow.configure(pools, max(task.unit_bytes for task in state.pending))
+            slowness = ModelConfig.load(model).tagger.slowness
+            dataflow.configure(pools, max(task.unit_bytes for task in state.pending), slowness)
             shipped = ShippedModel(model, manifest.recipe.model)
-            context = actors.Context(output.folder.url, manifest.recipe, manifest.layout, shipped)
+            context = actors.Context(output.folder.url, manifest.recipe, manifest.layout, shipped, slowness)
             results = (
                 dataflow.tasks(state)
                 .map_batches(partial(actors.read, options=job.read), **BY_ROW, **pools.readers)

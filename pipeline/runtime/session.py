@@ -23,6 +23,7 @@ from ray.experimental.internal_kv import _internal_kv_put
 from morphray.models.errors import MorphrayError
 from morphray.pipeline.runtime import janitor
 
+_CONNECT_SECONDS = 30
 _LONGEST_TEMP_ROOT = 20
 """Ray's sockets lie some 85 characters below the root, and a socket's path may have 107."""
 
@@ -78,10 +79,14 @@ def _attached(worker_output: bool) -> Iterator[None]:
         raise MorphrayError(
             "RAY_ADDRESS is a URL: use `ray job submit`, or set it to HOST:PORT on a node of the cluster"
         )
-    _init(
-        "cannot join the cluster at RAY_ADDRESS (unset it to run on this machine)",
-        log_to_driver=worker_output,
-    )
+    failure = "cannot join the cluster at RAY_ADDRESS (unset it to run on this machine)"
+    host, _, port = os.environ["RAY_ADDRESS"].rpartition(":")
+    if host:  # Ray would knock in silence for a quarter of an hour
+        try:
+            socket.create_connection((host.strip("[]"), int(port)), _CONNECT_SECONDS).close()
+        except (OSError, ValueError, OverflowError) as error:
+            raise MorphrayError(f"{failure}: {error}") from None
+    _init(failure, log_to_driver=worker_output)
     try:
         yield
     finally:

@@ -11,7 +11,7 @@ import psutil
 
 ROOT = Path(__file__).parents[2]
 RAY = str(Path(sys.executable).with_name("ray"))
-TIMEOUT = 900
+TIMEOUT = 400
 
 
 def guarded_environment(folder):

@@ -9,6 +9,7 @@ from job.processes import annotate_command
 from ray.autoscaler._private.fake_multi_node.node_provider import FAKE_HEAD_NODE_ID
 
 pytestmark = pytest.mark.ray
+LISTS = ["setup_commands", "head_setup_commands", "worker_setup_commands", "cluster_synced_files"]
 
 
 def node_type(max_workers, **resources):
@@ -20,7 +21,8 @@ def test_a_bare_head_gets_cpu_and_gpu_workers(start, tmp_path, tiny_model):
     (tmp_path / "a.jsonl").write_bytes(lines(documents(100)))
     with Cluster(tmp_path) as cluster:
         provider = {
-            "type": "fake_multinode",
+            "type": "external",  # under its own name it needs a file that Ray's wheel lacks
+            "module": "ray.autoscaler._private.fake_multi_node.node_provider.FakeMultiNodeProvider",
             "gcs_address": f"127.0.0.1:{cluster.port}",
             "head_node_id": FAKE_HEAD_NODE_ID,
             "launch_multiple": True,
@@ -30,6 +32,7 @@ def test_a_bare_head_gets_cpu_and_gpu_workers(start, tmp_path, tiny_model):
         }
         types = {"head": node_type(0, CPU=0), "cpu": node_type(1, CPU=1), "gpu": node_type(1, CPU=0, GPU=1)}
         config = {"cluster_name": "test", "max_workers": 2, "provider": provider, "auth": {}}
+        config |= {name: [] for name in LISTS} | {"file_mounts": {}}
         config |= {"head_node_type": "head", "available_node_types": types}
         (tmp_path / "cluster.yaml").write_text(json.dumps(config))
         cluster.node_environment |= {

@@ -86,12 +86,13 @@ def test_a_gpu_node_gets_the_model_pool_and_actors_and_nodes_may_die(cluster, st
     output, gpu_node = tmp_path / "out", cluster.add_node(cpus=0, gpus=1)
     job = start(annotate_command(tmp_path / "a.jsonl", output, tiny_model), env=cluster.environment)
 
+    analysing, *_ = job.until(lambda: [n for n in cluster.nodes if n.named("(Analyse)")], "an analyser")
     job.until(lambda: receipts(output) >= 2, "two parts")
     assert [node for node in cluster.nodes if node.named("TagAndPublish")] == [gpu_node]
     gpu_node.named("TagAndPublish")[0].kill()
     done = receipts(output)
     job.until(lambda: receipts(output) >= done + 5, "more parts")
-    next(node for node in cluster.nodes if node.named("(Analyse)")).kill()
+    analysing.kill()  # and with it the units that it has analysed ahead
     assert not (output / "_SUCCESS").exists()
     cluster.add_node(cpus=1)
 

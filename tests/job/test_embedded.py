@@ -14,6 +14,10 @@ import pyarrow as pa
 import pytest
 from job.corpora import assert_annotated, documents, lines
 from job.processes import annotate_command, guarded_environment, is_alive, receipts, wait_for
+from s3 import free_port
+
+from morphray.models.errors import MorphrayError
+from morphray.pipeline.runtime import ray_session
 
 pytestmark = pytest.mark.ray
 UNSHARE = ["unshare", "--map-root-user", "--net", "--mount"]
@@ -129,6 +133,12 @@ with ray_session(cpus=2):
         total, *hosts = (tmp_path / rank).read_text().split()
         assert (total, {host.removeprefix("::ffff:") for host in hosts}) == ("2.0", {"127.0.0.1"})
     assert (tmp_path / "contacts").read_text() == ""
+
+
+def test_a_cluster_that_is_not_there_is_named_at_once(monkeypatch):
+    monkeypatch.setenv("RAY_ADDRESS", f"127.0.0.1:{free_port()}")
+    with pytest.raises(MorphrayError, match=r"cannot join the cluster.*refused"), ray_session():
+        pass
 
 
 def test_the_guard_refuses_before_anything_is_sent(start, tmp_path):

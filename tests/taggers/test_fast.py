@@ -40,9 +40,9 @@ def plain():
     torch.manual_seed(0)
     words = [Word(form, form, Label("X", form[-1], f"Form={form}")) for form in FORMS]
     untrained = NeuralTagger.untrained(toy.TAGGER, Labelled.from_sentences([words, words]))
-    untrained.network.decoder.tag_vectors.data.normal_(std=8)
+    untrained.network.decoder.tag_vectors.data.normal_(std=4)
     untrained.network.decoder.xpos_by_part.data.normal_()
-    untrained.network.decoder.bias.data.zero_()
+    untrained.network.types.embeddings.weight.data.normal_(std=3)
     return untrained
 
 

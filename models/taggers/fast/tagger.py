@@ -95,7 +95,7 @@ class FastTagger:
             for part in np.array_split(np.arange(len(group)), -(-len(group) // _SENTENCES_AT_ONCE)):
                 at = slice(bounds[part[0]], bounds[part[-1] + 1])
                 states, kept = self._context(shares, types[at], lengths[group[part]]), in_core[at]
-                yield positions[at][kept], states if kept.all() else states[kept]
+                yield positions[at][kept], states if kept.all() else states[torch.from_numpy(kept)]
 
     def _decode(self, states: Tensor) -> tuple[Ints, NDArray[np.float32]]:
         if not self._shortlist:

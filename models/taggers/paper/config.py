@@ -31,3 +31,7 @@ class PaperConfig(Settings):
     decoder_width: PositiveInt = 800
     """The LSTM of `seq`."""
     dropout: Annotated[float, Field(ge=0, lt=1)] = 0.5
+
+    @property
+    def slowness(self) -> int:
+        return 10

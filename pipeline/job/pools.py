@@ -5,11 +5,13 @@ the other. Readers reserve nothing, so they never wait for a CPU that an actor h
 """
 
 import math
+from collections import Counter
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any, NamedTuple, Self
 
 import ray
-from ray._private.state import state
+import yaml
 from ray.data import ActorPoolStrategy, TaskPoolStrategy
 
 from morphray.models.errors import MorphrayError
@@ -31,6 +33,17 @@ class Capacity(NamedTuple):
     @classmethod
     def of(cls, resources: dict[str, Any]) -> Self:
         return cls(int(resources.get("CPU", 0)), int(resources.get("GPU", 0)))
+
+    @classmethod
+    def allowed(cls) -> Self:
+        """What the autoscaler may add up to. Ray has no call for this, but `ray up` leaves it on the head."""
+        path = Path.home() / "ray_bootstrap_config.yaml"
+        config = yaml.safe_load(path.read_bytes()) if path.exists() else {}
+        totals: Counter[str] = Counter()
+        for name, kind in config.get("available_node_types", {}).items():
+            n_nodes = min(kind["max_workers"], config["max_workers"]) + (name == config["head_node_type"])
+            totals.update({resource: n_nodes * amount for resource, amount in kind["resources"].items()})
+        return cls.of(totals)
 
 
 class Sizes(NamedTuple):
@@ -79,8 +92,7 @@ class Pools:
             cpus = max(1, min(now.cpus, int(resources["memory"] // _BYTES_PER_CORE)))
             now = Capacity(cpus, now.gpus if now.gpus and device != "cpu" and _has_cuda() else 0)
             return cls.plan(now, now, device, n_units, elastic=False)
-        allowed = Capacity.of(state.get_max_resources_from_cluster_config() or {})
-        return cls.plan(now, Capacity(*map(max, now, allowed)), device, n_units, elastic=True)
+        return cls.plan(now, Capacity(*map(max, now, Capacity.allowed())), device, n_units, elastic=True)
 
     @property
     def readers(self) -> dict[str, Any]:

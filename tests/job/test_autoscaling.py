@@ -9,6 +9,7 @@ from job.processes import annotate_command
 from ray.autoscaler._private.fake_multi_node.node_provider import FAKE_HEAD_NODE_ID
 
 pytestmark = pytest.mark.ray
+HEAD = "ray.head.default"  # the provider knows it by this name
 LISTS = ["setup_commands", "head_setup_commands", "worker_setup_commands", "cluster_synced_files"]
 
 
@@ -30,11 +31,11 @@ def test_a_bare_head_gets_cpu_and_gpu_workers(start, tmp_path, tiny_model):
             "disable_node_updaters": True,
             "disable_launch_config_check": True,
         }
-        types = {"head": node_type(0, CPU=0), "cpu": node_type(1, CPU=1), "gpu": node_type(1, CPU=0, GPU=1)}
+        types = {HEAD: node_type(0, CPU=0), "cpu": node_type(1, CPU=1), "gpu": node_type(1, CPU=0, GPU=1)}
         config = {"cluster_name": "test", "max_workers": 2, "provider": provider, "auth": {}}
         config |= {name: [] for name in LISTS} | {"file_mounts": {}}
-        config |= {"head_node_type": "head", "available_node_types": types}
-        (tmp_path / "cluster.yaml").write_text(json.dumps(config))
+        config |= {"head_node_type": HEAD, "available_node_types": types}
+        (path := tmp_path / "home/ray_bootstrap_config.yaml").write_text(json.dumps(config))
         cluster.node_environment |= {
             "RAY_FAKE_CLUSTER": "1",
             "RAY_CLOUD_INSTANCE_ID": FAKE_HEAD_NODE_ID,
@@ -42,7 +43,7 @@ def test_a_bare_head_gets_cpu_and_gpu_workers(start, tmp_path, tiny_model):
             "RAY_enable_autoscaler_v2": "1",
             "AUTOSCALER_UPDATE_INTERVAL_S": "1",
         }
-        cluster.start_head("--include-dashboard=false", f"--autoscaling-config={tmp_path}/cluster.yaml")
+        cluster.start_head("--include-dashboard=false", f"--autoscaling-config={path}")
         command = annotate_command(tmp_path / "a.jsonl", tmp_path / "out", tiny_model)
         start(command, env=cluster.environment).ends_with(0)
 

@@ -1,3 +1,5 @@
+import json
+
 import yaml
 from job.processes import ROOT
 from ray.autoscaler._private.util import prepare_config, validate_config
@@ -27,12 +29,14 @@ def test_only_cpu_workers_are_spot_machines():
     assert spot == ["cpu_spot"]
 
 
-def test_the_pools_grow_from_a_bare_head_onto_all_workers():
-    workers = [kind for kind in NODE_TYPES.values() if "max_workers" in kind]
-    assert sum(kind["max_workers"] for kind in workers) == CONFIG["max_workers"]
-    limit = Capacity(
-        *(sum(k["max_workers"] * k["resources"].get(r, 0) for k in workers) for r in ("CPU", "GPU"))
-    )
+def test_the_pools_grow_from_a_bare_head_onto_all_workers(tmp_path, monkeypatch):
+    monkeypatch.setenv("HOME", str(tmp_path))
+    assert Capacity.allowed() == (0, 0)
+    (tmp_path / "ray_bootstrap_config.yaml").write_text(
+        json.dumps(prepare_config(CONFIG))
+    )  # as `ray up` does
+    limit = Capacity.allowed()
+    assert limit == (320, 4)
     pools = Pools.plan(Capacity.of(NODE_TYPES["head"]["resources"]), limit, "auto", 10**5, elastic=True)
     assert pools.first == (1, 1)
     assert pools.most.analysers * pools.cpu["num_cpus"] == limit.cpus

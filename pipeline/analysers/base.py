@@ -35,11 +35,11 @@ class FormAnalyser(ABC):
         """The analyses of a normalised form, the likeliest first."""
 
     def __call__(self, batch: Batch) -> Batch:
-        stored, analysed = self._stored.get, self._packed
-        packed = [
-            stored(form) or (analysed(form) if len(form) <= LONGEST_FORM else "")
-            for form in batch.forms.to_pylist()
-        ]
+        forms = batch.forms.to_pylist()
+        packed = [self._stored.get(form, "") for form in forms]
+        others = [i for i, found in enumerate(packed) if not found and len(forms[i]) <= LONGEST_FORM]
+        for i in sorted(others, key=forms.__getitem__):  # neighbours share pages of the dictionary
+            packed[i] = self._packed(forms[i])
         return replace(batch, analyses=unpack(packed))
 
 

@@ -16,7 +16,7 @@ from morphray.models.errors import MorphrayError
 
 T = TypeVar("T")
 _STARTUP_SECONDS = 1200
-_ONE_HEAP = {
+ONE_HEAP = {
     "MALLOC_MMAP_THRESHOLD_": str(1 << 28),
     "MALLOC_TRIM_THRESHOLD_": str(1 << 28),
     "ARROW_DEFAULT_MEMORY_POOL": "system",
@@ -61,7 +61,7 @@ class Isolated(Generic[T]):
                 command,
                 pass_fds=[theirs.fileno()],
                 stdin=subprocess.DEVNULL,
-                env=_ONE_HEAP | dict(os.environ),
+                env=ONE_HEAP | dict(os.environ),
             )
         self._pipe.send(self._build)
         self._ready = False

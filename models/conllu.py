@@ -4,9 +4,8 @@ import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 
-import fsspec
-
 from morphray.models.errors import MorphrayError
+from morphray.models.files import open_text
 
 ID, FORM, LEMMA, UPOS, XPOS, FEATS, HEAD, DEPREL, DEPS, MISC = range(10)
 _ID = re.compile(r"[0-9]+([-.][0-9]+)?")
@@ -84,10 +83,5 @@ def read(url: str) -> Iterator[Sentence]:
 
 def read_blocks(url: str) -> Iterator[Sentence]:
     """The same, with the blocks that have no words."""
-    try:
-        with fsspec.open(url, "rt", encoding="utf-8-sig", compression="infer", expand=False) as lines:
-            yield from parse(lines, url)
-    except UnicodeDecodeError:
-        raise MorphrayError(f"{url} is not UTF-8, as CoNLL-U must be") from None
-    except (OSError, EOFError) as error:
-        raise MorphrayError(f"cannot read {url}: {error}") from None
+    with open_text(url) as lines:
+        yield from parse(lines, url)

@@ -8,9 +8,11 @@ from pathlib import Path
 
 import fsspec
 from fsspec.implementations.local import LocalFileSystem
+from marisa_trie import Trie
 
-from morphray.models.config import CARD_FILE, CONFIG_FILE, OPTIONAL_FILES, ModelConfig
+from morphray.models.config import CARD_FILE, CONFIG_FILE, OPTIONAL_FILES, SEEN_FILE, ModelConfig
 from morphray.models.errors import MorphrayError
+from morphray.models.files import reaching
 
 SHIPPED = Path(__file__).parent / "shipped"
 
@@ -33,22 +35,32 @@ def fingerprint(folder: Path) -> str:
     return digest.hexdigest()
 
 
+def seen_forms(folder: Path) -> Trie:
+    """The forms of the model's gold training data."""
+    try:
+        return Trie().load(str(folder / SEEN_FILE))
+    except (OSError, RuntimeError):
+        raise MorphrayError(f"the model in {folder} is incomplete or damaged: no valid {SEEN_FILE}") from None
+
+
 def exists(url: str) -> bool:
-    fs, root = fsspec.url_to_fs(url)
-    fs.invalidate_cache()
-    return bool(fs.exists(f"{root}/{CONFIG_FILE}"))
+    with reaching(url):
+        fs, root = fsspec.url_to_fs(url)
+        fs.invalidate_cache()
+        return bool(fs.exists(f"{root}/{CONFIG_FILE}"))
 
 
 def publish(folder: Path, url: str) -> None:
     """Copy a model to `url`. Its config goes last, so that an interrupted copy is never taken for a model."""
-    fs, root = fsspec.url_to_fs(url)
-    fs.invalidate_cache()
-    for name in (CONFIG_FILE, *OPTIONAL_FILES):
-        if fs.exists(f"{root}/{name}"):
-            fs.rm_file(f"{root}/{name}")
-    fs.makedirs(root, exist_ok=True)
-    for path in sorted(folder.iterdir(), key=lambda path: path.name == CONFIG_FILE):
-        fs.put_file(str(path), f"{root}/{path.name}")
+    with reaching(url, "write"):
+        fs, root = fsspec.url_to_fs(url)
+        fs.invalidate_cache()
+        for name in (CONFIG_FILE, *OPTIONAL_FILES):
+            if fs.exists(f"{root}/{name}"):
+                fs.rm_file(f"{root}/{name}")
+        fs.makedirs(root, exist_ok=True)
+        for path in sorted(folder.iterdir(), key=lambda path: path.name == CONFIG_FILE):
+            fs.put_file(str(path), f"{root}/{path.name}")
 
 
 def _shipped(lang: str) -> Path:
@@ -59,16 +71,14 @@ def _shipped(lang: str) -> Path:
 
 
 def _fetch(url: str) -> Path:
-    try:
+    with reaching(url):
         fs, root = fsspec.url_to_fs(url)
         if isinstance(fs, LocalFileSystem):
             return Path(root)
         if not exists(url):
-            raise MorphrayError(f"{root} is not a morphray model: it lacks a {CONFIG_FILE}")
+            raise MorphrayError(f"{url} is not a morphray model: it lacks a {CONFIG_FILE}")
         folder = Path(tempfile.mkdtemp(prefix="morphray-model-"))
         atexit.register(shutil.rmtree, folder, ignore_errors=True)
         for path in fs.find(root, maxdepth=1):
             fs.get_file(path, str(folder / Path(path).name))
-    except (OSError, ValueError, ImportError) as error:
-        raise MorphrayError(f"cannot fetch the model: {error}") from None
     return folder

@@ -3,11 +3,9 @@
 import time
 from pathlib import Path
 
-import marisa_trie
 import torch
 
-from morphray.models import conllu
-from morphray.models.config import SEEN_FILE
+from morphray.models import conllu, store
 from morphray.models.errors import MorphrayError
 from morphray.models.hyphens import join_hyphens
 from morphray.models.labels import Labelled
@@ -26,7 +24,7 @@ def evaluate_words(gold_url: str, folder: Path, rule: FileRule, upos: str | None
     model = Model.load(folder)
     gold = Hints(model.config.analyser, folder).labelled(_read(gold_url, rule))
     annotation = model.annotate(gold.batch)
-    seen = marisa_trie.Trie().mmap(str(folder / SEEN_FILE))
+    seen = store.seen_forms(folder)
     return score(gold, annotation.tagging, annotation.lemmas, model.config.lemmatizer.marks, seen, upos)
 
 

@@ -3,9 +3,8 @@
 from importlib.resources import files
 from typing import TypeVar
 
-import fsspec
-
 from morphray.models.errors import MorphrayError
+from morphray.models.files import open_text
 from morphray.models.settings import Settings
 
 S = TypeVar("S", bound=Settings)
@@ -16,8 +15,8 @@ def load_config(kind: type[S], folder: str, name_or_url: str) -> S:
     shipped = (files("morphray.configs") / folder).iterdir()
     packaged = {file.name.removesuffix(".yaml"): file for file in shipped}
     try:
-        with fsspec.open(str(packaged.get(name_or_url, name_or_url)), expand=False) as file:
-            return kind.from_yaml(file.read(), name_or_url)
-    except OSError:
-        names = ", ".join(sorted(packaged))
-        raise MorphrayError(f"cannot read {name_or_url}: give a YAML file or one of {names}") from None
+        with open_text(str(packaged.get(name_or_url, name_or_url))) as file:
+            content = file.read()
+    except MorphrayError as error:
+        raise MorphrayError(f"{error}; give a YAML file or one of {', '.join(sorted(packaged))}") from None
+    return kind.from_yaml(content.encode(), name_or_url)

@@ -12,13 +12,14 @@ A bad document becomes a `Reject`. A bad file, column or option raises `Morphray
 raises its subclass `SourceUnavailableError`, after which the same call may be tried again.
 """
 
+from morphray.models.files import SourceUnavailableError
 from morphray.pipeline.corpus.discovery import Listing, Skipped, discover
 from morphray.pipeline.corpus.layout import Layout, infer_layout
 from morphray.pipeline.corpus.options import Format, ReadOptions
 from morphray.pipeline.corpus.parsing import Parsed, parse
 from morphray.pipeline.corpus.plan import Plan, Task
 from morphray.pipeline.corpus.rejects import Reject
-from morphray.pipeline.corpus.sources import Source, SourceUnavailableError
+from morphray.pipeline.corpus.sources import Source
 from morphray.pipeline.corpus.units import Unit, read_units
 
 __all__ = [

@@ -5,23 +5,18 @@ import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from datetime import datetime
+from pathlib import PurePosixPath
 from typing import Any, NamedTuple, get_args
 
 from fsspec.utils import glob_translate
 
 from morphray.models.errors import MorphrayError
+from morphray.models.files import compression_of, reaching
 from morphray.models.settings import Settings
 from morphray.pipeline.corpus.locations import Location, identity
 from morphray.pipeline.corpus.options import Format, ReadOptions
-from morphray.pipeline.corpus.sources import Compression, Source, reaching
+from morphray.pipeline.corpus.sources import Source
 
-_COMPRESSIONS: dict[str, Compression] = {
-    "gz": "gzip",
-    "bz2": "bz2",
-    "xz": "xz",
-    "zst": "zstd",
-    "zstd": "zstd",
-}
 _FORMATS: dict[str, Format] = {
     **dict.fromkeys(["parquet", "pq"], "parquet"),
     **dict.fromkeys(["arrow", "arrows", "feather", "ipc"], "arrow"),
@@ -142,9 +137,8 @@ class _Walk:
 def _describe(url: str, info: Info, options: ReadOptions) -> Source | Skipped:
     if re.search("[\ud800-\udfff]", url):
         raise MorphrayError(f"the name {os.fsencode(url)!r} is not UTF-8: rename the file")
-    suffixes = url.rpartition("/")[2].lower().split(".")[1:]
-    compression = _COMPRESSIONS[suffixes.pop()] if suffixes and suffixes[-1] in _COMPRESSIONS else None
-    format_ = options.format or _FORMATS.get(suffixes[-1] if suffixes else "")
+    name, compression = PurePosixPath(url.lower()), compression_of(url)
+    format_ = options.format or _FORMATS.get(PurePosixPath(name.stem if compression else name).suffix[1:])
     if info["type"] != "file" or info["size"] is None:
         return Skipped(url=url, reason="not a regular file of known size")
     if format_ is None:

@@ -1,17 +1,15 @@
 """An input file, and its bytes as they are stored."""
 
 import io
-from collections.abc import Iterator
-from contextlib import contextmanager
-from typing import BinaryIO, Literal
+from typing import BinaryIO
 
 import fsspec
 
 from morphray.models.errors import MorphrayError
+from morphray.models.files import Compression, reaching
 from morphray.models.settings import Settings
 from morphray.pipeline.corpus.options import MIB, Format
 
-Compression = Literal["gzip", "bz2", "xz", "zstd"]
 BLOCK_BYTES = 4 * MIB
 
 
@@ -29,25 +27,6 @@ class Source(Settings):
     @property
     def is_table(self) -> bool:
         return self.format in ("parquet", "arrow")
-
-
-class SourceUnavailableError(MorphrayError):
-    """The storage failed, which says nothing about the file: another try may succeed."""
-
-
-@contextmanager
-def reaching(url: str) -> Iterator[None]:
-    """Tell the storage's failures from the user's mistakes."""
-    try:
-        yield
-    except MorphrayError:
-        raise
-    except FileNotFoundError:
-        raise MorphrayError(f"{url} does not exist") from None
-    except PermissionError as error:
-        raise MorphrayError(f"no permission to read {url}: {error}") from None
-    except Exception as error:  # each storage client has exceptions of its own
-        raise SourceUnavailableError(f"cannot read {url}: {str(error) or type(error).__name__}") from error
 
 
 class StoredFile(io.RawIOBase):

@@ -9,19 +9,20 @@ import uuid
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import AbstractContextManager, contextmanager, nullcontext
 from functools import partial
-from pathlib import Path, PurePosixPath
+from pathlib import Path
 from typing import Any, BinaryIO
 
 import pyarrow as pa
 
 from morphray.models.errors import MorphrayError
+from morphray.models.files import Compression, compression_of
 from morphray.pipeline.corpus.locations import Location, identity
 
-_PACKERS: dict[str, Callable[[BinaryIO], AbstractContextManager[Any]]] = {
-    ".gz": lambda file: gzip.GzipFile("", "wb", compresslevel=6, fileobj=file, mtime=0),
-    ".bz2": partial(bz2.BZ2File, mode="wb"),
-    ".xz": partial(lzma.LZMAFile, mode="wb"),
-    ".zst": lambda file: pa.CompressedOutputStream(file, "zstd"),
+_PACKERS: dict[Compression | None, Callable[[BinaryIO], AbstractContextManager[Any]]] = {
+    "gzip": lambda file: gzip.GzipFile("", "wb", compresslevel=6, fileobj=file, mtime=0),
+    "bz2": partial(bz2.BZ2File, mode="wb"),
+    "xz": partial(lzma.LZMAFile, mode="wb"),
+    "zstd": lambda file: pa.CompressedOutputStream(file, "zstd"),
 }
 
 
@@ -51,7 +52,7 @@ def refuse_inside(url: str, folder: str) -> None:
 def write_file(chunks: Iterable[bytes], url: str) -> None:
     """Compressed according to the extension."""
     location = Location.of(url)
-    pack = _PACKERS.get(PurePosixPath(location.path).suffix.lower(), nullcontext)
+    pack = _PACKERS.get(compression_of(location.path), nullcontext)
     try:
         with (
             _remote(location) if location.prefix else _local(Path(location.path)) as file,

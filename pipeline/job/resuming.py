@@ -6,9 +6,9 @@ from functools import partial
 from importlib.metadata import version
 
 from morphray.models.errors import MorphrayError
+from morphray.models.files import reaching
 from morphray.pipeline.corpus import Plan, Source, Task, infer_layout
 from morphray.pipeline.corpus.locations import Location
-from morphray.pipeline.corpus.sources import reaching
 from morphray.pipeline.job import manifest as manifests
 from morphray.pipeline.job.config import AnnotateJob
 from morphray.pipeline.job.manifest import MANIFEST, Manifest, Recipe

@@ -7,14 +7,12 @@ from datetime import timedelta
 from typing import Any
 
 import jinja2
-import marisa_trie
 import pyarrow as pa
 import pyarrow.compute as pc
 from markupsafe import Markup
 from rich.filesize import decimal
 
 from morphray.models import store
-from morphray.models.config import SEEN_FILE
 from morphray.models.tags import parse_feats
 from morphray.pipeline.export.destination import refuse_inside, write_file
 from morphray.pipeline.export.metadata import single_spaced
@@ -40,7 +38,7 @@ def write_report(results: Results, url: str, model: str | None) -> None:
 def render(results: Results, model: str | None) -> str:
     lang = results.recipe.lang
     folder = store.locate(lang, model) if model or (store.SHIPPED / lang).exists() else None
-    survey = Survey(results, marisa_trie.Trie().load(str(folder / SEEN_FILE)) if folder else None)
+    survey = Survey(results, store.seen_forms(folder) if folder else None)
     lemmas, tags = survey.lemmas.table(), survey.tags.table().to_pylist()
     upos: Counter[str] = Counter()
     features: defaultdict[str, Counter[str]] = defaultdict(Counter)

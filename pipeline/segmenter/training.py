@@ -6,7 +6,6 @@ from itertools import islice
 from pathlib import Path
 from typing import Annotated
 
-import fsspec
 import numpy as np
 import pyarrow as pa
 import torch
@@ -15,6 +14,7 @@ from numpy.typing import NDArray
 
 from morphray.models import conllu
 from morphray.models.batch import bounds_of
+from morphray.models.files import open_text
 from morphray.pipeline.languages import load_language
 from morphray.pipeline.segmenter import kinds as k
 from morphray.pipeline.segmenter.context import has
@@ -68,7 +68,7 @@ def train(rules: Rules, sentences: Sequence[str], casing: NDArray[np.uint8]) -> 
 
 
 def _documents(url: str) -> Iterator[str]:
-    with fsspec.open(url, "rt", encoding="utf-8", compression="infer") as lines:
+    with open_text(url) as lines:
         yield from (json.loads(line)["text"] for line in lines)
 
 

@@ -12,6 +12,7 @@ import fsspec
 from morphray.models import conllu
 from morphray.models.categories import categorise, load_categories
 from morphray.models.errors import MorphrayError
+from morphray.models.files import open_text, reaching
 from morphray.models.tags import format_feats
 from morphray.pipeline.treebanks.formats import READERS, Format, Reading, Token
 
@@ -73,22 +74,16 @@ def convert(urls: Sequence[str], kind: Format, output: str, seed: int = 1) -> Su
     for part, chosen in zip(
         PARTS, (order[2 * tenth :], order[:tenth], order[tenth : 2 * tenth]), strict=True
     ):
-        with fsspec.open(f"{output}/{part}.conllu", "wt", encoding="utf-8", expand=False) as file:
+        url = f"{output}/{part}.conllu"
+        with reaching(url, "write"), fsspec.open(url, "wt", encoding="utf-8", expand=False) as file:
             file.writelines(blocks[forms] for forms in chosen)
         summary.words[part] = sum(map(len, chosen))
     return summary
 
 
 def _read(url: str, kind: Format) -> Iterator[list[Token]]:
-    try:
-        with fsspec.open(url, "rt", encoding="utf-8-sig", compression="infer", expand=False) as lines:
-            yield from READERS[kind](
-                (_ENTITY.sub(lambda m: html.unescape(m[0]), line) for line in lines), url
-            )
-    except UnicodeDecodeError:
-        raise MorphrayError(f"{url} is not UTF-8: convert it with iconv") from None
-    except (OSError, EOFError) as error:
-        raise MorphrayError(f"cannot read {url}: {error}") from None
+    with open_text(url) as lines:
+        yield from READERS[kind]((_ENTITY.sub(lambda m: html.unescape(m[0]), line) for line in lines), url)
 
 
 def _rows(sentence: list[Token], features: Features) -> Iterator[list[str]]:

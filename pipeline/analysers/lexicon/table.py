@@ -6,9 +6,8 @@ from functools import cache
 from pathlib import Path
 from re import Pattern
 
-import fsspec
-
 from morphray.models.errors import MorphrayError
+from morphray.models.files import open_text
 from morphray.pipeline.analysers.lexicon.rules import Rules
 from morphray.pipeline.analysers.lexicon.store import shared_start, write_store
 
@@ -56,17 +55,10 @@ def _with_own_lemmas(pairs: dict[tuple[str, str], str], citation: Pattern[str]) 
 
 
 def _rows(url: str) -> Iterator[list[str]]:
-    try:
-        with fsspec.open(url, "rt", encoding="utf-8-sig", compression="infer", expand=False) as lines:
-            for number, line in enumerate(lines, 1):
-                row = [cell.strip() for cell in unicodedata.normalize("NFC", line).split("\t")]
-                if len(row) == 3 and all(row):
-                    yield row
-                elif any(row):
-                    raise MorphrayError(
-                        f"{url}, line {number}: expected a form, a lemma and tags, split by tabs"
-                    )
-    except UnicodeDecodeError:
-        raise MorphrayError(f"{url} is not UTF-8: convert it") from None
-    except (OSError, EOFError) as error:
-        raise MorphrayError(f"cannot read {url}: {error}") from None
+    with open_text(url) as lines:
+        for number, line in enumerate(lines, 1):
+            row = [cell.strip() for cell in unicodedata.normalize("NFC", line).split("\t")]
+            if len(row) == 3 and all(row):
+                yield row
+            elif any(row):
+                raise MorphrayError(f"{url}, line {number}: expected a form, a lemma and tags, split by tabs")

@@ -1,0 +1,49 @@
+import bz2
+import gzip
+import lzma
+
+import pyarrow as pa
+import pytest
+
+from morphray.models import conllu, store
+from morphray.models.errors import MorphrayError
+from morphray.models.files import open_text
+from morphray.pipeline.export.destination import write_file
+
+TEXT = "".join(f"{n} öö\n" for n in range(5000))
+PACKERS = {
+    "gz": gzip.compress,
+    "bz2": bz2.compress,
+    "xz": lzma.compress,
+    "zst": lambda data: pa.compress(data, "zstd", asbytes=True),
+}
+
+
+@pytest.mark.parametrize("extension", ["txt", "zstd", "GZ", *PACKERS])
+def test_what_is_written_by_extension_is_read_by_it(tmp_path, extension):
+    url = str(tmp_path / f"a.{extension}")
+    write_file([TEXT.encode("utf-8-sig")], url)
+    with open_text(url) as lines:
+        assert "".join(lines) == TEXT
+
+
+@pytest.mark.parametrize("extension", PACKERS)
+@pytest.mark.parametrize("damage", [lambda data: data[:-99], lambda data: data[:20] + bytes(99) + data[20:]])
+def test_a_damaged_file_is_named(tmp_path, extension, damage):
+    path = tmp_path / f"a.{extension}"
+    path.write_bytes(damage(PACKERS[extension](TEXT.encode())))
+    with pytest.raises(MorphrayError, match=path.name), open_text(str(path)) as lines:
+        list(lines)
+
+
+@pytest.mark.parametrize(
+    "use", [lambda url: list(conllu.read(url)), lambda url: store.locate("nl", url), store.exists]
+)
+def test_a_storage_that_cannot_be_reached_is_named(use):
+    with pytest.raises(MorphrayError, match=r"^cannot read foo://b/x: .*foo$"):
+        use("foo://b/x")
+
+
+def test_a_model_without_its_seen_forms_is_incomplete(tmp_path):
+    with pytest.raises(MorphrayError, match=r"seen\.marisa"):
+        store.seen_forms(tmp_path)

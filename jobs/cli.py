@@ -15,10 +15,11 @@ from morphray.jobs.jackknife import jackknife
 from morphray.jobs.lexicon import lexicon
 from morphray.jobs.report import report
 from morphray.jobs.tag import tag
+from morphray.jobs.thesis import thesis
 from morphray.jobs.train import train
 
 app = new_app()
-for job in (annotate, export, report, tag, train, evaluate, jackknife, lexicon, grid, convert):
+for job in (annotate, export, report, tag, train, evaluate, jackknife, lexicon, grid, thesis, convert):
     app.command(cls=Command)(job)
 
 

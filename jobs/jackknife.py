@@ -8,7 +8,9 @@ from morphray.jobs.command import Lang, LexiconUrl, WorkUrl, run
 
 
 def jackknife(
-    treebank: Annotated[str, typer.Argument(metavar="FILE", help="A CoNLL-U file.")],
+    treebanks: Annotated[
+        list[str], typer.Argument(metavar="FILE...", help="CoNLL-U. Several files count as one, in order.")
+    ],
     output: Annotated[str, typer.Option(metavar="FILE", help="CoNLL-U, or Parquet if it ends in .parquet.")],
     lang: Lang,
     folds: Annotated[int, typer.Option(min=2, help="How many parts, and so how many taggers.")] = 5,
@@ -25,13 +27,15 @@ def jackknife(
     from morphray.jobs.tables import show_scores
     from morphray.models.errors import MorphrayError
     from morphray.pipeline.jackknife import run as job
+    from morphray.pipeline.languages import load_language
     from morphray.pipeline.training.recipe import Recipe
 
+    load_language(lang)
     recipe = Recipe.load(config or lang)
     if recipe.lang != lang:
         raise MorphrayError(f"the recipe is for {recipe.lang!r}, not {lang!r}")
     scores = job.jackknife(
-        job.JackknifeJob(treebank, output, recipe, folds, work or f"{output}.work", lexicon)
+        job.JackknifeJob(treebanks, output, recipe, folds, work or f"{output}.work", lexicon)
     )
     show_scores({str(number): of_fold for number, of_fold in enumerate(scores, 1)}, "Fold, %")
 

@@ -33,6 +33,10 @@ def train(
     vectors: Annotated[
         str | None, typer.Option(metavar="FILE", help="A fastText .vec file, for the tagging paper's models.")
     ] = None,
+    tagger: Annotated[
+        str | None,
+        typer.Option(metavar="MODEL", help="Keep this model's tagger, and train only a lemmatizer."),
+    ] = None,
     work: WorkUrl = None,
     overwrite: Annotated[
         bool, typer.Option("--overwrite", help="Replace a model in the output folder.")
@@ -44,9 +48,10 @@ def train(
     """
     from morphray.jobs.tables import show_scores
     from morphray.pipeline.training import job
+    from morphray.pipeline.training.config import TrainJob
     from morphray.pipeline.training.recipe import Recipe
 
-    settings = job.TrainJob(
+    settings = TrainJob(
         recipe=Recipe.load(recipe),
         train=files,
         dev=dev,
@@ -56,6 +61,7 @@ def train(
         lexicon=lexicon,
         wordlist=wordlist,
         vectors=vectors,
+        tagger=tagger,
         n_workers=workers,
         overwrite=overwrite,
     )

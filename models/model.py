@@ -37,8 +37,8 @@ class Model:
         config = ModelConfig.load(folder)
         try:
             tagger = fastest(NeuralTagger.load(config.tagger, folder, device), folder)
-            return cls(config, tagger, Fit.load(folder), Cascade.load(config.lemmatizer, folder))
-        except (OSError, ValueError, SafetensorError) as error:
+            return cls(config, tagger, Fit.load(folder), Cascade.load(config.lemmatizer, folder, device))
+        except (OSError, ValueError, RuntimeError, SafetensorError) as error:
             raise MorphrayError(f"the model in {folder} is incomplete or damaged: {error}") from None
 
     def save(self, folder: Path) -> None:

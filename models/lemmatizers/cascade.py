@@ -17,6 +17,9 @@ from morphray.models.lemmatizers.casing import Caser
 from morphray.models.lemmatizers.choosing import Chooser
 from morphray.models.lemmatizers.config import CascadeConfig
 from morphray.models.lemmatizers.gold import Gold
+from morphray.models.lemmatizers.guessers.base import Guesser
+from morphray.models.lemmatizers.guessers.kinds import load_guesser, train_guesser
+from morphray.models.lemmatizers.guessing import Guessing, solved
 from morphray.models.lemmatizers.hashing import Text
 from morphray.models.lemmatizers.marking import Marker
 from morphray.models.lemmatizers.particles import Attacher, Sentences
@@ -39,8 +42,11 @@ class Steps:
 class Cascade:
     """It keeps nothing between calls, and a word's lemma depends on its own sentence alone."""
 
-    def __init__(self, config: CascadeConfig, steps: Steps, wordlist: Wordlist) -> None:
+    def __init__(
+        self, config: CascadeConfig, steps: Steps, wordlist: Wordlist, guesser: Guesser | None
+    ) -> None:
         self._config, self._steps, self._known = config, steps, Known(steps.vocabulary, wordlist)
+        self._guessing = Guessing(config.guessing, guesser, wordlist) if config.guessing and guesser else None
 
     @classmethod
     def train(
@@ -57,15 +63,17 @@ class Cascade:
             Marker.train(gold, folds),
             Attacher.train(gold, folds, sentences, queries.tagged(config.separable)),
         )
-        return cls(config, steps, listed)
+        guesser = train_guesser(config.guessing.guesser, solved(gold), listed) if config.guessing else None
+        return cls(config, steps, listed, guesser)
 
     def lemmatize(self, readings: Readings, fitting: Ints) -> Lemmas:
         config, steps, known = self._config, self._steps, self._known
         queries, words = Queries.of(readings, fitting, config.marks)
         inflected = queries.take(np.flatnonzero(queries.inflects))
-        lower = Text(steps.chooser(inflected, known, config.infixes))
+        lower = Text(self._choose(inflected))
         plain = steps.caser(inflected, lower, known)
         marked = steps.marker(inflected, plain, lower.hashes, known) if config.marks else plain
+        plain = _with_hyphens_after_numbers(inflected, plain)
         plain, marked = (
             pc.replace_with_mask(queries.forms, queries.inflects, new) for new in (plain, marked)
         )
@@ -73,6 +81,12 @@ class Cascade:
         if not config.separable:
             return lemmas
         return self._attach(lemmas, Sentences(queries, words, readings.batch.bounds))
+
+    def _choose(self, queries: Queries) -> pa.StringArray:
+        if self._guessing and self._guessing.config.alone:
+            return self._guessing.alone(queries)
+        ranked, is_new = self._steps.chooser(queries, self._known, self._config.infixes)
+        return self._guessing.after(queries, ranked, is_new) if self._guessing else ranked.best()
 
     def _attach(self, lemmas: Lemmas, text: Sentences) -> Lemmas:
         queries, words = text.queries, lemmas.words.copy()
@@ -89,7 +103,18 @@ class Cascade:
     def save(self, folder: Path) -> None:
         storing.save(self._steps, folder / _STEPS)
         self._known.wordlist.save(folder / _WORDLIST)
+        if self._guessing:
+            self._guessing.guesser.save(folder)
 
     @classmethod
-    def load(cls, config: CascadeConfig, folder: Path) -> Self:
-        return cls(config, storing.load(Steps, folder / _STEPS), Wordlist.load(folder / _WORDLIST))
+    def load(cls, config: CascadeConfig, folder: Path, device: str = "cpu") -> Self:
+        guesser = load_guesser(config.guessing.guesser, folder, device) if config.guessing else None
+        return cls(config, storing.load(Steps, folder / _STEPS), Wordlist.load(folder / _WORDLIST), guesser)
+
+
+def _with_hyphens_after_numbers(queries: Queries, plain: pa.StringArray) -> pa.StringArray:
+    """`5-aastase` has the marked lemma `5_aastane`, but people search for `5-aastane`."""
+    hyphenated = queries.lower.bytes[queries.lower.starts] <= ord("9")
+    hyphenated[hyphenated] = pc.match_substring_regex(queries.forms.filter(hyphenated), r"^[\d,.]+-\pL")
+    mended = pc.replace_substring_regex(plain.filter(hyphenated), r"^([\d,.]*\d)(\pL)", r"\1-\2")
+    return pc.replace_with_mask(plain, hyphenated, mended)

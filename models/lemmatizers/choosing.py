@@ -5,16 +5,16 @@ from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
-import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from morphray.models.batch import Ints
 from morphray.models.lemmatizers.gold import Gold
+from morphray.models.lemmatizers.guessers.base import Guesses
 from morphray.models.lemmatizers.hashing import Text, hashes, paired
 from morphray.models.lemmatizers.proposing import Candidates, Examples, Proposer
 from morphray.models.lemmatizers.queries import FITTING, Queries
-from morphray.models.lemmatizers.ranker import Choices, Column, Lesson, Ranker, magnitude
+from morphray.models.lemmatizers.ranker import Choices, Column, Lesson, Ranker, log_softmax, magnitude
 from morphray.models.lemmatizers.vocabulary import ENDING, Known
 
 _SETTLED = 3
@@ -39,9 +39,14 @@ class Chooser:
             lessons.append(Lesson(_describe(candidates, queries, known), right, inside[rows]))
         return cls(Proposer.train(gold.queries, examples, gold.counts()), Ranker.train(lessons))
 
-    def __call__(self, queries: Queries, known: Known, infixes: Mapping[str, str]) -> pa.StringArray:
+    def __call__(
+        self, queries: Queries, known: Known, infixes: Mapping[str, str]
+    ) -> tuple[Guesses, NDArray[np.bool_]]:
+        """Every candidate with its probability, and the queries whose forms memory has nothing on."""
         candidates = self.proposer(queries, infixes)
-        return candidates.lemmas.take(self.ranker.best(_describe(candidates, queries, known)))
+        groups, scores = candidates.groups, self.ranker.scores(_describe(candidates, queries, known))
+        is_new = np.bincount(groups, candidates.seen[-1], len(queries)) == 0
+        return Guesses(groups, candidates.lemmas, log_softmax(scores, groups)), is_new
 
 
 def _describe(candidates: Candidates, queries: Queries, known: Known) -> Choices:

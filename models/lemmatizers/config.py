@@ -2,9 +2,21 @@
 
 from typing import Annotated, Literal
 
-from pydantic import Field
+from pydantic import Field, PositiveFloat
 
+from morphray.models.lemmatizers.guessers.config import AnyGuesserConfig, Reranking
 from morphray.models.settings import Settings
+
+
+class GuessingConfig(Settings):
+    guesser: AnyGuesserConfig
+    reranking: Reranking = Reranking()
+    alone: bool = False
+    """It gives every word's lemma. Capitals, marks and particles are still added as usual."""
+    below: Annotated[float, Field(gt=0, le=1)] = 0.8
+    """Otherwise it is asked about a new form whose likeliest lemma has less than this probability."""
+    weight: PositiveFloat = 1
+    """How much its log probabilities then count."""
 
 
 class CascadeConfig(Settings):
@@ -20,3 +32,4 @@ class CascadeConfig(Settings):
     """The UPOS whose lemmas include a particle even where it stands apart: `liep ... af`, `af_lopen`."""
     doubted: tuple[str, ...] = ()
     """The UPOS whose lemmas in training are less to be trusted than the analyser's."""
+    guessing: GuessingConfig | None = None

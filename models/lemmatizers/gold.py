@@ -66,7 +66,7 @@ class Gold:
             for query, lemma, marked in counts
             if lemma and queries.inflects[query] and _is_lemma(lemma, forms[query])
         ]
-        lemmas = [_read(config, forms[q], lemma, marked, separable[q]) for q, lemma, marked in usable]
+        lemmas = [read_lemma(config, forms[q], lemma, marked, separable[q]) for q, lemma, marked in usable]
         examples = queries.take(np.array([query for query, _, _ in usable], np.int64))
         plain = pa.array([lemma.plain for lemma in lemmas], pa.string())
         doubted = doubtful(examples, plain, np.array([counts[key] for key in usable], np.int64))
@@ -99,7 +99,7 @@ def _is_lemma(lemma: str, form: str) -> bool:
     return is_word or lemma == form
 
 
-def _read(config: CascadeConfig, form: str, lemma: str, has_marks: bool, separable: bool) -> Lemma:
+def read_lemma(config: CascadeConfig, form: str, lemma: str, has_marks: bool, separable: bool) -> Lemma:
     lemma, form = unicodedata.normalize("NFC", lemma), form.lower()
     marks = "".join(mark for mark in config.marks if has_marks and mark not in form)
     pieces = split_marks(lemma, marks)

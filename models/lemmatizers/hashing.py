@@ -36,6 +36,9 @@ class Text:
         sums, shifts = self._sums
         return (sums.take(ends) - sums.take(starts)) * shifts.take(starts)
 
+    def beginnings(self, length: int) -> Hashes:
+        return self.spans(self.starts, np.minimum(self.starts + length, self.ends))
+
     def endings(self, length: int) -> Hashes:
         """The hash of each string's last bytes."""
         return self.spans(np.maximum(self.ends - length, self.starts), self.ends)

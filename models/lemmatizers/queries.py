@@ -1,6 +1,6 @@
 """What the cascade knows of the words that it lemmatizes."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Self
@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 from morphray.models.batch import Ints, bounds_of, ranges
 from morphray.models.lemmatizers.hashing import Hashes, Text, hashes
 from morphray.models.lemmatizers.marks import ADDRESS
-from morphray.models.tags import Readings
+from morphray.models.tags import Readings, Tag
 
 LONGEST_WORD = 100
 """In bytes. A longer form is its own lemma."""
@@ -69,6 +69,8 @@ class Queries:
     n_analyses: Ints
     fitting: Ints
     offers: Offers
+    tagset: Mapping[int, Tag]
+    """By the codes in `tags`."""
 
     @classmethod
     def of(cls, readings: Readings, fitting: Ints, marks: str) -> tuple[Self, Ints]:
@@ -91,17 +93,19 @@ class Queries:
         firsts = bounds_of(counts)
         counts[_holding(text, marks)] = 0  # there is no telling the analyser's marks from the form's own
         types, tags = readings.types[kept], readings.tags[kept]
+        codes_of_tags = [_code("\t".join(tag)) for tag in readings.tagset]
         queries = cls(
             batch.forms.take(types),
             shapes[types],
             opening.astype(bool),
             inflects[types],
-            np.array([_code("\t".join(tag)) for tag in readings.tagset], np.uint32)[tags],
+            np.array(codes_of_tags, np.uint32)[tags],
             np.array([_code(tag.upos) for tag in readings.tagset], np.uint32)[tags],
             firsts[types],
             counts[types],
             np.where(counts[types] > 0, fitting[kept], -1),
             Offers.of(batch.analyses.flatten(), marks),
+            dict(zip(codes_of_tags, readings.tagset, strict=True)),
         )
         return queries, (np.cumsum(used) - 1)[codes]
 
@@ -109,8 +113,8 @@ class Queries:
         return len(self.forms)
 
     def take(self, rows: Ints) -> Self:
-        columns = {name: getattr(self, name) for name in self.__dataclass_fields__ if name != "offers"}
-        return replace(self, **{name: column.take(rows) for name, column in columns.items()})
+        columns = self.__dataclass_fields__.keys() - {"offers", "tagset"}
+        return replace(self, **{name: getattr(self, name).take(rows) for name in columns})
 
     def tagged(self, upos: Sequence[str]) -> NDArray[np.bool_]:
         return np.isin(self.upos, [*map(_code, upos)])

@@ -24,9 +24,12 @@ class Choices:
     groups: Ints  # [candidates], ascending: one candidate of each group wins
     features: NDArray[np.uint32]  # [templates, candidates], into a ranker's weights
     priors: NDArray[np.int16]  # [candidates]: what decides where there was little to learn from
+    n_weights: int
 
     @classmethod
-    def of(cls, groups: Ints, templates: Sequence[Sequence[Column]], priors: Column) -> Self:
+    def of(
+        cls, groups: Ints, templates: Sequence[Sequence[Column]], priors: Column, bits: int = _BITS
+    ) -> Self:
         """A template is some columns, whose values together make one feature of each candidate."""
         features = np.empty((len(templates), len(groups)), np.uint32)
         for number, columns in enumerate(templates):
@@ -35,11 +38,12 @@ class Choices:
             for column in columns:
                 mixed ^= column.astype(np.uint32, copy=False)
                 mixed *= _MIXER
-            mixed >>= np.uint32(32 - _BITS)
-        return cls(groups, features, priors.astype(np.int16))
+            mixed >>= np.uint32(32 - bits)
+        return cls(groups, features, priors.astype(np.int16), 2**bits)
 
     def filter(self, kept: NDArray[np.bool_]) -> "Choices":
-        return Choices(self.groups[kept], self.features.compress(kept, axis=1), self.priors[kept])
+        features = self.features.compress(kept, axis=1)
+        return Choices(self.groups[kept], features, self.priors[kept], self.n_weights)
 
 
 class Lesson(NamedTuple):
@@ -56,24 +60,41 @@ class Ranker:
     def train(cls, lessons: Sequence[Lesson]) -> Self:
         """Adagrad, a step for each lesson."""
         lessons = [_instructive(lesson) for lesson in lessons]
-        weights, squares = np.zeros(2**_BITS), np.ones(2**_BITS)
+        weights, squares = np.zeros(lessons[0].choices.n_weights), np.ones(lessons[0].choices.n_weights)
         for lesson in lessons * _EPOCHS:
             gradient = _gradient(weights, lesson) - _DECAY / len(lessons) * weights
             squares += gradient**2
             weights += _LEARNING_RATE * gradient / np.sqrt(squares)
         return cls(np.round(weights * _STEPS_A_UNIT).astype(np.int16))
 
-    def best(self, choices: Choices) -> Ints:
+    def scores(self, choices: Choices) -> NDArray[np.float64]:
         scores = choices.priors * np.int32(_STEPS_A_UNIT)
         for features in choices.features:
             scores += self.weights.take(features)
-        return first_best(scores, choices.groups)
+        return scores / _STEPS_A_UNIT
+
+    def best(self, choices: Choices) -> Ints:
+        return first_best(self.scores(choices), choices.groups)
 
 
 def first_best(scores: NDArray[np.number], groups: Ints) -> Ints:
     """Where each run of equal `groups` first has its highest score."""
     best = np.flatnonzero(scores == _highest(scores, groups))
     return best[np.flatnonzero(np.diff(groups[best], prepend=-1))]
+
+
+def log_softmax(scores: NDArray[np.float64], groups: Ints) -> NDArray[np.float64]:
+    lowered: NDArray[np.float64] = scores - _highest(scores, groups)
+    lowered -= np.log(np.bincount(groups, np.exp(lowered)))[groups]
+    return lowered
+
+
+def ranks(groups: Ints, scores: NDArray[np.number]) -> Ints:
+    """Each score's place in its group, from 0 for the highest."""
+    order = np.lexsort((-scores, groups))
+    places = np.empty_like(order)
+    places[order] = np.arange(len(order)) - np.searchsorted(groups[order], groups[order])
+    return places
 
 
 def magnitude(counts: NDArray[np.number]) -> NDArray[np.uint32]:

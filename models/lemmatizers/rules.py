@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 
 from morphray.models.batch import Ints
 from morphray.models.lemmatizers.hashing import Hashes, Index, Text, hashes, joined, paired
-from morphray.models.lemmatizers.ranker import magnitude
+from morphray.models.lemmatizers.ranker import magnitude, ranks
 
 _LONGEST_ENDING = 9
 _EDITS_AN_ENDING = 3
@@ -104,11 +104,11 @@ class Rules:
             keys, chosen = keys[first], numbers[rows[first]]
             endings = np.unique(keys, return_inverse=True)[1]
             usable = edits.cuts[chosen] <= length
-            ranks = np.where(usable, _ranks(endings, counts * usable), _EDITS_AN_ENDING)
-            ranks[(ranks > 0) & (counts < 2)] = _EDITS_AN_ENDING
-            news = np.bincount(endings, ranks < previous[rows[first]])[endings] > 0
-            kept = news & (ranks < _EDITS_AN_ENDING)
-            previous[rows] = ranks[rules]
+            places = np.where(usable, ranks(endings, counts * usable), _EDITS_AN_ENDING)
+            places[(places > 0) & (counts < 2)] = _EDITS_AN_ENDING
+            news = np.bincount(endings, places < previous[rows[first]])[endings] > 0
+            kept = news & (places < _EDITS_AN_ENDING)
+            previous[rows] = places[rules]
             shares = (4.99 * counts / np.bincount(endings, counts)[endings]).astype(int)
             found.append((keys[kept], chosen[kept], (5 * magnitude(counts) + shares)[kept].astype(np.uint8)))
         return cls(*map(np.concatenate, zip(*found, strict=True)))
@@ -130,11 +130,3 @@ class Rules:
     @cached_property
     def _index(self) -> Index:
         return Index(self.keys)
-
-
-def _ranks(groups: Ints, counts: Ints) -> Ints:
-    """Each count's place in its group, from 0 for the highest."""
-    order = np.lexsort((-counts, groups))
-    ranks = np.empty_like(order)
-    ranks[order] = np.arange(len(order)) - np.searchsorted(groups[order], groups[order])
-    return ranks

@@ -15,11 +15,7 @@ def with_noise(examples: Iterable[Example], noise: Noise, seed: int) -> Iterator
     rng = random.Random(seed)
 
     def misspell(form: str) -> str:
-        return (
-            _mistype(form, rng)
-            if form.isalpha() and len(form) > 4 and rng.random() < _TYPOS_PER_WORD
-            else form
-        )
+        return mistyped(form, _TYPOS_PER_WORD, rng)
 
     respellings = [(noise.lower_case, str.lower), (noise.upper_case, str.upper), (noise.typos, misspell)]
     for example in examples:
@@ -36,8 +32,10 @@ def _respelt(words: Sequence[Word], respell: Callable[[str], str]) -> list[Word]
     return [word._replace(form=respell(word.form)) for word in words]
 
 
-def _mistype(form: str, rng: random.Random) -> str:
-    """Drop, double or swap a letter, but not the last, on which the label may rest."""
+def mistyped(form: str, chance: float, rng: random.Random) -> str:
+    """Drop, double or swap a letter of a long word, but not the last, on which the label may rest."""
+    if not (form.isalpha() and len(form) > 4 and rng.random() < chance):
+        return form
     i = rng.randrange(1, len(form) - 2)
     return (
         form[:i] + rng.choice([form[i + 1], form[i] * 2 + form[i + 1], form[i + 1] + form[i]]) + form[i + 2 :]

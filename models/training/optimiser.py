@@ -13,6 +13,11 @@ _BETAS = (0.9, 0.98)
 _MAX_NORM = 2.0
 
 
+def rise_and_fall(done: float) -> float:
+    """The share of the peak rate, when this share of the training is done."""
+    return min(done / _WARM_UP, (1 - done) / (1 - _WARM_UP))
+
+
 class Optimiser:
     """Adam, with a rate that rises and then falls to nothing; or SGD, with one that decays in stages."""
 
@@ -46,7 +51,7 @@ class Optimiser:
         if sgd := self._sgd:
             max_norm, share = sgd.max_norm, sgd.decay ** (n_steps // sgd.decay_steps)
         else:
-            max_norm, share = _MAX_NORM, min(done / _WARM_UP, (1 - done) / (1 - _WARM_UP))
+            max_norm, share = _MAX_NORM, rise_and_fall(done)
         nn.utils.clip_grad_norm_(self._dense, max_norm)
         for optimiser in self._optimisers:
             for group in optimiser.param_groups:

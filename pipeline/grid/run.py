@@ -16,7 +16,8 @@ from morphray.pipeline.grid.config import Grid
 from morphray.pipeline.grid.corpora import Split, digest_of, find_files, split_of
 from morphray.pipeline.grid.results import Result, write
 from morphray.pipeline.grid.tables import tables
-from morphray.pipeline.training.job import TrainJob, train_with
+from morphray.pipeline.training.config import TrainJob
+from morphray.pipeline.training.job import train_with
 from morphray.pipeline.training.recipe import Recipe
 from morphray.pipeline.training.workers import Workers
 

@@ -33,16 +33,16 @@ def _accuracies(grid: Grid, corpora: list[str], results: Results) -> str:
             (found.get("accuracy"), row.published.get(c)) for c, found in zip(corpora, scores, strict=True)
         )
         speeds = (f"{found['words_per_second']:,.0f}" for found in scores if "words_per_second" in found)
-        rows.append([name, *(_cell(value) for pair in pairs for value in pair), next(speeds, "")])
+        rows.append([name, *(cell(value) for pair in pairs for value in pair), next(speeds, "")])
     header = ["Model", *(title for corpus in corpora for title in (corpus, f"{corpus}, paper")), "Words/s"]
-    return _table("Full tags right on test, %", header, rows)
+    return table("Full tags right on test, %", header, rows)
 
 
 def _baseline(grid: Grid, corpora: list[str], results: Results) -> str:
     found = {corpus: result.scores for (corpus, row), result in results.items() if grid.rows[row].baseline}
     names = [corpus for corpus in corpora if corpus in found]
-    rows = ([title, *(_cell(found[name][key]) for name in names)] for key, title in _BASELINE.items())
-    return _table("Vabamorf alone, % of test", ["", *names], rows) if found else ""
+    rows = ([title, *(cell(found[name][key]) for name in names)] for key, title in _BASELINE.items())
+    return table("Vabamorf alone, % of test", ["", *names], rows) if found else ""
 
 
 def _features(grid: Grid, corpus: str, results: Results) -> str:
@@ -54,7 +54,7 @@ def _features(grid: Grid, corpus: str, results: Results) -> str:
     rows = [[name, *_change(ours.get(name)), *_change(theirs.get(name))] for name in theirs | ours]
     rows.append(["Average", *_change(_mean(ours)), *_change(_mean(theirs))])
     header = ["Feature", *grid.compared, "Gain", *(f"{title}, paper" for title in (*grid.compared, "Gain"))]
-    return _table(f"Macro-averaged F1 on {corpus}", header, rows)
+    return table(f"Macro-averaged F1 on {corpus}", header, rows)
 
 
 def _mean(pairs: Mapping[str, tuple[float, float]]) -> tuple[float, float] | None:
@@ -62,13 +62,13 @@ def _mean(pairs: Mapping[str, tuple[float, float]]) -> tuple[float, float] | Non
 
 
 def _change(pair: tuple[float, float] | None) -> list[str]:
-    return [*map(_cell, pair), f"{pair[1] - pair[0]:+.2f}"] if pair else [""] * 3
+    return [*map(cell, pair), f"{pair[1] - pair[0]:+.2f}"] if pair else [""] * 3
 
 
-def _cell(value: float | None) -> str:
+def cell(value: float | None) -> str:
     return "" if value is None else f"{value:.2f}"
 
 
-def _table(title: str, header: Sequence[str], rows: Iterable[Sequence[str]]) -> str:
+def table(title: str, header: Sequence[str], rows: Iterable[Sequence[str]]) -> str:
     lines = (header, ["---", *["--:"] * (len(header) - 1)], *rows)
     return f"## {title}\n\n" + "".join(f"| {' | '.join(cells)} |\n" for cells in lines)

@@ -1,16 +1,21 @@
 """The job."""
 
 import tempfile
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import partial
+from itertools import groupby
 from pathlib import Path
+from typing import NamedTuple
 
 from morphray.models import conllu
+from morphray.models.batch import Ints
 from morphray.models.config import LEXICON_FILE
 from morphray.models.scoring import Scores, score_tags
+from morphray.models.taggers.base import Tagger
 from morphray.models.tags import Tag
-from morphray.models.training.sources import examples_of, rule_for
+from morphray.models.training.config import FileRule
+from morphray.models.training.sources import Example, examples_of, rule_for
 from morphray.pipeline.analysers.hints import Hints
 from morphray.pipeline.export.destination import write_file
 from morphray.pipeline.jackknife.folds import Fold, make_folds
@@ -25,7 +30,8 @@ from morphray.pipeline.training.workers import Workers
 
 @dataclass(frozen=True)
 class JackknifeJob:
-    treebank: str
+    treebanks: Sequence[str]
+    """They count as one, in this order."""
     output: str
     recipe: Recipe
     n_folds: int
@@ -33,41 +39,67 @@ class JackknifeJob:
     lexicon: str | None = None
 
 
+class Retagged(NamedTuple):
+    blocks: list[Tagged]
+    scores: list[Scores]
+    """Of each fold."""
+    tagger: Tagger
+    """That of the first fold."""
+
+
+class _Sentence(NamedTuple):
+    sentence: conllu.Sentence
+    file: int
+    rule: FileRule
+
+
 def jackknife(job: JackknifeJob) -> list[Scores]:
     """Write the re-tagged treebank, and return each fold's scores."""
-    blocks = list(conllu.read_blocks(job.treebank))
-    sentences = [block for block in blocks if block.words]
-    folds = make_folds(sentences, job.n_folds)
     at_once = min(job.n_folds, usable_cpus()) if is_embedded() else job.n_folds
     with tempfile.TemporaryDirectory() as folder, Workers(1, at_once) as workers:
-        if job.recipe.analyser == "lexicon":
-            Path(folder, LEXICON_FILE).write_bytes(read_lexicon(job.lexicon, job.recipe.lang))
-        retag = partial(_retag, job, sentences, Hints(job.recipe.analyser, Path(folder)), workers)
-        tags, scores = zip(*workers.side_by_side(retag, list(enumerate(folds, 1))), strict=True)
+        return jackknife_with(workers, job, hints_for(job, Path(folder))).scores
+
+
+def hints_for(job: JackknifeJob, scratch: Path) -> Hints:
+    if job.recipe.analyser == "lexicon":
+        (scratch / LEXICON_FILE).write_bytes(read_lexicon(job.lexicon, job.recipe.lang))
+    return Hints(job.recipe.analyser, scratch)
+
+
+def jackknife_with(workers: Workers, job: JackknifeJob, hints: Hints) -> Retagged:
+    files = [list(conllu.read_blocks(url)) for url in job.treebanks]
+    rules = [rule_for(url, job.recipe.files) for url in job.treebanks]
+    sentences = [_Sentence(b, i, rules[i]) for i, blocks in enumerate(files) for b in blocks if b.words]
+    folds = make_folds([each.sentence for each in sentences], job.n_folds)
+    retag = partial(_retag, job, sentences, hints, workers)
+    tags, scores, taggers = zip(*workers.side_by_side(retag, list(enumerate(folds, 1))), strict=True)
+    blocks = _in_order([block for blocks in files for block in blocks], folds, tags)
     encode = as_parquet if job.output.lower().endswith(".parquet") else as_conllu
-    write_file(encode(_in_order(blocks, folds, tags)), job.output)
-    return list(scores)
+    write_file(encode(blocks), job.output)
+    return Retagged(blocks, list(scores), taggers[0])
 
 
 def _retag(
     job: JackknifeJob,
-    sentences: Sequence[conllu.Sentence],
+    sentences: Sequence[_Sentence],
     hints: Hints,
     workers: Workers,
     numbered: tuple[int, Fold],
-) -> tuple[list[Tag], Scores]:
+) -> tuple[list[Tag], Scores, Tagger]:
     """Train a new tagger, vocabulary and tagset included, on the other folds alone; then tag this one."""
+
+    def examples(numbers: Ints, *, as_given: bool) -> Iterator[Example]:
+        for (_, rule), of_file in groupby((sentences[i] for i in numbers), lambda s: (s.file, s.rule)):
+            counted = rule.model_copy(update={"join_hyphens": False}) if as_given else rule
+            yield from examples_of([each.sentence for each in of_file], counted)
+
     number, fold = numbered
-    recipe = job.recipe
-    rule = rule_for(job.treebank, recipe.files)
-    as_given = rule.model_copy(update={"join_hyphens": False})
-    train, dev, held_out = ([sentences[i] for i in part] for part in fold)
-    material = Material(hints, list(examples_of(dev, as_given)))
-    course = material.course(recipe.tagger, recipe.schedule, examples_of(train, rule))
+    material = Material(hints, list(examples(fold.dev, as_given=True)))
+    course = material.course(job.recipe.tagger, job.recipe.schedule, examples(fold.train, as_given=False))
     tagger = train_tagger(course, job.work, workers, f"fold-{number}").tagger
-    gold = material.labelled(examples_of(held_out, as_given))
+    gold = material.labelled(examples(fold.held_out, as_given=True))
     tagging = tagger.tag(gold.batch)
-    return [tagging.tags[i] for i in tagging.words], score_tags(gold, tagging)
+    return [tagging.tags[i] for i in tagging.words], score_tags(gold, tagging), tagger
 
 
 def _in_order(

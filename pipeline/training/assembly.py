@@ -8,14 +8,18 @@ from pathlib import Path
 import marisa_trie
 
 from morphray.models.config import SEEN_FILE, ModelConfig
+from morphray.models.files import reaching
 from morphray.models.fit import Fit
 from morphray.models.lemmatizers.cascade import Cascade
+from morphray.models.lemmatizers.config import CascadeConfig
+from morphray.models.lemmatizers.guessers.base import GUESSER_FILES
 from morphray.models.model import Model
 from morphray.models.taggers.config import AnyTaggerConfig
 from morphray.models.taggers.fast.tagger import FastTagger
 from morphray.models.taggers.neural import NeuralTagger
 from morphray.models.tags import Readings
 from morphray.models.training.sources import Example
+from morphray.pipeline.analysers.hints import Hints
 from morphray.pipeline.training.data import Material
 from morphray.pipeline.training.recipe import Recipe
 
@@ -44,3 +48,20 @@ class Assembly:
         marisa_trie.Trie(data.batch.forms.to_pylist()).save(str(folder / SEEN_FILE))
         for path in self.analyser_files:
             shutil.copy(path, folder)
+
+
+def replace_lemmatizer(
+    kept: Path, config: CascadeConfig, gold: Sequence[Example], wordlist: Sequence[str], folder: Path
+) -> None:
+    """Copy the model in `kept` to `folder`, with a lemmatizer that is trained on the examples' own tags."""
+    old = Model.load(kept)
+    data = Material(Hints(old.config.analyser, kept), []).labelled(gold)
+    tagging = data.tagging() or NeuralTagger.load(old.config.tagger, kept).complete(data)
+    readings = Readings.of(data.batch, tagging)
+    shutil.copytree(
+        kept, folder, ignore=shutil.ignore_patterns(*GUESSER_FILES), copy_function=shutil.copyfile
+    )
+    Cascade.train(config, data, readings, old.fit(readings), wordlist).save(folder)
+    old.config.model_copy(update={"lemmatizer": config}).save(folder)
+    with reaching(seen := str(folder / SEEN_FILE)):
+        marisa_trie.Trie([*marisa_trie.Trie().load(seen), *data.batch.forms.to_pylist()]).save(seen)

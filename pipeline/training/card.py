@@ -7,29 +7,28 @@ from pathlib import Path, PurePosixPath
 import yaml
 
 from morphray.models.scoring import Scores
-from morphray.pipeline.training.recipe import Recipe
+from morphray.pipeline.training.config import TrainJob
 
 
-def write_card(
-    path: Path,
-    recipe: Recipe,
-    train: Sequence[str],
-    unlabelled: Sequence[str],
-    dev: str,
-    scores: dict[str, Scores],
-    vectors: str | None = None,
-) -> None:
+def write_card(path: Path, job: TrainJob, scores: dict[str, Scores]) -> None:
     """Files go by their names alone, as a model may be passed on."""
-    settings = recipe.model_dump(mode="json", exclude=None if unlabelled else {"teacher"})
+    recipe = job.recipe
+    used = {"lang", "files", "lemmatizer"} if job.tagger else None
+    settings = recipe.model_dump(mode="json", include=used, exclude=None if job.unlabelled else {"teacher"})
     lines = [
         f"# A morphray model for `{recipe.lang}`",
         "",
         f"Made by morphray {version('morphray')}. A model carries the licence of its data.",
         "",
-        f"- Training files: {_names(train)}",
-        *([f"- Unlabelled text: {_names(unlabelled)}"] if unlabelled else []),
-        *([f"- Pretrained word vectors: {_names([vectors])}"] if vectors else []),
-        f"- Dev file: {_names([dev])}",
+        *(
+            [f"- The tagger is that of {_names([job.tagger])}, whose card has its data."]
+            if job.tagger
+            else []
+        ),
+        f"- Training files: {_names(job.train)}",
+        *([f"- Unlabelled text: {_names(job.unlabelled)}"] if job.unlabelled else []),
+        *([f"- Pretrained word vectors: {_names([job.vectors])}"] if job.vectors else []),
+        f"- Dev file: {_names([job.dev])}",
         "",
         "| On dev, gold tokens | " + " | ".join(scores) + " |",
         "|---" * (len(scores) + 1) + "|",

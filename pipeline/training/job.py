@@ -2,8 +2,6 @@
 
 import sys
 import tempfile
-from collections.abc import Sequence
-from dataclasses import dataclass
 from itertools import chain
 from pathlib import Path
 
@@ -12,6 +10,7 @@ import fsspec
 from morphray.models import store
 from morphray.models.config import CARD_FILE, LEXICON_FILE
 from morphray.models.errors import MorphrayError
+from morphray.models.files import open_text, reaching
 from morphray.models.scoring import Scores
 from morphray.models.taggers.paper.vectors import Vectors
 from morphray.models.training.loop import Course
@@ -20,29 +19,15 @@ from morphray.pipeline.analysers.hints import Hints
 from morphray.pipeline.analysers.stored import save_analyses
 from morphray.pipeline.analysers.vabamorf import Vabamorf
 from morphray.pipeline.evaluation import evaluate_words
-from morphray.pipeline.training.assembly import Assembly
+from morphray.pipeline.training.assembly import Assembly, replace_lemmatizer
 from morphray.pipeline.training.card import write_card
+from morphray.pipeline.training.config import TrainJob
 from morphray.pipeline.training.data import Material
 from morphray.pipeline.training.distillation import completed, model_labelled
 from morphray.pipeline.training.recipe import Recipe, Teacher
 from morphray.pipeline.training.trainer import train_tagger
 from morphray.pipeline.training.unlabelled import commonest_forms, shards
 from morphray.pipeline.training.workers import Workers
-
-
-@dataclass(frozen=True)
-class TrainJob:
-    recipe: Recipe
-    train: Sequence[str]
-    dev: str
-    output: str
-    work: str
-    unlabelled: Sequence[str] = ()
-    lexicon: str | None = None
-    wordlist: str | None = None
-    n_workers: int = 1
-    overwrite: bool = False
-    vectors: str | None = None
 
 
 def train(job: TrainJob) -> dict[str, Scores]:
@@ -55,31 +40,40 @@ def train_with(workers: Workers, job: TrainJob, role: str) -> dict[str, Scores]:
     """The same with workers that other jobs may be using. `role` names the job in reports of progress."""
     _check(job)
     recipe = job.recipe
-    lexicon = read_lexicon(job.lexicon, recipe.lang) if recipe.analyser == "lexicon" else None
-    vectors = _vectors(job.vectors, recipe) if job.vectors else None
     gold = [example for url in job.train for example in read_examples(url, rule_for(url, recipe.files))]
     dev_rule = rule_for(job.dev, recipe.files).model_copy(update={"join_hyphens": False})
+    dev = list(read_examples(job.dev, dev_rule))
     with tempfile.TemporaryDirectory() as scratch:
-        folder = Path(scratch)
-        if lexicon is not None:
-            (folder / LEXICON_FILE).write_bytes(lexicon)
-        if recipe.stored_analyses and job.unlabelled:
-            forms = commonest_forms(job.unlabelled, recipe.lang, recipe.stored_analyses)
-            save_analyses(Vabamorf(), forms, folder)
-        material = Material(Hints(recipe.analyser, folder), list(read_examples(job.dev, dev_rule)), vectors)
-        assembly = Assembly(
-            recipe, material, _wordlist(job.wordlist) if job.wordlist else [], [*folder.iterdir()]
-        )
-        if recipe.teacher and job.unlabelled:
-            gold, course = _distil(job, recipe.teacher, gold, assembly, workers)
+        model = Path(scratch, "model")
+        if job.tagger:
+            kept = store.locate(recipe.lang, job.tagger)
+            replace_lemmatizer(kept, recipe.lemmatizer, gold, read_wordlist(job.wordlist), model)
         else:
-            course = material.course(recipe.tagger, recipe.schedule, gold)
-        tagger = train_tagger(course, job.work, workers, role).tagger
-        assembly.save(recipe.tagger, tagger, gold, model := folder / "model")
+            assembly = _assembly(job, dev, Path(scratch))
+            if recipe.teacher and job.unlabelled:
+                gold, course = _distil(job, recipe.teacher, gold, assembly, workers)
+            else:
+                course = assembly.material.course(recipe.tagger, recipe.schedule, gold)
+            assembly.save(recipe.tagger, train_tagger(course, job.work, workers, role).tagger, gold, model)
         scores = evaluate_words(job.dev, model, dev_rule)
-        write_card(model / CARD_FILE, recipe, job.train, job.unlabelled, job.dev, scores, job.vectors)
+        write_card(model / CARD_FILE, job, scores)
         store.publish(model, job.output)
     return scores
+
+
+def _assembly(job: TrainJob, dev: list[Example], folder: Path) -> Assembly:
+    """With the analyser's files in `folder`."""
+    recipe, wordlist = job.recipe, read_wordlist(job.wordlist)
+    vectors = _vectors(job.vectors, recipe) if job.vectors else None
+    if recipe.analyser == "lexicon":
+        (folder / LEXICON_FILE).write_bytes(read_lexicon(job.lexicon, recipe.lang))
+    if recipe.stored_analyses and job.unlabelled:
+        save_analyses(
+            Vabamorf(), commonest_forms(job.unlabelled, recipe.lang, recipe.stored_analyses), folder
+        )
+    return Assembly(
+        recipe, Material(Hints(recipe.analyser, folder), dev, vectors), wordlist, [*folder.iterdir()]
+    )
 
 
 def _distil(
@@ -108,17 +102,25 @@ def _check(job: TrainJob) -> None:
         raise MorphrayError("--unlabelled needs a recipe with `teacher` or `stored_analyses`")
     if job.lexicon and job.recipe.analyser != "lexicon":
         raise MorphrayError("--lexicon needs a recipe with `analyser: lexicon`")
-    fs, root = fsspec.url_to_fs(job.output)
-    if not job.overwrite and (fs.isfile(root) or fs.find(root, maxdepth=1, withdirs=True)[1:]):
-        raise MorphrayError(f"{root} is not empty: choose another --output, or add --overwrite")
+    if job.tagger and (job.unlabelled or job.lexicon or job.vectors):
+        raise MorphrayError(
+            "--unlabelled, --lexicon and --vectors are for training a tagger, not for --tagger"
+        )
+    with reaching(job.output, "write"):
+        fs, root = fsspec.url_to_fs(job.output)
+        if not job.overwrite and (fs.isfile(root) or fs.find(root, maxdepth=1, withdirs=True)[1:]):
+            raise MorphrayError(f"{root} is not empty: choose another --output, or add --overwrite")
+        fs.makedirs(root, exist_ok=True)
 
 
 def read_lexicon(url: str | None, lang: str) -> bytes:
-    try:
-        with fsspec.open(url or str(store.SHIPPED / lang / LEXICON_FILE), expand=False) as file:
-            return bytes(file.read())
-    except OSError as error:
-        raise MorphrayError(f"give --lexicon a file made by `morphray lexicon`: {error}") from None
+    shipped = store.SHIPPED / lang / LEXICON_FILE
+    if url is None and not shipped.exists():
+        raise MorphrayError(
+            f"no lexicon ships for {lang!r}: give --lexicon a file made by `morphray lexicon`"
+        )
+    with reaching(url := url or str(shipped)), fsspec.open(url, expand=False) as file:
+        return bytes(file.read())
 
 
 def _vectors(url: str, recipe: Recipe) -> Vectors:
@@ -127,9 +129,9 @@ def _vectors(url: str, recipe: Recipe) -> Vectors:
     return Vectors.read(url, recipe.tagger.word_width)
 
 
-def _wordlist(url: str) -> list[str]:
-    try:
-        with fsspec.open(url, "rt", encoding="utf-8-sig", compression="infer", expand=False) as lines:
-            return [word for line in lines if (word := line.strip())]
-    except (OSError, EOFError, UnicodeDecodeError) as error:
-        raise MorphrayError(f"cannot read the word list, which must be UTF-8: {error}") from None
+def read_wordlist(url: str | None) -> list[str]:
+    """A word on each line, or first on each line of a table."""
+    if url is None:
+        return []
+    with open_text(url) as lines:
+        return list(dict.fromkeys(word for line in lines if (word := line.partition("\t")[0].strip())))

@@ -34,7 +34,7 @@ class Recipe(Settings):
     tagger: AnyTaggerConfig = TaggerConfig()
     schedule: Schedule = Schedule()
     lemmatizer: CascadeConfig = CascadeConfig()
-    """Its settings, or the name of a file in configs/lemmatizers."""
+    """Its settings, or the name of a file in configs/lemmatizers. So too its guesser, in configs/guessers."""
     teacher: Teacher | None = None
     """Used when there is unlabelled text."""
     stored_analyses: NonNegativeInt = 0
@@ -43,11 +43,10 @@ class Recipe(Settings):
     @field_validator("lemmatizer", mode="before")
     @classmethod
     def _by_name(cls, value: Any) -> Any:
-        if not isinstance(value, str):
-            return value
-        if not (file := _CONFIGS / "lemmatizers" / f"{value}.yaml").is_file():
-            raise ValueError(f"configs/lemmatizers has no {value}.yaml")
-        return yaml.safe_load(file.read_bytes())
+        value = by_name("lemmatizers", value)
+        if isinstance(value, dict) and isinstance(guessing := value.get("guessing"), dict):
+            return value | {"guessing": guessing | {"guesser": by_name("guessers", guessing.get("guesser"))}}
+        return value
 
     @model_validator(mode="after")
     def _has_analyses(self) -> Self:
@@ -63,3 +62,12 @@ class Recipe(Settings):
         recipe = load_config(cls, "models", name_or_url)
         load_language(recipe.lang)
         return recipe
+
+
+def by_name(folder: str, value: Any) -> Any:
+    """The settings in the packaged file of this name; or the value itself, if it is no name."""
+    if not isinstance(value, str):
+        return value
+    if not (file := _CONFIGS / folder / f"{value}.yaml").is_file():
+        raise ValueError(f"configs/{folder} has no {value}.yaml")
+    return yaml.safe_load(file.read_bytes())

@@ -164,3 +164,8 @@ def test_one_word_is_enough_to_train_on(lemma, tmp_path):
     trained.cascade.save(tmp_path)
     trained.cascade = Cascade.load(trained.config, tmp_path)
     assert trained.marked("loop/VERB Anna/PROPN USB-stick/NOUN ./PUNCT") == "loop Anna USB-stick ."
+
+
+def test_a_plain_lemma_keeps_the_hyphen_after_a_number():
+    trained = Trained([[word(f"{n}-aastase/ADJ", f"{n}_aastane")] for n in range(1, 40)], marks="_")
+    assert trained.lemmas([words("5-aastase/ADJ")]) == [("5-aastane", "5_aastane")]

@@ -8,7 +8,8 @@ import yaml
 
 from morphray.models.errors import MorphrayError
 from morphray.pipeline import Annotator
-from morphray.pipeline.training.job import TrainJob, train
+from morphray.pipeline.training.config import TrainJob
+from morphray.pipeline.training.job import train
 from morphray.pipeline.training.recipe import Recipe
 
 
@@ -87,3 +88,17 @@ def test_a_misspelt_key_is_refused(tmp_path):
     (tmp_path / "recipe.yaml").write_text("lang: et\nschedule: {epoch: 3}")
     with pytest.raises(MorphrayError, match=r"schedule\.epoch"):
         Recipe.load(str(tmp_path / "recipe.yaml"))
+
+
+def test_a_model_keeps_its_tagger_and_gets_a_seq2seq_as_its_only_lemmatizer(tiny_model, tmp_path):
+    file = tmp_path / "a.conllu"
+    toy.write_treebank(file, 200)
+    file.write_text(file.read_text().replace("\thond\tNOUN", "\treu\tNOUN"))
+    guesser = {"kind": "seq2seq", "hidden_width": 32, "epochs": 60, "patience": 60, "learning_rate": 0.02}
+    recipe = Recipe(lang="nl", lemmatizer={"guessing": {"guesser": guesser, "alone": True}})
+    model = tmp_path / "model"
+    train(
+        TrainJob(recipe, [str(file)], str(file), str(model), str(tmp_path / "work"), tagger=str(tiny_model))
+    )
+    assert lemmas(model, "De honden slapen.") == ["de", "reu", "slapen", "."]
+    assert (model / "tagger.safetensors").read_bytes() == (tiny_model / "tagger.safetensors").read_bytes()

@@ -1,0 +1,2 @@
+kind: edit-trees
+wordlist: true

@@ -1,0 +1,54 @@
+"""What a guesser is asked, and what it answers. Forms and lemmas are in lower case."""
+
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+from typing import NamedTuple, Protocol, Self
+
+import numpy as np
+import pyarrow as pa
+from numpy.typing import NDArray
+
+from morphray.models.batch import Ints
+from morphray.models.lemmatizers.ranker import first_best
+from morphray.models.lemmatizers.vocabulary import Wordlist
+
+GUESSER_FILES = TABLES_FILE, WEIGHTS_FILE = "guesser.json", "guesser.safetensors"
+
+
+class Tagged(NamedTuple):
+    form: str
+    upos: str
+    feats: str
+
+
+class Solved(NamedTuple):
+    word: Tagged
+    lemma: str
+
+
+class Guesses(NamedTuple):
+    groups: Ints  # [guesses], ascending: the word of each. Every word has one at least.
+    lemmas: pa.StringArray  # [guesses], never empty
+    scores: NDArray[np.float64]  # [guesses]: log probabilities
+
+    @classmethod
+    def of(cls, guesses: Iterable[tuple[int, str, float]]) -> Self:
+        rows = list(guesses)
+        groups, lemmas, scores = ([row[column] for row in rows] for column in range(3))
+        return cls(np.array(groups, np.int64), pa.array(lemmas, pa.string()), np.array(scores, np.float64))
+
+    def best(self) -> pa.StringArray:
+        """A lemma for each word."""
+        return self.lemmas.take(first_best(self.scores, self.groups))
+
+    def of_words(self, chosen: NDArray[np.bool_]) -> "Guesses":
+        """Those of the chosen words, which are numbered anew."""
+        kept = np.flatnonzero(chosen[self.groups])
+        return Guesses((np.cumsum(chosen) - 1)[self.groups[kept]], self.lemmas.take(kept), self.scores[kept])
+
+
+class Guesser(Protocol):
+    def guess(self, words: Sequence[Tagged], wordlist: Wordlist, beam: int) -> Guesses:
+        """Each word's likeliest lemmas, `beam` of them at most."""
+
+    def save(self, folder: Path) -> None: ...

@@ -1,0 +1,101 @@
+"""The thesis's five character seq2seq models: one network, with attention, morphology or a CRF by choice."""
+
+from typing import NamedTuple
+
+import torch
+from torch import Tensor, nn
+from torch.nn.functional import cross_entropy, pad, selu
+
+from morphray.models.lemmatizers.guessers.attention import MonotonicAttention
+from morphray.models.lemmatizers.guessers.config import Seq2SeqConfig
+from morphray.models.lemmatizers.guessers.crf import Crf
+from morphray.models.lemmatizers.guessers.symbols import END, Inputs, Symbols
+
+IMPOSSIBLE = -1e4
+
+
+class State(NamedTuple):
+    """All that the decoder needs to go on with each lemma."""
+
+    hidden: Tensor  # [words, hidden]
+    cell: Tensor  # [words, hidden]
+    alignment: Tensor  # [words, places]
+    memory: Tensor  # [words, places, hidden]
+    forbidden: Tensor  # [words, symbols]
+
+
+class Seq2SeqNetwork(nn.Module):
+    def __init__(self, config: Seq2SeqConfig, symbols: Symbols) -> None:
+        super().__init__()
+        width, n_upos, self._n_symbols = config.hidden_width, len(symbols.upos) + 1, len(symbols)
+        n_starts = 1 if config.morphology else n_upos
+        self.characters = nn.Embedding(len(symbols) + n_starts, config.character_width)
+        self.encoder = nn.LSTM(config.character_width, width, batch_first=True)
+        self.decoder = nn.LSTM(config.character_width, width, batch_first=True)
+        self.morphology = Morphology(config, symbols) if config.morphology else None
+        self.attention = MonotonicAttention(width) if config.attention else None
+        self.attended = nn.Linear(2 * width, width) if config.attention else None
+        self.output = nn.Linear(width, len(symbols))
+        self.crf = Crf(len(symbols)) if config.crf else None
+        self.input_dropout = nn.Dropout(config.input_dropout)
+        self.lstm_dropout = nn.Dropout(config.lstm_dropout)
+
+    def encode(self, inputs: Inputs) -> tuple[State, Tensor]:
+        """The decoder's first state, and its start tokens [words]. The forms are of one length."""
+        memory, (hidden, cell) = self.encoder(self._embed(inputs.forms))
+        hidden, cell, starts = hidden[0], cell[0], inputs.upos
+        if self.morphology:
+            hidden, cell = self.morphology(hidden, cell, inputs)
+            starts = torch.zeros_like(starts)
+        alignment = torch.zeros(inputs.forms.shape, device=starts.device)
+        alignment[:, 0] = 1
+        state = State(hidden, cell, alignment, self.lstm_dropout(memory), inputs.forbidden)
+        return state, self._n_symbols + starts
+
+    def decode(self, previous: Tensor, state: State) -> tuple[Tensor, State]:
+        """Scores [words, steps, symbols] for what follows each of the `previous` symbols."""
+        outputs, (hidden, cell) = self.decoder(self._embed(previous), (state.hidden[None], state.cell[None]))
+        outputs, state = self.lstm_dropout(outputs), state._replace(hidden=hidden[0], cell=cell[0])
+        if self.attention and self.attended:
+            alignments = self.attention(outputs, state.memory, state.alignment)
+            outputs = self.attended(torch.cat([alignments @ state.memory, outputs], 2)).tanh()
+            state = state._replace(alignment=alignments[:, -1])
+        return self.output(outputs).masked_fill(state.forbidden[:, None], IMPOSSIBLE), state
+
+    def follow(self, inputs: Inputs, lemmas: Tensor) -> Tensor:
+        """The scores of each step, when the decoder is fed these lemmas [words, steps]."""
+        state, starts = self.encode(inputs)
+        return self.decode(torch.cat([starts[:, None], lemmas[:, :-1]], 1), state)[0]
+
+    def forward(self, inputs: Inputs, lemmas: Tensor) -> Tensor:
+        """The negative log probability of each lemma."""
+        scores, is_step = self.follow(inputs, lemmas), up_to_end(lemmas)
+        if self.crf:
+            return self.crf.loss(scores, lemmas, is_step)
+        losses = cross_entropy(scores.flatten(0, 1), lemmas.flatten(), reduction="none")
+        return (losses.view_as(lemmas) * is_step).sum(1)
+
+    def _embed(self, symbols: Tensor) -> Tensor:
+        embedded: Tensor = self.input_dropout(self.characters(symbols))
+        return embedded
+
+
+class Morphology(nn.Module):
+    """The encoder's last state, UPOS and features, through a SELU layer into the decoder's first state."""
+
+    def __init__(self, config: Seq2SeqConfig, symbols: Symbols) -> None:
+        super().__init__()
+        self.upos = nn.Embedding(len(symbols.upos) + 1, config.upos_width, padding_idx=0)
+        self.features = nn.Embedding(len(symbols.features) + 1, config.feature_width, padding_idx=0)
+        state_width, tag_width = 2 * config.hidden_width, symbols.most_features * config.feature_width
+        self.mixer = nn.Linear(state_width + config.upos_width + tag_width, state_width)
+
+    def forward(self, hidden: Tensor, cell: Tensor, inputs: Inputs) -> tuple[Tensor, Tensor]:
+        parts = [hidden, cell, self.upos(inputs.upos), self.features(inputs.features).flatten(1)]
+        hidden, cell = selu(self.mixer(torch.cat(parts, 1))).chunk(2, 1)
+        return hidden.contiguous(), cell.contiguous()
+
+
+def up_to_end(symbols: Tensor) -> Tensor:
+    """Which of the symbols [words, steps] are not padding."""
+    return pad(symbols[:, :-1] != END, (1, 0), value=True)

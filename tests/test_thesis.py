@@ -1,0 +1,97 @@
+import subprocess
+import sys
+
+import pytest
+import toy
+import yaml
+
+from morphray.models.labels import Label, Word
+from morphray.models.lemmatizers.config import CascadeConfig
+from morphray.models.lemmatizers.guessers.base import Solved, Tagged
+from morphray.models.tags import Tag
+from morphray.pipeline.thesis.config import Protocol
+from morphray.pipeline.thesis.tables import Answer, shared_errors, tables
+from morphray.pipeline.thesis.types import Selection, Type, make_fold
+
+THESIS = Protocol.load("thesis")
+
+
+def solved(form, lemma, feats="_"):
+    return Solved(Tagged(form, "NOUN", feats), lemma)
+
+
+def test_types_are_distinct_open_and_regular_and_have_the_predicted_tags():
+    rows = [
+        ("Levensstijlen", "leven_stijl", "NOUN", "VERB"),
+        ("levensstijlen", "leven_stijl", "NOUN", "VERB"),
+        ("levensstijlen", "leven_stijl", "NOUN", "NOUN"),
+        ("de", "de", "DET", "NOUN"),
+        ("liep", "af_lopen", "VERB", "VERB"),
+        ("unlabelled", None, "NOUN", "NOUN"),
+    ]
+    words = [
+        (Word(form, lemma, Label(gold, None, None)), Tag(upos, "_", "_")) for form, lemma, gold, upos in rows
+    ]
+    selection = Selection(
+        CascadeConfig(marks="_", linking=True, separable=["VERB"]), THESIS.closed, {"lopen"}
+    )
+    assert [each.solved for each in selection.types(words)] == [
+        (("levensstijlen", upos, "_"), "levensstijl") for upos in ("NOUN", "VERB")
+    ]
+
+
+def test_each_type_is_held_out_once_and_never_trains_its_own_fold():
+    types = [Type(solved(f"woord{c}en", f"woord{c}"), f"Woord{c}en") for c in "abcdefghijklmnopqrstuvw"]
+    folds = [make_fold(types, [], number, 10) for number in range(10)]
+    assert sorted(each for fold in folds for each in fold.tests["held-out"]) == types
+    for train, tests in folds:
+        held_out, misspelt = ({each.solved for each in tests[name]} for name in ("held-out", "misspelt"))
+        assert sorted([*train, *held_out]) == [each.solved for each in types]
+        assert not misspelt & held_out
+        assert {lemma for _, lemma in misspelt} <= {lemma for _, lemma in held_out}
+
+
+def test_the_tables_count_ambiguous_long_and_shared_errors():
+    types = [solved("leiter", "leiter"), solved("leiter", "leite", "Number=Plur")]
+    types += [solved("autos", "auto"), solved("x" * 20, "x" * 20)]
+    guesses = {
+        "Att": "leiter leiter autos x",
+        "Att-Morph": "leiter leite autos x",
+        "Lemming-List": "a b autos y",
+    }
+    answers = {
+        name: {"held-out": [*map(Answer, types, found.split())], "other": [], "misspelt": []}
+        for name, found in guesses.items()
+    }
+    text = tables(THESIS, "de", types, 1, answers)
+    assert "| Att | 25.00 | 96.16 |  | 78.82 |  |" in text
+    assert "| Att | 50.00 | 60.87 | 100.00 | 50.00 |  | 100.00 |" in text
+    assert shared_errors(THESIS, answers) == [Answer(types[2], "autos")]
+
+
+def test_the_exact_preset_is_appendix_a():
+    exact, reduced = (THESIS.guesser("Att-Morph+Typos", preset) for preset in ("exact", "reduced"))
+    assert (exact.hidden_width, exact.learning_rate, exact.lstm_dropout, exact.typos) == (300, 0.03, 0.5, 0.1)
+    assert reduced.hidden_width < exact.hidden_width
+
+
+@pytest.mark.ray
+def test_the_protocol_runs_on_ray_and_a_rerun_trains_nothing(tmp_path):
+    protocol = THESIS.model_dump() | {"n_jackknife_folds": 2, "presets": {"reduced": {"epochs": 1}}}
+    recipe = {
+        "lang": "nl",
+        "tagger": toy.TAGGER.model_dump(),
+        "schedule": {"epochs": 1, "learning_rate": 0.02},
+    }
+    for name, settings in (("protocol", protocol), ("recipe", recipe)):
+        (tmp_path / name).write_text(yaml.safe_dump(settings))
+    treebank = toy.write_treebank(tmp_path / "in.conllu", 200)
+    command = [sys.executable, "-m", "morphray.jobs.thesis", tmp_path / "recipe", "--treebank", treebank]
+    command += ["--other", treebank, "--protocol", tmp_path / "protocol", "--output", tmp_path / "out"]
+    command += ["--folds", "2", "--at-once", "2", "--only", "Lemming-List", "--only", "Att-Morph+List*"]
+    first, second = (subprocess.run(command, check=True, capture_output=True, text=True) for _ in range(2))
+    assert first.stderr.count("is done") == 4  # the two rerankings share their networks
+    assert "fold" not in second.stderr
+    assert first.stdout == second.stdout == (tmp_path / "out/reduced/tables.md").read_text()
+    row = next(line for line in first.stdout.splitlines() if line.startswith("| Lemming-List"))
+    assert float(row.split("|")[4]) > 80

@@ -57,6 +57,11 @@ def bounds_of(lengths: Ints | Sequence[int]) -> Ints:
     return np.concatenate([[0], np.cumsum(lengths, dtype=np.int64)])
 
 
+def owners(bounds: Ints) -> Ints:
+    """For each item, the run that it lies in."""
+    return np.repeat(np.arange(len(bounds) - 1), np.diff(bounds))
+
+
 def ranges(starts: Ints, lengths: Ints) -> Ints:
     """Every `range(start, start + length)`, end to end."""
     bounds = bounds_of(lengths)

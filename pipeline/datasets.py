@@ -15,7 +15,7 @@ from morphray.models import store
 from morphray.models.batch import bounds_of
 from morphray.models.errors import MorphrayError
 from morphray.pipeline import stages
-from morphray.pipeline.corpus.columns import plain
+from morphray.pipeline.corpus.columns import free_name, plain
 from morphray.pipeline.corpus.plan import MOST_UNITS, SMALLEST_UNIT
 from morphray.pipeline.job.actors import from_row, to_row
 from morphray.pipeline.job.dataflow import BY_ROW
@@ -87,9 +87,7 @@ class Tag:
     def __call__(self, row: pa.Table) -> pa.Table:
         documents, is_null, analysed = from_row(row)
         found = self._tag(analysed)
-        name = "sentences"
-        while name in documents.column_names:
-            name = f"input_{name}"
+        name = free_name("sentences", documents.column_names)
         documents = documents.rename_columns(
             [name if n == "sentences" else n for n in documents.column_names]
         )

@@ -41,15 +41,7 @@ class Sentence(TypedDict):
     words: list[Word]
 
 
-_ARROW_TYPES = {str: pa.string(), int: pa.int32(), float: pa.float32()}
 _VABAMORF = pa.struct(dict.fromkeys(VabamorfAnalysis.__annotations__, pa.string()))
-
-
-def column_type(analyser: AnalyserKind) -> pa.ListType:
-    word = {name: _ARROW_TYPES[kind] for name, kind in Word.__annotations__.items() if kind in _ARROW_TYPES}
-    if analyser.startswith("vabamorf"):
-        word["vabamorf"] = _VABAMORF
-    return pa.list_(pa.struct({"start": pa.int32(), "end": pa.int32(), "words": pa.list_(pa.struct(word))}))
 
 
 def build_column(analysed: Analysed, annotation: "Annotation", analyser: AnalyserKind) -> pa.ListArray:

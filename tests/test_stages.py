@@ -6,12 +6,12 @@ import pyarrow as pa
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from schema import column_type
 
 from morphray.models import store
 from morphray.models.errors import MorphrayError
 from morphray.pipeline import Annotator
 from morphray.pipeline.segments import TOKENS
-from morphray.pipeline.sentences import column_type
 from morphray.pipeline.stages import Analyse, Tag, count_foreign
 
 

@@ -2,6 +2,7 @@
 
     listing = discover(inputs, options, exclude=[output])    # on the driver
     layout = infer_layout(listing.sources, options)          # once; stored with the output
+    refuse_misread(listing.sources, layout, options)         # before anything is written
     plan = Plan().extended(listing.sources, options)         # stored too, and extended by each rerun
     for task in plan.pending(finished):
         for unit in read_units(task, options, finished):     # on any worker; cuts bytes only
@@ -20,6 +21,7 @@ from morphray.pipeline.corpus.parsing import Parsed, parse
 from morphray.pipeline.corpus.plan import Plan, Task
 from morphray.pipeline.corpus.rejects import Reject
 from morphray.pipeline.corpus.sources import Source
+from morphray.pipeline.corpus.trial import refuse_misread
 from morphray.pipeline.corpus.units import Unit, read_units
 
 __all__ = [
@@ -39,4 +41,5 @@ __all__ = [
     "infer_layout",
     "parse",
     "read_units",
+    "refuse_misread",
 ]

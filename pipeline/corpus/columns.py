@@ -2,6 +2,7 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Sequence
+from contextlib import suppress
 from itertools import chain
 from typing import Any
 
@@ -65,7 +66,7 @@ def plain(type_: pa.DataType) -> pa.DataType | None:
 
 
 def merge(first: pa.DataType, second: pa.DataType) -> pa.DataType:
-    """The first type, with the second's struct fields and with what it knows in place of nulls."""
+    """The first type, widened for the second, with its struct fields and what it knows in place of nulls."""
     if pa.types.is_null(first):
         return second
     if pa.types.is_list(first) and pa.types.is_list(second):
@@ -75,16 +76,30 @@ def merge(first: pa.DataType, second: pa.DataType) -> pa.DataType:
         for field in second:
             fields[field.name] = merge(fields.get(field.name, pa.null()), field.type)
         return pa.struct(fields)
-    return first
+    return _widened(first, second) or first
+
+
+def _widened(first: pa.DataType, second: pa.DataType) -> pa.DataType | None:
+    """Arrow's common type, within the families where a cast that would change a value fails."""
+    families = (_is_number, pa.types.is_decimal, pa.types.is_temporal)
+    if any(is_member(first) and is_member(second) for is_member in families):
+        with suppress(pa.ArrowException):
+            schemas = [pa.schema({"": first}), pa.schema({"": second})]
+            return pa.unify_schemas(schemas, promote_options="permissive").types[0]
+    return None
+
+
+def _is_number(type_: pa.DataType) -> bool:
+    return bool(pa.types.is_integer(type_) or pa.types.is_floating(type_))
 
 
 def covers(wide: pa.DataType, narrow: pa.DataType) -> bool:
-    """Whether a cast from `narrow` would do no more than add nulls."""
+    """Whether a cast from `narrow` would do no more than widen values and add nulls."""
     if pa.types.is_list(wide) and pa.types.is_list(narrow):
         return covers(wide.value_type, narrow.value_type)
     if pa.types.is_struct(wide) and pa.types.is_struct(narrow):
         return all(f.name in wide.names and covers(wide.field(f.name).type, f.type) for f in narrow)
-    return bool(wide == narrow or pa.types.is_null(narrow))
+    return bool(wide == narrow or pa.types.is_null(narrow) or wide == _widened(wide, narrow))
 
 
 def settle(type_: pa.DataType) -> pa.DataType:
@@ -140,6 +155,14 @@ class Splitter:
             else:
                 rest[key] = value
         return kept, rest
+
+
+def free_name(name: str, taken: Iterable[str]) -> str:
+    """The name, with as many `input_` before it as tell it from those taken. SQL engines ignore case."""
+    lowered = {other.lower() for other in taken}
+    while name.lower() in lowered:
+        name = f"input_{name}"
+    return name
 
 
 def as_json(value: Any) -> str:

@@ -1,10 +1,14 @@
 """CoNLL-U, whose tokens are kept and whose text is rebuilt from them."""
 
+import pyarrow as pa
+
 from morphray.models import conllu
 from morphray.models.conllu import FORM, ID, MISC
 from morphray.models.errors import MorphrayError
 from morphray.pipeline.corpus.documents import Document, Token
 from morphray.pipeline.corpus.rejects import BadDocumentError
+
+CONLLU_COLUMNS = dict.fromkeys(["comments", "conllu_rows"], pa.list_(pa.list_(pa.string())))
 
 
 def parse_conllu(content: str, first_line: int) -> Document:
@@ -33,11 +37,10 @@ def parse_conllu(content: str, first_line: int) -> Document:
         if words:
             tokens.append(words)
 
-    fields = {
-        "id": sentences[0].comment("newdoc id"),
-        "comments": [sentence.comments for sentence in sentences],
-        "conllu_rows": [["\t".join(row) for row in sentence.rows] for sentence in sentences],
-    }
+    comments = [sentence.comments for sentence in sentences]
+    lines = [["\t".join(row) for row in sentence.rows] for sentence in sentences]
+    fields: dict[str, object] = dict(zip(CONLLU_COLUMNS, (comments, lines), strict=True))
+    fields["id"] = sentences[0].comment("newdoc id")
     return Document("".join(pieces), None, fields, tokens)
 
 

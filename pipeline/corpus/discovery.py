@@ -26,7 +26,7 @@ _FORMATS: dict[str, Format] = {
     "conllu": "conllu",
 }
 _COMPANIONS = {
-    "documentation": r"(readme|licen[cs]e|copying|notice|changelog|citation)(\.\w+)*|.*\.(md|rst)",
+    "documentation": r"(readme|licen[cs]e|copying|notice|changelog|citation)(\.[a-z_]+)*",
     "checksums": r"(.*[._-])?((md5|sha\d+)(sums?)?|checksums?)(\.txt|\.sha\d+)?|.*\.crc",
     "a data set's description": r"(dataset_infos?|dataset_dict|state)\.json",
 }
@@ -128,17 +128,32 @@ class _Walk:
             yield Skipped(url=entry.url, reason="hidden")
         elif is_folder:
             yield from self.folder(entry, matched)
-        elif kind := next((k for k, names in _COMPANIONS.items() if re.fullmatch(names, name, re.I)), None):
+        elif kind := _companion(name.lower(), self._options):
             yield Skipped(url=entry.url, reason=kind)
         else:
             yield _describe(entry.url, info, self._options)
 
 
+def _companion(name: str, options: ReadOptions) -> str | None:
+    """What kind of file this is, if it only accompanies the data."""
+    extension = _extension(name)
+    if extension in _FORMATS.keys() - {"txt", "text", "json"}:
+        return None
+    if extension in ("md", "rst") and options.format not in (None, "text"):
+        return "documentation"
+    return next((kind for kind, names in _COMPANIONS.items() if re.fullmatch(names, name)), None)
+
+
+def _extension(url: str) -> str:
+    """The one before that of the compression."""
+    path = PurePosixPath(url.lower())
+    return PurePosixPath(path.stem if compression_of(url) else path).suffix[1:]
+
+
 def _describe(url: str, info: Info, options: ReadOptions) -> Source | Skipped:
     if re.search("[\ud800-\udfff]", url):
         raise MorphrayError(f"the name {os.fsencode(url)!r} is not UTF-8: rename the file")
-    name, compression = PurePosixPath(url.lower()), compression_of(url)
-    format_ = options.format or _FORMATS.get(PurePosixPath(name.stem if compression else name).suffix[1:])
+    format_, compression = options.format or _FORMATS.get(_extension(url)), compression_of(url)
     if info["type"] != "file" or info["size"] is None:
         return Skipped(url=url, reason="not a regular file of known size")
     if format_ is None:

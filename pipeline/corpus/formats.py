@@ -66,5 +66,5 @@ def _decode(content: bytes, options: ReadOptions) -> str:
     try:
         return content.decode()
     except UnicodeDecodeError as error:
-        detail = f"not {options.encoding} at byte {error.start + 1}; --encoding names another encoding"
+        detail = f"not {options.encoding} at byte {error.start + 1}"
         raise BadDocumentError("bad-bytes", detail) from None

@@ -9,7 +9,8 @@ import pyarrow as pa
 
 from morphray.models.errors import MorphrayError
 from morphray.models.settings import Settings
-from morphray.pipeline.corpus.columns import infer_fields, merge, plain, settle
+from morphray.pipeline.corpus.columns import free_name, infer_fields, merge, plain, settle
+from morphray.pipeline.corpus.conllu import CONLLU_COLUMNS
 from morphray.pipeline.corpus.documents import Document
 from morphray.pipeline.corpus.formats import parse_json, parse_record
 from morphray.pipeline.corpus.options import MIB, Format, ReadOptions
@@ -23,10 +24,9 @@ SAMPLED_FILES = 32
 SAMPLED_RECORDS = 1000
 SAMPLED_BYTES = MIB
 _FOOTER_READERS = 16
-_LINES = pa.list_(pa.list_(pa.string()))
 _FIXED_COLUMNS = {
     "prevertical": {"markup": pa.list_(pa.struct([("offset", pa.int32()), ("tag", pa.string())]))},
-    "conllu": {"comments": _LINES, "conllu_rows": _LINES},
+    "conllu": CONLLU_COLUMNS,
 }
 
 
@@ -72,11 +72,14 @@ def passed_columns(schema: pa.Schema, options: ReadOptions) -> list[pa.Field]:
     ]
 
 
+def spread(sources: Sequence[Source], most: int) -> list[Source]:
+    """Evenly, from the first to the last."""
+    count = min(len(sources), most)
+    return [sources[i * (len(sources) - 1) // max(count - 1, 1)] for i in range(count)]
+
+
 def _output_name(name: str, taken: Sequence[str]) -> str:
-    if name.lower() in RESERVED:  # SQL engines ignore case
-        while name in taken:
-            name = f"input_{name}"
-    return name
+    return free_name(name, taken) if name.lower() in RESERVED else name
 
 
 def _find_columns(sources: Sequence[Source], options: ReadOptions) -> Iterator[dict[str, pa.DataType]]:
@@ -84,22 +87,19 @@ def _find_columns(sources: Sequence[Source], options: ReadOptions) -> Iterator[d
         yield from pool.map(lambda s: _footer_columns(s, options), [s for s in sources if s.is_table])
     for format_ in sorted({source.format for source in sources if not source.is_table}):
         files = [source for source in sources if source.format == format_ and source.size]
-        count = min(len(files), SAMPLED_FILES)
-        spread = [files[i * (len(files) - 1) // max(count - 1, 1)] for i in range(count)]
         yield _FIXED_COLUMNS.get(format_, {})
-        yield _sample_columns(spread, format_, options)
+        yield _sample_columns(spread(files, SAMPLED_FILES), format_, options)
 
 
 def _footer_columns(source: Source, options: ReadOptions) -> dict[str, pa.DataType]:
     with open_table(source) as table:
         schema = plain_schema(table.schema)
     empty = pa.record_batch([pa.nulls(0, field.type) for field in schema], schema=schema)
-    names = _dotted(schema)
     text = find_column(empty, options.text_column)
     if text is None or text.type not in (pa.string(), pa.binary(), pa.null()):
-        raise _no_text_column(source, options, names)
+        raise _no_text_column(source, options, schema)
     if options.id_column and find_column(empty, options.id_column) is None:
-        raise _no_id_column(source, options, names)
+        raise _no_id_column(source, options, list(_dotted(schema)))
     return {f.name: f.type for f in passed_columns(schema, options) if plain(f.type) is not None}
 
 
@@ -121,7 +121,7 @@ def _sample_columns(
     if not documents and len(faults) > len(textless):
         raise MorphrayError(f"{faults[0]}; JSON Lines has one whole object on each line")
     if not documents and textless:
-        raise _no_text_column(sources[0], options, _dotted(pa.schema(infer_fields(textless))))
+        raise _no_text_column(sources[0], options, pa.schema(infer_fields(textless)))
     columns = infer_fields(document.fields for document in documents)
     has_no_ids = bool(documents) and all(document.id is None for document in documents)
     if options.id_column and has_no_ids and format_ != "text":
@@ -139,19 +139,17 @@ def _sample(source: Source, options: ReadOptions) -> Iterator[Record]:
                 return
 
 
-def _dotted(fields: Iterable[pa.Field]) -> list[str]:
-    return [
-        name
-        for field in fields
-        for name in (_dotted(field.flatten()) if pa.types.is_struct(field.type) else [field.name])
-    ]
+def _dotted(fields: Iterable[pa.Field]) -> dict[str, pa.DataType]:
+    leaves: dict[str, pa.DataType] = {}
+    for field in fields:
+        leaves |= _dotted(field.flatten()) if pa.types.is_struct(field.type) else {field.name: field.type}
+    return leaves
 
 
-def _no_text_column(source: Source, options: ReadOptions, names: list[str]) -> MorphrayError:
-    return MorphrayError(
-        f"{source.url} has no column of strings called {options.text_column!r}: "
-        f"give --text-column one of {', '.join(names) or 'its columns'}"
-    )
+def _no_text_column(source: Source, options: ReadOptions, schema: pa.Schema) -> MorphrayError:
+    names = ", ".join(name for name, type_ in _dotted(schema).items() if type_ in (pa.string(), pa.binary()))
+    remedy = f": give --text-column one of {names}" if names else ", nor by another name"
+    return MorphrayError(f"{source.url} has no column of strings called {options.text_column!r}{remedy}")
 
 
 def _no_id_column(source: Source, options: ReadOptions, names: list[str]) -> MorphrayError:

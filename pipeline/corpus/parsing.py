@@ -2,6 +2,7 @@
 
 import pickle
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from itertools import groupby
 from typing import Any
@@ -11,10 +12,11 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from morphray.pipeline.corpus.columns import Splitter, as_json, covers
-from morphray.pipeline.corpus.documents import Token
+from morphray.pipeline.corpus.documents import Document, Token
 from morphray.pipeline.corpus.formats import missing_text, parse_record
 from morphray.pipeline.corpus.layout import Layout, passed_columns
 from morphray.pipeline.corpus.options import ReadOptions
+from morphray.pipeline.corpus.records import Record, loose_sentences
 from morphray.pipeline.corpus.rejects import LARGEST_RAW, BadDocumentError, Reject, too_large
 from morphray.pipeline.corpus.tables import find_column
 from morphray.pipeline.corpus.units import Piece, Unit
@@ -55,16 +57,10 @@ class _Parser:
     def records(self, pieces: Sequence[Piece]) -> pa.RecordBatch:
         ids, texts, objects = [], [], []
         for piece in pieces:
-            for record in piece.records:
-                try:
-                    document = parse_record(record, piece.format, self._options)
-                except BadDocumentError as error:
-                    self.rejects.append(error.at(piece.url, record.line, record.content))
-                    continue
-                if document:
-                    ids.append(self._admit(piece, record.line, document.id, document.tokens))
-                    texts.append(document.text)
-                    objects.append(document.fields)
+            for line, document in self._documents(piece, piece.records):
+                ids.append(self._admit(piece, line, document.id, document.tokens))
+                texts.append(document.text)
+                objects.append(document.fields)
         return self._assemble(ids, pa.array(texts, pa.string()), {}, objects)
 
     def rows(self, piece: Piece) -> pa.RecordBatch:
@@ -85,12 +81,24 @@ class _Parser:
         for field in passed_columns(batch.schema, self._options):
             column = batch[field.name]
             if field.name in types and covers(types[field.name], field.type):
-                whole[field.name] = column.cast(types[field.name])
-            else:
+                with suppress(pa.ArrowInvalid):  # such as a year that nanoseconds cannot reach
+                    whole[field.name] = column.cast(types[field.name])
+            if field.name not in whole:
                 for fields, value in zip(objects, _values(column), strict=True):
                     if value is not None:
                         fields[field.name] = value
         return self._assemble(ids, self._text(batch).cast(pa.string()), whole, objects)
+
+    def _documents(self, piece: Piece, records: Sequence[Record]) -> Iterator[tuple[int, Document]]:
+        for record in records:
+            try:
+                if document := parse_record(record, piece.format, self._options):
+                    yield record.line, document
+            except BadDocumentError as error:
+                if piece.format == "conllu" and len(sentences := loose_sentences(record)) > 1:
+                    yield from self._documents(piece, sentences)
+                else:
+                    self.rejects.append(error.at(piece.url, record.line, record.content))
 
     def _text(self, batch: pa.RecordBatch) -> pa.Array:
         text = find_column(batch, self._options.text_column)

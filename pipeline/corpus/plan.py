@@ -5,7 +5,6 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence, Set
 from typing import NamedTuple, Self
 
-from morphray.models.errors import MorphrayError
 from morphray.models.settings import Settings
 from morphray.pipeline.corpus.options import MIB, ReadOptions
 from morphray.pipeline.corpus.sources import Source
@@ -60,13 +59,8 @@ class Plan(Settings):
         return {source.url: source for task in self.tasks for source in task.sources}
 
     def extended(self, sources: Sequence[Source], options: ReadOptions) -> Self:
-        """Append tasks for the files that are new. Refuse a file that has changed."""
+        """Append tasks for the files that are new."""
         planned = self.sources
-        if changed := [source.url for source in sources if planned.get(source.url, source) != source]:
-            others = f" (and {len(changed) - 1} more)" if len(changed) > 1 else ""
-            raise MorphrayError(
-                f"{changed[0]}{others} has changed since this output was begun: choose another output folder"
-            )
         new = [source for source in sources if source.url not in planned]
         labels = _labels([source.url for source in new], list(planned))
         fitting = sum(map(_unpacked_size, new)) // MOST_UNITS

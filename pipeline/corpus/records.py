@@ -5,10 +5,10 @@ Where a record ends depends on the content alone, never on the size of chunks or
 
 import re
 from collections.abc import Iterable, Iterator
-from itertools import chain
+from itertools import chain, islice
 from typing import NamedTuple
 
-from morphray.pipeline.corpus.options import ReadOptions
+from morphray.pipeline.corpus.options import MIB, ReadOptions
 from morphray.pipeline.corpus.sources import Source, StoredFile
 from morphray.pipeline.corpus.streams import text_chunks
 
@@ -51,11 +51,31 @@ class _ConlluSeparator(_Separator):
 
 
 def read_records(source: Source, file: StoredFile, options: ReadOptions) -> Iterator[Record]:
+    chunks = text_chunks(source, file, options.encoding)
+    return _split(chunks, _separator(source, options), options.max_document_bytes)
+
+
+def starts_with_documents(source: Source, options: ReadOptions) -> bool:
+    """Whether a record is within the limit. A huge file without separators is not read to its end."""
     limit = options.max_document_bytes
+    with StoredFile(source) as file:
+        chunks = islice(text_chunks(source, file, options.encoding), 256 + 2 * limit // MIB)
+        return any(record.content for record in _split(chunks, _separator(source, options), limit))
+
+
+def loose_sentences(record: Record) -> list[Record]:
+    """The sentences of a CoNLL-U record, unless the file itself makes them one document."""
+    if record.content is None or _NEWDOC.match(record.content):
+        return []
+    blocks = _split([record.content], _Separator(_BLOCK_END), len(record.content))
+    return [Record(record.line + block.line - 1, block.content) for block in blocks]
+
+
+def _separator(source: Source, options: ReadOptions) -> _Separator:
+    if source.format == "conllu":
+        return _ConlluSeparator(options.max_document_bytes)
     plain = {"block": _BLOCK_END, "line": _LINE_END, "file": _NEVER}[options.document]
-    patterns = {"jsonl": _LINE_END, "text": plain, "prevertical": _DOC_TAG}
-    separator = _ConlluSeparator(limit) if source.format == "conllu" else _Separator(patterns[source.format])
-    return _split(text_chunks(source, file, options.encoding), separator, limit)
+    return _Separator({"jsonl": _LINE_END, "text": plain, "prevertical": _DOC_TAG}[source.format])
 
 
 def _split(chunks: Iterable[bytes], separator: _Separator, limit: int) -> Iterator[Record]:

@@ -5,6 +5,12 @@ from typing import NamedTuple
 from morphray.pipeline.corpus.options import MIB
 
 LARGEST_RAW = MIB
+_ADVICE = {
+    "malformed": "check --format",
+    "bad-bytes": "name the encoding with --encoding",
+    "missing-text": "check --text-column",
+    "too-large": "raise --max-document-bytes, or for plain text give --document line",
+}
 
 
 class Reject(NamedTuple):
@@ -32,4 +38,9 @@ class BadDocumentError(Exception):
 
 
 def too_large(limit: int) -> BadDocumentError:
-    return BadDocumentError("too-large", f"the document is larger than the limit of {limit:,} bytes")
+    return BadDocumentError("too-large", f"the document is over --max-document-bytes, which is {limit:,}")
+
+
+def advice(reason: str) -> str:
+    """What to do if most documents are rejected for this reason."""
+    return _ADVICE.get(reason, "check the input")

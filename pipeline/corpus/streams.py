@@ -6,6 +6,7 @@ import lzma
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from functools import partial
+from itertools import chain
 
 import pyarrow as pa
 
@@ -64,10 +65,14 @@ def _unpack_members(
 def text_chunks(source: Source, file: StoredFile, encoding: str) -> Iterator[bytes]:
     """Bytes that are wrong in the encoding come out as wrong UTF-8, so that only their document is lost."""
     chunks = _with_long_head(unpacked(source, file))
+    stored = head = next(chunks)
     if encoding != "utf-8":
-        chunks = _with_long_head(_transcoded(source, chunks, encoding))
-    head = next(chunks)
-    if head.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)) or head.count(0, 0, 1024) > 256:
+        if stored.startswith(codecs.BOM_UTF8):
+            raise MorphrayError(f"{source.url} starts with UTF-8's byte order mark: leave out --encoding")
+        chunks = _with_long_head(_transcoded(source, chain([stored], chunks), encoding))
+        head = next(chunks)
+    is_marked = stored.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
+    if (is_marked and not encoding.startswith(("utf-16", "utf-32"))) or head.count(0, 0, 1024) > 256:
         raise MorphrayError(f"{source.url} is not {encoding} text: if it is UTF-16, give --encoding utf-16")
     chunk = head.removeprefix(codecs.BOM_UTF8)
     for following in chunks:

@@ -7,10 +7,10 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from morphray.models.batch import Ints
+from morphray.models.batch import Ints, owners
 from morphray.models.conllu import FORM, LEMMA, MISC
 from morphray.pipeline.export.strings import Piece, as_text, concat, join, when
-from morphray.pipeline.results.flat import Flat, Tokens, list_bounds, owners, places
+from morphray.pipeline.results.flat import Flat, Tokens, list_bounds, places
 
 _LABELS = ("lemma_marked", "upos", "xpos", "feats")
 WORD_ROW = r"^[0-9]+\t"

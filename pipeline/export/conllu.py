@@ -9,11 +9,13 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from morphray.models.batch import owners
 from morphray.models.conllu import FORM, LEMMA, MISC
+from morphray.pipeline.corpus.conllu import CONLLU_COLUMNS
 from morphray.pipeline.export.blocks import WORD_ROW, Blocks
-from morphray.pipeline.export.metadata import CONLLU_COLUMNS, ODD_SPACE, attributes, has_conllu, single_spaced
+from morphray.pipeline.export.metadata import ODD_SPACE, attributes, has_conllu, single_spaced
 from morphray.pipeline.export.strings import as_text, concat, join, rewrite, when
-from morphray.pipeline.results.flat import Flat, Tokens, list_bounds, owners, places
+from morphray.pipeline.results.flat import Flat, Tokens, list_bounds, places
 from morphray.pipeline.segmenter.chunks import Mask, mask
 
 _MAY_CHANGE = r"[^\x00-\x{2FF}\x{2010}-\x{2027}]"

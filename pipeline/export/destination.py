@@ -17,6 +17,7 @@ import pyarrow as pa
 from morphray.models.errors import MorphrayError
 from morphray.models.files import Compression, compression_of
 from morphray.pipeline.corpus.locations import Location, identity
+from morphray.pipeline.job.output import OWN_NAMES
 
 _PACKERS: dict[Compression | None, Callable[[BinaryIO], AbstractContextManager[Any]]] = {
     "gzip": lambda file: gzip.GzipFile("", "wb", compresslevel=6, fileobj=file, mtime=0),
@@ -40,9 +41,11 @@ def write_stdout(chunks: Iterable[bytes]) -> None:
 
 
 def refuse_inside(url: str, folder: str) -> None:
-    """A file in an output folder must have a name that readers skip."""
+    """A file in an output folder must have a name that readers skip, and that is not the job's own."""
     whole = identity(Location.of(url).url)
     inside = whole.removeprefix(f"{identity(folder)}/")
+    if (name := inside.partition("/")[0]) in OWN_NAMES:
+        raise MorphrayError(f"{name} belongs to the job that wrote {folder}: choose another name")
     if inside != whole and not inside.startswith(("_", ".")):
         raise MorphrayError(
             f"readers of {folder} would take {inside} for a part: write it elsewhere, or call it _{inside}"
@@ -51,6 +54,8 @@ def refuse_inside(url: str, folder: str) -> None:
 
 def write_file(chunks: Iterable[bytes], url: str) -> None:
     """Compressed according to the extension."""
+    if url.endswith("/"):
+        raise MorphrayError(f"{url} names a folder: add the name of a file")
     location = Location.of(url)
     pack = _PACKERS.get(compression_of(location.path), nullcontext)
     try:

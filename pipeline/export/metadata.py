@@ -6,11 +6,10 @@ import unicodedata
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from morphray.pipeline.corpus.conllu import CONLLU_COLUMNS
 from morphray.pipeline.export.jsonl import to_json
 from morphray.pipeline.export.strings import TEXT, as_text, rewrite
 
-LINES = pa.list_(pa.list_(pa.string()))
-CONLLU_COLUMNS = ("comments", "conllu_rows")
 ODD_SPACE = r"^ | $|  |[\t-\r\x1C-\x1F\x{85}\x{A0}\x{1680}\x{2000}-\x{200A}\x{2028}-\x{202F}\x{205F}\x{3000}]"
 """For RE2. It finds at least the strings that `single_spaced` changes."""
 
@@ -21,7 +20,7 @@ def single_spaced(text: str) -> str:
 
 def has_conllu(documents: pa.RecordBatch) -> bool:
     types = dict(zip(documents.schema.names, documents.schema.types, strict=True))
-    return all(types.get(name) == LINES for name in CONLLU_COLUMNS)
+    return all(types.get(name) == type_ for name, type_ in CONLLU_COLUMNS.items())
 
 
 def attributes(documents: pa.RecordBatch) -> dict[str, pa.LargeStringArray]:

@@ -2,6 +2,7 @@
 
 import logging
 import math
+import warnings
 from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -49,6 +50,7 @@ def configure(pools: Pools, unit_bytes: int, slowness: int) -> None:
     context.raise_original_map_exception = True
     context.enable_progress_bars = False
     context.issue_detectors_config.detectors = []
+    warnings.filterwarnings("ignore", "The minimum number of concurrent actors")  # see estimate_units
     for handler in logging.getLogger("ray.data").handlers:
         if handler.name == "console":
             handler.setLevel(logging.CRITICAL)

@@ -17,6 +17,7 @@ from morphray.pipeline.job.storage import Folder
 
 FORMAT_VERSION = 1
 MANIFEST = "_manifest.json"
+REVISIONS = "_revisions"
 
 
 class Recipe(Settings):
@@ -67,7 +68,7 @@ def agree(folder: Folder, revise: Callable[[Manifest | None], Manifest]) -> Mani
 
 
 def _name(revision: int) -> str:
-    return f"_revisions/{revision:06d}.json" if revision else MANIFEST
+    return f"{REVISIONS}/{revision:06d}.json" if revision else MANIFEST
 
 
 def _parse(content: bytes, source: str) -> Manifest:

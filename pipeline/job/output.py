@@ -5,13 +5,16 @@ from collections.abc import Iterable, Iterator, Sequence
 
 from morphray.models.errors import MorphrayError
 from morphray.pipeline.corpus import Reject
+from morphray.pipeline.corpus.rejects import advice
 from morphray.pipeline.job.config import PartFormat
+from morphray.pipeline.job.manifest import MANIFEST, REVISIONS
 from morphray.pipeline.job.statistics import Receipt, Statistics
-from morphray.pipeline.job.storage import Folder
+from morphray.pipeline.job.storage import DRAFTS, Folder
 
 SUCCESS = "_SUCCESS"
 REJECTED = "_rejected"
 RECEIPTS = "_units"
+OWN_NAMES = (SUCCESS, REJECTED, RECEIPTS, MANIFEST, REVISIONS, DRAFTS)
 
 
 class Output:
@@ -53,7 +56,7 @@ class Output:
             reason = max(total.rejected, key=total.rejected.__getitem__)
             raise MorphrayError(
                 f"{total.n_rejected:,} of {seen:,} documents were rejected, most as {reason}: see "
-                f"{self.folder.url}/{REJECTED}, and check --format, --encoding and --text-column"
+                f"{self.folder.url}/{REJECTED}; {advice(reason)}, and choose a new output folder"
             )
 
 

@@ -11,6 +11,7 @@ from rich.console import Console
 from rich.filesize import decimal
 
 from morphray.pipeline.corpus import Skipped
+from morphray.pipeline.corpus.rejects import advice
 from morphray.pipeline.job.output import REJECTED
 from morphray.pipeline.job.statistics import Statistics, Summary
 
@@ -97,6 +98,8 @@ def describe(summary: Summary, output: str, lang: str) -> str:
         reasons = ", ".join(f"{count:,} {reason}" for reason, count in sorted(total.rejected.items()))
         where = f"{output.rstrip('/')}/{REJECTED}"
         lines.append(f"Rejected {_count(total.n_rejected, 'document')} ({reasons}): see {where}.")
+    if "too-large" in total.rejected:
+        lines.append(f"To keep what is too large, {advice('too-large')}, with a new output folder.")
     if total.foreign_documents:
         lines.append(
             f"Annotated, but plainly not in {lang!r}: {_count(total.foreign_documents, 'document')}."

@@ -1,13 +1,13 @@
 """From a job and whatever its output folder holds to the work that is left."""
 
-from collections.abc import Sequence
+from collections.abc import Container, Sequence
 from dataclasses import dataclass
 from functools import partial
 from importlib.metadata import version
 
 from morphray.models.errors import MorphrayError
 from morphray.models.files import reaching
-from morphray.pipeline.corpus import Plan, Source, Task, infer_layout
+from morphray.pipeline.corpus import Plan, Source, Task, infer_layout, refuse_misread
 from morphray.pipeline.corpus.locations import Location
 from morphray.pipeline.job import manifest as manifests
 from morphray.pipeline.job.config import AnnotateJob
@@ -15,6 +15,8 @@ from morphray.pipeline.job.manifest import MANIFEST, Manifest, Recipe
 from morphray.pipeline.job.output import SUCCESS, Output
 from morphray.pipeline.job.statistics import Summary
 from morphray.pipeline.job.storage import DRAFTS
+
+_NAMED_FILES = 10
 
 
 @dataclass(frozen=True)
@@ -96,6 +98,7 @@ def _revise(
                 f"{url} holds other files, such as {min(names)}: choose an empty or new folder"
             )
         layout = infer_layout(sources, job.read)
+        refuse_misread(sources, layout, job.read)
         return Manifest(recipe=recipe, layout=layout, plan=Plan().extended(sources, job.read))
 
     if differences := "; ".join(stored.recipe.differences(recipe)):
@@ -105,7 +108,7 @@ def _revise(
     plan, planned = stored.plan, stored.plan.sources
     changed = {source.url for source in sources if planned.get(source.url, source) != source}
     if job.redo_changed:
-        plan, sources = _retire(plan, changed, _survey(output, stored).pending, sources)
+        plan, sources = _retire(output, _survey(output, stored), changed, sources)
     elif changed:
         others = f" (and {len(changed) - 1} more)" if len(changed) > 1 else ""
         raise MorphrayError(
@@ -115,26 +118,46 @@ def _revise(
     planned = plan.sources
     if new := [source for source in sources if source.url not in planned]:
         _refuse_moved(new, [planned[url] for url in planned.keys() - {source.url for source in sources}])
-        infer_layout(new, job.read)  # only to refuse a wrong column early
+        try:
+            infer_layout(new, job.read)  # only to refuse a wrong column early
+            refuse_misread(sources, stored.layout, job.read)
+        except MorphrayError as error:
+            raise MorphrayError(f"{error} (other options need a new output folder)") from None
     return stored.model_copy(update={"plan": plan.extended(sources, job.read)})
 
 
 def _retire(
-    plan: Plan, changed: set[str], pending: list[Task], sources: Sequence[Source]
+    output: Output, state: State, changed: set[str], sources: Sequence[Source]
 ) -> tuple[Plan, list[Source]]:
     """Empty each task with a file that has changed, or has gone unfinished, and list its other files anew.
 
     No task's number is used again, so a job that still works on the old plan overwrites nothing.
     """
-    listed = {source.url: source for source in sources}
-    unfinished = {source.url for task in pending for source in task.sources}
+    plan, listed = state.manifest.plan, {source.url: source for source in sources}
+    unfinished = {source.url for task in state.pending for source in task.sources}
     stale = changed | {url for url in unfinished - listed.keys() if not _exists(url)}
     tasks = list(plan.tasks)
     for task in plan.tasks:
         if any(source.url in stale for source in task.sources):
             tasks[task.number] = task.model_copy(update={"sources": (), "labels": (), "size": 0})
             listed |= {s.url: s for s in task.sources if s.url not in listed and _exists(s.url)}
+            _refuse_loss(output, state, task, listed)
     return Plan(tasks=tuple(tasks)), [listed[url] for url in sorted(listed)]
+
+
+def _refuse_loss(output: Output, state: State, task: Task, kept: Container[str]) -> None:
+    """Small files share parts, so withdrawing a task takes along the results of those that are gone."""
+    receipts = output.receipts(unit for unit in state.finished if unit.startswith(task.prefix))
+    done = list(dict.fromkeys(url for receipt in receipts for url, _ in receipt.files))
+    if task in state.pending:
+        del done[-1:]  # reading may have stopped inside it
+    if lost := [url for url in done if url not in kept]:
+        more = f" and {len(lost) - _NAMED_FILES:,} more" if len(lost) > _NAMED_FILES else ""
+        names = ", ".join(lost[:_NAMED_FILES]) + more
+        raise MorphrayError(
+            f"--redo-changed would delete the results of files that are gone ({names}): "
+            f"put them back, or give them up by deleting {output.folder.url}/{task.prefix}*"
+        )
 
 
 def _exists(url: str) -> bool:

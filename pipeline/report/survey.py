@@ -10,12 +10,12 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from morphray.models.batch import Ints, bounds_of
+from morphray.models.batch import Ints, bounds_of, owners
 from morphray.pipeline.job.output import REJECTED
 from morphray.pipeline.job.statistics import Receipt, Statistics
 from morphray.pipeline.normalising import normalise
 from morphray.pipeline.report.counting import Frequent
-from morphray.pipeline.results.flat import Flat, owners
+from morphray.pipeline.results.flat import Flat
 from morphray.pipeline.results.folder import Results
 from morphray.pipeline.segmenter.chunks import Mask, mask
 from morphray.pipeline.sentences import Word

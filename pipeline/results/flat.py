@@ -8,7 +8,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from morphray.models.batch import Ints, bounds_of
+from morphray.models.batch import Ints, bounds_of, owners
 from morphray.pipeline.segmenter.chunks import Mask, mask, utf8
 
 _LINE_BREAK = r"[\n\v\f\r\x{1C}-\x{1E}\x{85}\x{2028}\x{2029}]"
@@ -76,11 +76,6 @@ class Tokens:
 def list_bounds(lists: pa.ListArray) -> Ints:
     """Into `lists.flatten()`. A null counts as empty."""
     return bounds_of(np.asarray(lists.value_lengths().fill_null(0)))
-
-
-def owners(bounds: Ints) -> Ints:
-    """For each item, the run that it lies in."""
-    return np.repeat(np.arange(len(bounds) - 1), np.diff(bounds))
 
 
 def places(bounds: Ints) -> Ints:

@@ -6,8 +6,10 @@ from typing import Any
 
 import pyarrow as pa
 
+from morphray.models.batch import owners
 from morphray.models.errors import MorphrayError
-from morphray.pipeline.results.flat import Flat, owners, places
+from morphray.pipeline.corpus.columns import free_name
+from morphray.pipeline.results.flat import Flat, places
 from morphray.pipeline.results.folder import Results
 
 
@@ -41,16 +43,21 @@ class WordTable:
 
 
 def read_words(
-    source: str | os.PathLike[str] | pa.Table, metadata: Sequence[str] = (), *, partial: bool = False
+    source: str | os.PathLike[str] | pa.Table | pa.RecordBatch,
+    metadata: Sequence[str] = (),
+    *,
+    partial: bool = False,
 ) -> WordTable:
     """The words of an output folder or of a table of annotated documents, in order.
 
     Each row has its document's `id` and the columns that `metadata` names. An unfinished folder is
     refused unless `partial`.
     """
-    if isinstance(source, pa.Table):
-        table = source.select(_columns(source.schema, metadata))
+    if isinstance(source, pa.Table | pa.RecordBatch):
+        table = pa.table(source).select(_columns(source.schema, metadata))
         return WordTable(table.to_batches, table.schema)
+    if not isinstance(source, str | os.PathLike):
+        raise MorphrayError(f"read_words takes a folder or an Arrow table, not {type(source).__name__}")
     results = Results(os.fspath(source), partial=partial)
     columns = _columns(results.schema, metadata)
     return WordTable(
@@ -81,8 +88,5 @@ def _rows(documents: pa.RecordBatch, n_before: int) -> pa.RecordBatch:
     for name in words.column_names:
         columns[name.replace(".", "_")] = words[name].combine_chunks()
     for name in documents.drop_columns("sentences").column_names:
-        free = name
-        while free.lower() in columns:  # SQL engines ignore case
-            free = f"input_{free}"
-        columns[free] = documents[name].take(document)
+        columns[free_name(name, columns)] = documents[name].take(document)
     return pa.record_batch(columns)

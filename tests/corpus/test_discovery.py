@@ -21,7 +21,13 @@ def listed(root, *inputs, exclude=(), **settings):
 
 
 def test_every_file_of_a_folder_is_read_or_listed_as_skipped(tmp_path):
-    kept = ["a b [1].TXT", "license_texts.jsonl", "sub/deep/c.JSONL.GZ"]
+    kept = [
+        "a b [1].TXT",
+        "citation.jsonl.gz",
+        "license_texts.jsonl",
+        "notice.2020.jsonl",
+        "sub/deep/c.JSONL.GZ",
+    ]
     others = [
         "README.txt",
         "MD5SUMS",
@@ -103,6 +109,14 @@ def test_what_is_named_is_read_or_refused(tmp_path, inputs, message):
 def test_a_named_format_applies_to_all_but_companions(tmp_path):
     touch(tmp_path, "wiki_00", "README")
     assert listed(tmp_path, "", format="text") == (["wiki_00"], {"README": "documentation"})
+
+
+def test_markdown_is_read_only_as_text(tmp_path):
+    touch(tmp_path, "a.md", "b", "README.md")
+    assert listed(tmp_path, "*.md", format="text") == (["a.md"], {"README.md": "documentation"})
+    assert listed(tmp_path, "", format="jsonl")[0] == ["b"]
+    with pytest.raises(MorphrayError, match="name it with --format"):
+        listed(tmp_path, "*.md")
 
 
 @pytest.mark.parametrize(

@@ -117,6 +117,14 @@ def test_conllu_keeps_tokens_and_comments(tmp_path):
     assert "line 16" in result.rejects[0].detail
 
 
+@pytest.mark.parametrize(("head", "texts", "line"), [("#", ["Ja", "Nein"], 4), ("# newdoc", [], 1)])
+def test_a_bad_row_costs_its_sentence_unless_the_file_marks_documents(tmp_path, head, texts, line):
+    (tmp_path / "a.conllu").write_text("\n".join([head, row(1, "Ja"), "", "1\tkaputt", "", row(1, "Nein")]))
+    result = read(tmp_path)
+    assert (result.texts, result.faults) == (texts, [(line, "malformed")])
+    assert "line 4" in result.rejects[0].detail
+
+
 @pytest.mark.parametrize("head", ["", "# newdoc\n"])
 def test_long_conllu_is_cut_between_sentences(tmp_path, head):
     (tmp_path / "a.conllu").write_text(

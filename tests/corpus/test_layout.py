@@ -85,12 +85,24 @@ def test_ids_are_strings_and_are_made_where_missing(tmp_path, extension):
 
 @pytest.mark.parametrize("extension", WRITERS)
 @pytest.mark.parametrize(
-    "wrong", [{}, {"text_column": "meta.n"}, {"text_column": "content", "id_column": "x"}]
+    ("wrong", "offered"),
+    [
+        ({}, "content"),
+        ({"text_column": "meta.n"}, "content"),
+        ({"text_column": "content", "id_column": "x"}, "content, meta.n"),
+    ],
 )
-def test_a_wrong_column_names_those_that_exist(tmp_path, extension, wrong):
+def test_a_wrong_column_names_those_that_would_do(tmp_path, extension, wrong, offered):
     (tmp_path / f"a.{extension}").write_bytes(WRITERS[extension]([{"content": "Tere.", "meta": {"n": 1}}]))
-    with pytest.raises(MorphrayError, match=r"-column.* one of content, meta\.n"):
+    with pytest.raises(MorphrayError, match=f"-column.* one of {offered}$"):
         read(tmp_path, **wrong)
+
+
+@pytest.mark.parametrize("extension", WRITERS)
+def test_a_list_is_not_offered_as_text(tmp_path, extension):
+    (tmp_path / f"a.{extension}").write_bytes(WRITERS[extension]([{"text": ["a"]}]))
+    with pytest.raises(MorphrayError, match="called 'text', nor by another name"):
+        read(tmp_path)
 
 
 def test_a_json_array_is_refused_at_once(tmp_path):

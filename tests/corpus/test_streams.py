@@ -53,9 +53,10 @@ def test_bad_bytes_cost_one_document(tmp_path, encoding, bad):
 
 
 @pytest.mark.parametrize(
-    ("stored", "named"), [("utf-16", "utf-8"), ("utf-16-le", "utf-8"), ("utf-8", "utf-16")]
+    ("stored", "named"),
+    [("utf-16", "utf-8"), ("utf-16-le", "utf-8"), ("utf-8", "utf-16"), ("utf-8-sig", "cp1257")],
 )
-def test_utf16_mistakes_are_named(tmp_path, stored, named):
+def test_evident_mistakes_of_encoding_are_named(tmp_path, stored, named):
     (tmp_path / "a.txt").write_bytes(("Tere hommikust! " * 50).encode(stored))
     with pytest.raises(MorphrayError, match="--encoding"):
         read(tmp_path, encoding=named)

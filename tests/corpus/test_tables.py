@@ -49,14 +49,41 @@ def test_files_that_differ_share_a_schema(tmp_path):
         "v": pa.array([3], pa.int8()),
         "meta": [{"new": 1, "k": 2, "day": day}],
     }
-    second |= {"late": [True], "t": pa.array([1], pa.timestamp("ns")), "empty": [{}]}
+    second |= {"late": [True], "t": pa.array([1], pa.timestamp("ns", "UTC")), "empty": [{}]}
     (tmp_path / "a.parquet").write_bytes(parquet(pa.table(first)))
     (tmp_path / "b.arrow").write_bytes(feather(pa.table(second)))
     a, b = read(tmp_path).rows
 
     assert (a["meta"], a["late"], a["extra"]) == ({"day": day, "k": None, "new": None}, None, None)
     assert (b["meta"], b["late"], b["v"], b["n"]) == ({"day": day, "k": 2, "new": 1}, True, 3, None)
-    assert json.loads(b["extra"]) == {"n": "x", "t": "1970-01-01 00:00:00.000000001", "empty": {}}
+    assert json.loads(b["extra"]) == {"n": "x", "t": "1970-01-01 00:00:00.000000001Z", "empty": {}}
+
+
+@pytest.mark.parametrize("order", ["ab", "ba"])
+@pytest.mark.parametrize(
+    ("narrow", "wide"),
+    [
+        (pa.array([0.5], pa.float32()), pa.array([0.1])),
+        (pa.array([[1]], pa.list_(pa.int8())), pa.array([[2**40]])),
+        (pa.array([1]), pa.array([0.1])),
+        (pa.array([Decimal("1.5")]), pa.array([Decimal("10.25")])),
+        (pa.array([1], pa.timestamp("ms")), pa.array([1], pa.timestamp("us"))),
+    ],
+)
+def test_a_drifting_type_is_widened(tmp_path, order, narrow, wide):
+    for name, column in zip(order, (narrow, wide), strict=True):
+        (tmp_path / f"{name}.parquet").write_bytes(parquet(pa.table({"text": [name], "x": column})))
+    found = {row["text"]: ([row["x"]], row["extra"]) for row in read(tmp_path).rows}
+    assert [found[name] for name in order] == [(narrow.to_pylist(), None), (wide.to_pylist(), None)]
+
+
+def test_what_the_wider_type_cannot_hold_goes_to_extra(tmp_path):
+    first = {"text": ["a"], "n": [2**60 + 1], "t": [datetime(9999, 1, 1)]}
+    second = {"text": ["b"], "n": [0.5], "t": pa.array([1000], pa.timestamp("ns"))}
+    for name, columns in [("a", first), ("b", second)]:
+        (tmp_path / f"{name}.parquet").write_bytes(parquet(pa.table(columns)))
+    extras = read(tmp_path).table["extra"].to_pylist()
+    assert (json.loads(extras[0]), extras[1]) == ({"n": 2**60 + 1, "t": "9999-01-01 00:00:00.000000"}, None)
 
 
 @pytest.mark.parametrize("extension", WRITERS)

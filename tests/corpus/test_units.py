@@ -96,8 +96,6 @@ def test_a_changed_file_is_refused(tmp_path):
     (tmp_path / "a.txt").write_text("Tere jälle.")
 
     with pytest.raises(MorphrayError, match=r"a\.txt has changed"):
-        plan_of(tmp_path, ReadOptions(), plan)
-    with pytest.raises(MorphrayError, match=r"a\.txt has changed"):
         list(read_units(plan.tasks[0], ReadOptions()))
 
 

@@ -17,8 +17,8 @@ from morphray.pipeline.job.storage import Folder
 
 
 class Run:
-    def __init__(self, output, *inputs, model="a" * 64, unit_bytes=1000, **settings):
-        read = ReadOptions(unit_bytes=unit_bytes)
+    def __init__(self, output, *inputs, model="a" * 64, unit_bytes=1000, encoding="utf-8", **settings):
+        read = ReadOptions(unit_bytes=unit_bytes, encoding=encoding)
         self.job = AnnotateJob(
             inputs=tuple(map(str, inputs)), output=output, lang="nl", read=read, **settings
         )
@@ -33,7 +33,9 @@ class Run:
             ids = parsed.documents["id"].to_pylist()
             rejected = {reject.reason: len(parsed.rejects) for reject in parsed.rejects}
             statistics = Statistics(units=1, documents=len(ids), rejected=rejected)
-            receipt = Receipt(unit=unit.name, files=[], statistics=statistics)
+            receipt = Receipt(
+                unit=unit.name, files=[(file, 1) for file in parsed.files], statistics=statistics
+            )
             self.output.publish(json.dumps(ids).encode(), parsed.rejects, receipt)
             self.done += statistics
         return self
@@ -156,6 +158,26 @@ def test_an_unfinished_file_that_was_deleted_can_be_given_up(out, corpus):
     assert ids(out) == list(range(20, 40))
 
 
+def test_redoing_a_file_does_not_cost_the_results_of_one_that_is_gone(out, corpus):
+    Run(out, corpus).work().finish()
+    (corpus / "a.jsonl").unlink()
+    (corpus / "b.jsonl").write_bytes(lines(documents(3, first=100)))
+    with pytest.raises(MorphrayError, match=r"gone \(.*a\.jsonl\).*deleting .*/0000000-\*"):
+        Run(out, corpus, redo_changed=True)
+    assert (ids(out), is_complete(out)) == (list(range(40)), True)
+    for part in parts(out):
+        Folder(out).remove(part)
+    Run(out, corpus, redo_changed=True).work().finish()
+    assert ids(out) == [100, 101, 102]
+
+
+def test_a_wrong_encoding_leaves_the_folder_free_for_the_right_one(out, tmp_path):
+    (tmp_path / "a.txt").write_text("Õun.\n\nŽürii.\n\nTere.", "cp1257")
+    with pytest.raises(MorphrayError, match="--encoding"):
+        Run(out, tmp_path / "a.txt")
+    assert Run(out, tmp_path / "a.txt", encoding="cp1257").work().finish().done.documents == 3
+
+
 def test_a_moved_corpus_is_not_annotated_twice(out, corpus):
     Run(out, corpus).work().finish()
     with pytest.raises(MorphrayError, match="looks like"):
@@ -179,7 +201,7 @@ def test_a_folder_that_is_not_ours_is_left_alone(out, corpus, name, content, mes
 
 def test_mostly_rejected_input_is_no_success(out, corpus):
     (corpus / "a.jsonl").write_bytes(lines(documents(20)) + b"junk\n" * 41)
-    with pytest.raises(MorphrayError, match="41 of 81 documents were rejected, most as malformed"):
+    with pytest.raises(MorphrayError, match=r"41 of 81 .* most as malformed.* a new output folder"):
         Run(out, corpus).work().finish()
     assert not is_complete(out)
 

@@ -6,6 +6,7 @@ from itertools import groupby
 
 import pyarrow as pa
 import pyarrow.dataset as ds
+from schema import column_type
 
 from morphray.models import store
 from morphray.pipeline.corpus import ReadOptions, discover, parse, read_units
@@ -14,7 +15,6 @@ from morphray.pipeline.job.config import AnnotateJob
 from morphray.pipeline.job.output import Output
 from morphray.pipeline.job.statistics import Receipt, Statistics, Summary
 from morphray.pipeline.job.work import Documents, Tagging
-from morphray.pipeline.sentences import column_type
 
 AWKWARD = [
     'De o\u0303ude kat\x00 slaapt\x07 hier.\r\nDe <s> &amp; </doc> "hond"\twerkt!Zo.',

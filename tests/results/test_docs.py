@@ -1,4 +1,4 @@
-"""The snippets of two pages, run with the shipped Estonian model."""
+"""The snippets of the README and two pages, run with the shipped Estonian model."""
 
 import re
 import shlex
@@ -53,6 +53,12 @@ def test_recipes():
         ("a kahe ", "tunni", "."),
     ]
     assert "\ntund\tNOUN\t2\n" in Path("frequencies.tsv").read_text()
+
+
+@pytest.mark.usefixtures("example")
+def test_readme():
+    run("../README.md")
+    assert "\ntund,NOUN,2\n" in Path("lemmas.csv").read_text()
 
 
 @pytest.mark.usefixtures("example")

@@ -123,6 +123,11 @@ def test_bad_destinations_are_refused(copy, morphray):
         morphray("export", copy, "--format", "jsonl", "--output", copy / "all.jsonl")
     with pytest.raises(MorphrayError, match="Is a directory"):
         morphray("export", copy, "--format", "jsonl", "--output", copy.parent)
+    with pytest.raises(MorphrayError, match="add the name of a file"):
+        morphray("export", copy, "--format", "jsonl", "--output", f"{copy.parent}/new/")
+    for name in ("_manifest.json", "_SUCCESS", "_units/a.json"):
+        with pytest.raises(MorphrayError, match="belongs to the job"):
+            morphray("export", copy, "--format", "jsonl", "--output", copy / name)
     morphray("export", copy, "--format", "jsonl", "--output", copy / "_all.jsonl")
 
 

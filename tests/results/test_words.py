@@ -44,6 +44,9 @@ def test_a_table_with_analyses_and_clashing_names():
     table = pa.table(document("Koerad x", words, analyser="vabamorf", Form="poem"))
     flat = read_words(table, ["Form"]).to_arrow().to_pydict()
     assert (flat["vabamorf_form"], flat["input_Form"]) == (["pl n", None], ["poem", "poem"])
+    assert read_words(table.to_batches()[0], ["Form"]).to_arrow().to_pydict() == flat
+    with pytest.raises(MorphrayError, match="not list"):
+        read_words(table.to_pylist())
     with pytest.raises(MorphrayError, match="choose from id, Form"):
         read_words(table, ["genre"])
     with pytest.raises(MorphrayError, match="annotate it first"):

@@ -1,0 +1,61 @@
+import pyarrow as pa
+import pytest
+from corpus.reading import jsonl, parquet
+
+from morphray.models.errors import MorphrayError
+from morphray.pipeline.corpus import ReadOptions, discover, infer_layout, refuse_misread
+
+GOOD = {f"good-{n}.txt": b"Tere." for n in range(50)}
+LINES = b"Koerad hauguvad.\n" * 1000
+BALTIC = "Õun ja šokolaad.\n\n".encode("cp1257")
+
+
+@pytest.fixture
+def attempt(tmp_path):
+    def run(files, **settings):
+        for name, content in files.items():
+            (tmp_path / name).write_bytes(content)
+        options = ReadOptions(**{"max_document_bytes": 1000} | settings)
+        sources = discover([str(tmp_path)], options).sources
+        refuse_misread(sources, infer_layout(sources, options), options)
+
+    return run
+
+
+@pytest.mark.parametrize(
+    ("files", "message", "remedy"),
+    [
+        (GOOD | {"good-3_.txt": LINES}, "--document line, or raise --max-document-b", {"document": "line"}),
+        (GOOD | {"good-3_.txt": BALTIC * 99}, r"good-3_\.txt:1 .*--encoding", {"encoding": "cp1257"}),
+        ({"a.prevert": b"<doc>\n" + BALTIC}, "--encoding", {"encoding": "cp1257"}),
+        ({"a.txt": b"x" * 1001}, "--max-document-bytes", {"max_document_bytes": 2000}),
+        (
+            {"a.parquet": parquet(pa.table({"text": [None, None, "a"], "body": list("abc")}))},
+            "--text-column",
+            {"text_column": "body"},
+        ),
+        ({"a.txt": b'<corpus>\n<doc id="1">\nTere.\n</doc>'}, "--format prevertical", {"format": "text"}),
+        ({"a.txt": b"# text = Ja\n1\tJa" + b"\t_" * 8}, "--format conllu", {"format": "conllu"}),
+        ({"a.txt": jsonl([{"text": "Tere."}])}, "--format jsonl", {"format": "jsonl"}),
+    ],
+)
+def test_a_wrong_option_is_refused_with_advice_that_works(attempt, files, message, remedy):
+    with pytest.raises(MorphrayError, match=message):
+        attempt(files)
+    attempt(files, **remedy)
+
+
+@pytest.mark.parametrize(
+    "files",
+    [
+        {"a.txt": LINES + b"\nTere.\n" * 5},
+        {"a.jsonl": jsonl({"text": text} for text in [LINES.decode(), "a", "b"])},
+        GOOD | {"huge.txt": b"x " * 9999},
+        GOOD | {"huge.jsonl": jsonl([{"text": LINES.decode()}])},
+        GOOD | {"odd.txt": BALTIC.strip() * 50},
+        {"lines.txt": LINES, "odd.txt": BALTIC * 20, "most.txt": b"Tere.\n\n" * 5000},
+        {"empty.txt": b""},
+    ],
+)
+def test_a_few_bad_documents_are_left_to_be_rejected_alone(attempt, files):
+    attempt(files)

@@ -1,0 +1,14 @@
+"""The Arrow type of the `sentences` column, as the public types describe it."""
+
+import pyarrow as pa
+
+from morphray.pipeline.sentences import VabamorfAnalysis, Word
+
+TYPES = {str: pa.string(), int: pa.int32(), float: pa.float32()}
+
+
+def column_type(analyser):
+    word = {name: TYPES[kind] for name, kind in Word.__annotations__.items() if kind in TYPES}
+    if analyser == "vabamorf":
+        word["vabamorf"] = pa.struct(dict.fromkeys(VabamorfAnalysis.__annotations__, pa.string()))
+    return pa.list_(pa.struct({"start": pa.int32(), "end": pa.int32(), "words": pa.list_(pa.struct(word))}))

@@ -44,10 +44,14 @@ def new_app() -> typer.Typer:
 def run_app(app: typer.Typer) -> None:
     """Run a command line. A user's mistake ends it with one line, not a traceback."""
     try:
-        app()
+        sys.exit(app(standalone_mode=False))
     except MorphrayError as error:
         print(f"morphray: {error}", file=sys.stderr)
         sys.exit(1)
+    except typer.TyperException as error:
+        if message := " ".join(error.format_message().split()):  # else it has shown the help
+            print(f"morphray: {message.rstrip('.')} (see --help)", file=sys.stderr)
+        sys.exit(error.exit_code)
 
 
 def run(job: Callable[..., None]) -> None:

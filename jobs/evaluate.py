@@ -33,13 +33,15 @@ def evaluate(
     from morphray.models.store import locate
     from morphray.models.training.config import FileRule
     from morphray.pipeline.annotator import Annotator
-    from morphray.pipeline.evaluation import evaluate_features, evaluate_raw, evaluate_words
+    from morphray.pipeline.evaluation import evaluate_features, evaluate_raw, evaluate_words, refuse_unknown
 
     if (upos or features or per_feature) if raw else join_hyphens:
         raise MorphrayError(
             "--join-hyphens goes with --raw, and --upos, --features and --per-feature without it"
         )
     rule = FileRule(features=tuple(features.split(",")) if features else None)
+    if upos or rule.features:
+        refuse_unknown(gold, upos, rule.features or ())
     if raw:
         scores = {"f1": evaluate_raw(gold, Annotator(lang, model), whole_hyphens=join_hyphens)}
     elif per_feature:

@@ -7,6 +7,7 @@ from typing import Annotated
 import typer
 
 from morphray.jobs.command import Lang, ModelUrl, run
+from morphray.models.errors import MorphrayError
 
 
 class InputFormat(StrEnum):
@@ -20,11 +21,16 @@ def tag(
         InputFormat, typer.Option(help="CoNLL-U keeps its words, comments and other columns.")
     ] = InputFormat.TEXT,
     model: ModelUrl = None,
+    files: Annotated[list[str] | None, typer.Argument(metavar="< FILE", hidden=True)] = None,
 ) -> None:
     """Annotate standard input, without Ray. A terminal gets tables; a pipe or a file gets CoNLL-U.
 
+    When the input pauses after a line, that line is answered, and so ends a sentence.
+
     Example: echo "Koerad hauguvad." | morphray tag --lang et
     """
+    if files:
+        raise MorphrayError(f"tag reads standard input: write `< {files[0]}`, or use `morphray annotate`")
     from rich.console import Console
 
     from morphray.pipeline.annotator import Annotator

@@ -1,6 +1,7 @@
 """Scoring a model against a CoNLL-U file."""
 
 import time
+from collections.abc import Sequence
 from pathlib import Path
 
 import torch
@@ -12,11 +13,23 @@ from morphray.models.labels import Labelled
 from morphray.models.model import Model
 from morphray.models.raw_scoring import score_raw
 from morphray.models.scoring import Scores, feature_f1, label_accuracy, score
+from morphray.models.tags import parse_feats
 from morphray.models.training.config import FileRule
 from morphray.models.training.sources import read_examples
 from morphray.pipeline.analysers.hints import Hints
 from morphray.pipeline.annotator import Annotator
 from morphray.pipeline.filtering import annotated
+
+
+def refuse_unknown(gold_url: str, upos: str | None, features: Sequence[str]) -> None:
+    """A name that the file lacks would score no words, or all of them as right."""
+    rows = [row for sentence in conllu.read(gold_url) for row in sentence.words]
+    tags = {row[conllu.UPOS] for row in rows} - {"_"}
+    names = {name for feats in {row[conllu.FEATS] for row in rows} for name in parse_feats(feats)}
+    for kind, wanted, known in ("UPOS", [upos] if upos else [], tags), ("feature", features, names):
+        if unknown := [name for name in wanted if name not in known]:
+            listed = ", ".join(sorted(known)) or "none"
+            raise MorphrayError(f"{gold_url} has no {kind} {unknown[0]!r}: it has {listed}")
 
 
 def evaluate_words(gold_url: str, folder: Path, rule: FileRule, upos: str | None = None) -> dict[str, Scores]:

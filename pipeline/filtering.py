@@ -11,6 +11,7 @@ import pyarrow as pa
 from morphray.models import conllu
 from morphray.models.errors import MorphrayError
 from morphray.pipeline.annotator import Annotator
+from morphray.pipeline.corpus.trial import evident_format
 from morphray.pipeline.export.blocks import Blocks
 from morphray.pipeline.export.strings import concat, to_bytes
 from morphray.pipeline.results.flat import Flat, Tokens
@@ -38,6 +39,8 @@ def annotated(text: str, annotator: Annotator, offset: int = 0, n_before: int = 
 def tag_text(descriptor: int, annotator: Annotator) -> Iterator[bytes]:
     offset = n_before = 0
     for text in _pieces(descriptor, whole_blocks=False):
+        if not offset and evident_format(text.encode()) == "conllu":
+            raise MorphrayError("standard input looks like CoNLL-U: give --input-format conllu")
         written, n_sentences = annotated(text, annotator, offset, n_before)
         yield written
         offset, n_before = offset + len(text), n_before + n_sentences

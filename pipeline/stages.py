@@ -8,6 +8,7 @@ import pyarrow.compute as pc
 
 from morphray.models.batch import Batch, bounds_of
 from morphray.models.config import ModelConfig
+from morphray.models.errors import MorphrayError
 from morphray.pipeline.analysed import Analysed
 from morphray.pipeline.analysers.hints import Hints
 from morphray.pipeline.languages import load_language
@@ -42,8 +43,15 @@ class Tag:
     """Tags and lemmatizes what `Analyse` gave, and returns the `sentences` of each document."""
 
     def __init__(self, folder: Path, device: str = "cpu") -> None:
-        from morphray.models.model import Model  # the CPU pool does without torch
+        import torch  # the CPU pool does without
 
+        from morphray.models.model import Model
+
+        try:
+            torch.empty(0, device=device)
+        except (RuntimeError, AssertionError, ImportError):  # each backend fails in its own way
+            usable = "'cpu' or 'cuda'" if torch.cuda.is_available() else "'cpu', as it finds no CUDA GPU"
+            raise MorphrayError(f"torch cannot use the device {device!r}: give {usable}") from None
         self._model = Model.load(folder, device)
 
     def __call__(self, row: pa.RecordBatch | pa.Table) -> pa.ListArray:

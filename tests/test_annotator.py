@@ -36,3 +36,9 @@ def test_many_texts_are_batched_in_order(annotator, monkeypatch):
 def test_bad_arguments_are_named(annotator, method, argument, message):
     with pytest.raises(MorphrayError, match=message):
         getattr(annotator, method)(argument)
+
+
+@pytest.mark.parametrize("device", ["gpu", "cuda:99"])
+def test_an_unusable_device_is_named(tiny_model, device):
+    with pytest.raises(MorphrayError, match=f"cannot use the device '{device}': give 'cpu'"):
+        Annotator("nl", tiny_model, device)

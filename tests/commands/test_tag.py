@@ -46,6 +46,8 @@ def test_bad_input_is_reported_with_its_place(pipe):
     assert pipe(tag_text, b"") == ""
     with pytest.raises(MorphrayError, match="not UTF-8 at byte 4"):
         pipe(tag_text, "De vóór".encode("latin-1"))
+    with pytest.raises(MorphrayError, match="--input-format conllu"):
+        pipe(tag_text, pipe(tag_text, b"De kat slaapt.").encode())
     with pytest.raises(MorphrayError, match="line 20001"):
         pipe(tag_conllu, b"# comment\n\n" * 10_000 + b"De kat\n")
 

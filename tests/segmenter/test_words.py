@@ -51,6 +51,7 @@ CUTS = {
     ],
     "smileys and symbols": [
         ("et", "Hinne oli ++ ja lünk __ jäi tühjaks|:) :-D <3 ^^ :lol:"),
+        ("de", "**|Hinweis|:|** Bitte *|Achtung|:|* lesen :* Kuss|:-*"),
         ("de", "Hallo|😀|😀|👨‍👩‍👧|👍🏽|🇩🇪|🇪🇪|1️⃣|❤️|du"),
     ],
     "invisible characters": [

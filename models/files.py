@@ -52,6 +52,7 @@ def open_text(url: str) -> Iterator[TextIO]:
     by_arrow = compression == "zstd"  # fsspec would need another package
     with reaching(url), fsspec.open(url, compression=None if by_arrow else compression, expand=False) as file:
         try:
-            yield io.TextIOWrapper(pa.CompressedInputStream(file, "zstd") if by_arrow else file, "utf-8-sig")
+            unpacked = io.BufferedReader(pa.CompressedInputStream(file, "zstd")) if by_arrow else file
+            yield io.TextIOWrapper(unpacked, "utf-8-sig")
         except UnicodeDecodeError:
             raise MorphrayError(f"{url} is not UTF-8: convert it with iconv") from None

@@ -5,6 +5,7 @@ from typing import NamedTuple
 import torch
 from torch import Tensor, nn
 
+from morphray.models.taggers.products import Linear
 from morphray.models.taggers.tagset import Tagset
 
 
@@ -44,7 +45,7 @@ class Decoder(nn.Module):
         self.tag_vectors = nn.Parameter(torch.zeros(n_tags, width))
         self.part_vectors = nn.Parameter(torch.randn(n_parts, width) * 0.02)
         self.bias = nn.Parameter(torch.zeros(n_tags))
-        self.xpos_by_state = nn.Linear(width, len(tagset.xpos))
+        self.xpos_by_state = Linear(width, len(tagset.xpos))
         self.xpos_by_part = nn.Parameter(torch.zeros(n_parts, len(tagset.xpos)))
 
     def tables(self) -> tuple[Tensor, Tensor]:

@@ -7,6 +7,7 @@ from torch import Tensor, nn
 from morphray.models.batch import Ints, bounds_of
 from morphray.models.taggers.config import TaggerConfig
 from morphray.models.taggers.features import Bags, Vocabulary
+from morphray.models.taggers.products import Linear
 
 
 class TypeEncoder(nn.Module):
@@ -22,9 +23,9 @@ class TypeEncoder(nn.Module):
         self.register_buffer("keep_rates", torch.ones(n_features), persistent=False)
         self.mix = nn.Sequential(
             nn.Dropout(config.dropout),
-            nn.Linear(Vocabulary.N_GROUPS * config.embedding_width, 2 * config.type_width),
+            Linear(Vocabulary.N_GROUPS * config.embedding_width, 2 * config.type_width),
             nn.ReLU(),
-            nn.Linear(2 * config.type_width, config.type_width),
+            Linear(2 * config.type_width, config.type_width),
             nn.LayerNorm(config.type_width),
         )
 

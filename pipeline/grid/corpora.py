@@ -10,6 +10,7 @@ from typing import NamedTuple
 import fsspec
 
 from morphray.models.errors import MorphrayError
+from morphray.models.files import reaching
 from morphray.pipeline.grid.config import Corpus
 from morphray.pipeline.treebanks.conversion import PARTS, convert
 
@@ -22,10 +23,10 @@ class Split(NamedTuple):
 
 def find_files(folder: str, corpus: Corpus) -> list[str]:
     """The files that count; of CoNLL-U, those of train, dev and test in that order."""
-    fs, root = fsspec.url_to_fs(folder)
-    named = {
-        PurePosixPath(path).name: fs.unstrip_protocol(path) for path in sorted(fs.find(root, maxdepth=1))
-    }
+    with reaching(folder):
+        fs, root = fsspec.url_to_fs(folder)
+        paths = sorted(fs.find(root, maxdepth=1))
+    named = {PurePosixPath(path).name: fs.unstrip_protocol(path) for path in paths}
     if corpus.format != "conllu":
         urls = [url for name, url in named.items() if not name.lower().startswith((".", "readme", "license"))]
         if not urls:
@@ -51,10 +52,7 @@ def digest_of(urls: Iterable[str]) -> str:
     """Of the files' content, so that they may move."""
     digest = hashlib.sha256()
     for url in urls:
-        try:
-            with fsspec.open(url, expand=False) as file:
-                while block := file.read(1 << 20):
-                    digest.update(block)
-        except OSError as error:
-            raise MorphrayError(f"cannot read {url}: {error}") from None
+        with reaching(url), fsspec.open(url, expand=False) as file:
+            while block := file.read(1 << 20):
+                digest.update(block)
     return digest.hexdigest()[:16]

@@ -5,7 +5,9 @@ from typing import Self
 import fsspec
 from pydantic import Field
 
+from morphray.models.files import reaching
 from morphray.models.settings import Settings
+from morphray.pipeline.export.destination import write_file
 
 
 class Result(Settings):
@@ -18,16 +20,13 @@ class Result(Settings):
 
     @classmethod
     def load(cls, folder: str) -> Self | None:
-        fs, path = fsspec.url_to_fs(f"{folder}/result.json")
-        return cls.model_validate_json(fs.cat_file(path)) if fs.exists(path) else None
+        with reaching(url := f"{folder}/result.json"):
+            fs, path = fsspec.url_to_fs(url)
+            return cls.model_validate_json(fs.cat_file(path)) if fs.exists(path) else None
 
     def save(self, folder: str) -> None:
         write(f"{folder}/result.json", self.model_dump_json(indent=2) + "\n")
 
 
 def write(url: str, text: str) -> None:
-    """All of it or nothing."""
-    fs, path = fsspec.url_to_fs(url)
-    fs.makedirs(path.rpartition("/")[0], exist_ok=True)
-    fs.pipe_file(f"{path}.partial", text.encode())
-    fs.mv(f"{path}.partial", path)
+    write_file([text.encode()], url)

@@ -7,8 +7,8 @@ from pathlib import Path
 
 import marisa_trie
 
+from morphray.models import store
 from morphray.models.config import SEEN_FILE, ModelConfig
-from morphray.models.files import reaching
 from morphray.models.fit import Fit
 from morphray.models.lemmatizers.cascade import Cascade
 from morphray.models.lemmatizers.config import CascadeConfig
@@ -63,5 +63,4 @@ def replace_lemmatizer(
     )
     Cascade.train(config, data, readings, old.fit(readings), wordlist).save(folder)
     old.config.model_copy(update={"lemmatizer": config}).save(folder)
-    with reaching(seen := str(folder / SEEN_FILE)):
-        marisa_trie.Trie([*marisa_trie.Trie().load(seen), *data.batch.forms.to_pylist()]).save(seen)
+    marisa_trie.Trie([*store.seen_forms(kept), *data.batch.forms.to_pylist()]).save(str(folder / SEEN_FILE))

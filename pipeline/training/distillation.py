@@ -17,7 +17,7 @@ import torch
 from ray.util import ActorPool
 
 from morphray.models import store
-from morphray.models.batch import Batch
+from morphray.models.batch import Batch, owners
 from morphray.models.config import ModelConfig
 from morphray.models.labels import Label, Word
 from morphray.models.taggers.neural import NeuralTagger
@@ -94,7 +94,7 @@ def _store(fs: fsspec.AbstractFileSystem, path: str, batch: Batch, tagging: Tagg
         for name, *tags in zip(Tag._fields, *tagging.tags, strict=True)
     }
     columns |= {"form": batch.forms.take(batch.words), "confidence": tagging.confidence}
-    columns["sentence"] = np.repeat(np.arange(len(batch.bounds) - 1), np.diff(batch.bounds))
+    columns["sentence"] = owners(batch.bounds)
     with fs.open(f"{path}.partial", "wb") as file:
         pq.write_table(pa.table(columns), file, compression="zstd")
     fs.mv(f"{path}.partial", path)

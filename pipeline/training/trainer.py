@@ -15,6 +15,7 @@ from ray.train import Checkpoint, CheckpointConfig, FailureConfig, RunConfig, Sc
 from ray.train.torch import TorchTrainer, get_device
 
 from morphray.models.errors import MorphrayError
+from morphray.models.files import reaching
 from morphray.models.taggers.neural import NeuralTagger
 from morphray.models.training.loop import Course, Training
 from morphray.pipeline.runtime.training import torch_config
@@ -39,8 +40,10 @@ class Trained:
 def train_tagger(course: Course, work_url: str, workers: Workers, role: str) -> Trained:
     """Train, go on from the last checkpoint, or only load, as the folder at `work_url` has it."""
     name = f"{role}-{fingerprint(course, workers.n)}"
-    fs, root = fsspec.url_to_fs(f"{work_url}/{name}")
-    if not fs.exists(f"{root}/{_DONE_FILE}"):
+    with reaching(work_url):
+        fs, root = fsspec.url_to_fs(f"{work_url}/{name}")
+        is_done = fs.exists(f"{root}/{_DONE_FILE}")
+    if not is_done:
         workers.start()
         trainer = TorchTrainer(
             _loop,

@@ -7,12 +7,13 @@ import torch
 from torch import Tensor, nn
 
 from morphray.models.batch import Ints, bounds_of, ranges
+from morphray.models.taggers.products import add_products, linear
 
 
 class Shares(NamedTuple):
     """What each type adds, whatever its context."""
 
-    gates: Tensor  # [directions, types, 4 * hidden_width]
+    gates: Tensor  # [types * directions, 4 * hidden_width]
     merged: Tensor  # [types, output_width]
 
 
@@ -30,17 +31,17 @@ class Context:
 
         self._width = width = lstm.hidden_size
         doubled = torch.tensor([1.0, 1, 2, 1]).repeat_interleave(width)
-        self._from_type = (both("weight_ih").mT * doubled).contiguous()
-        self._from_hidden = (2 * both("weight_hh").mT * doubled).contiguous()
-        self._bias = ((both("bias_ih") + both("bias_hh")) * doubled)[:, None]
-        by_type, *by_direction = merge.weight.T.split([lstm.input_size, width, width])
+        self._from_type = (both("weight_ih") * doubled[:, None]).flatten(0, 1)
+        self._from_hidden = 2 * both("weight_hh") * doubled[:, None]
+        self._bias = ((both("bias_ih") + both("bias_hh")) * doubled).flatten()
+        by_type, by_hidden = merge.weight.split([lstm.input_size, 2 * width], 1)
         self._merge_type, self._merge_bias = by_type.contiguous(), merge.bias.detach()
-        self._merge_hidden = 2 * torch.stack(by_direction)
+        self._merge_hidden = 2 * by_hidden.contiguous()
 
     def shares(self, vectors: Tensor) -> Shares:
         """`vectors`: [types, type_width]"""
-        gates = torch.baddbmm(self._bias, vectors.expand(2, -1, -1), self._from_type)
-        return Shares(gates, torch.addmm(self._merge_bias, vectors, self._merge_type))
+        gates = linear(vectors, self._from_type, self._bias).view(2 * len(vectors), -1)
+        return Shares(gates, linear(vectors, self._merge_type, self._merge_bias))
 
     def __call__(self, shares: Shares, types: Ints, lengths: Ints) -> Tensor:
         """The states of sentences that lie end to end, the longest first: [words] -> [words, output_width]"""
@@ -48,17 +49,17 @@ class Context:
         steps, sentences = np.repeat(np.arange(len(counts)), counts), ranges(np.zeros_like(counts), counts)
         bounds, firsts = bounds_of(lengths), 2 * bounds_of(counts)[steps]
         # Where each word lies in the order of work, in which a step has its forward words, then its backward.
-        forwards, backwards = np.empty((2, len(types)), np.int64)
+        places = np.empty((len(types), 2), np.int64)
+        forwards, backwards = places.T
         forwards[bounds[sentences] + steps] = firsts + sentences
         backwards[bounds[sentences + 1] - 1 - steps] = firsts + counts[steps] + sentences
         rows = np.empty(2 * len(types), np.int64)
-        rows[forwards], rows[backwards] = types, types + len(shares.merged)
+        rows[forwards], rows[backwards] = 2 * types, 2 * types + 1
 
-        hidden = self._run(shares.gates.flatten(0, 1), torch.from_numpy(rows), (2 * counts).tolist())
-        states = shares.merged.index_select(0, torch.from_numpy(types))
-        for places, weights in zip((forwards, backwards), self._merge_hidden, strict=True):
-            states.addmm_(hidden.index_select(0, torch.from_numpy(places)), weights)
-        return nn.functional.gelu(states)
+        hidden = self._run(shares.gates, torch.from_numpy(rows), (2 * counts).tolist())
+        hidden = hidden.index_select(0, torch.from_numpy(places.ravel())).view(len(types), -1)
+        states = linear(hidden, self._merge_hidden)
+        return nn.functional.gelu(states.add_(shares.merged.index_select(0, torch.from_numpy(types))))
 
     def _run(self, table: Tensor, rows: Tensor, sizes: list[int]) -> Tensor:
         states = torch.empty(len(rows), self._width)
@@ -67,7 +68,7 @@ class Context:
             n = len(step_rows) // 2
             gates = table.index_select(0, step_rows).view(2, n, -1)
             if hidden is not None:
-                gates.baddbmm_(hidden[:, :n], self._from_hidden)
+                add_products(gates, hidden[:, :n], self._from_hidden)
             write, forget, content, show = gates.sigmoid_().chunk(4, dim=2)
             cell = cell[:, :n].mul_(forget).addcmul_(write, content.sub_(0.5), value=4)
             hidden = torch.mul(show, cell.sigmoid().sub_(0.5), out=step_states.view(2, n, -1))

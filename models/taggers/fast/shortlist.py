@@ -9,6 +9,7 @@ from safetensors.torch import load_file, save
 from torch import Tensor, nn
 
 from morphray.models.config import SHORTLIST_FILE
+from morphray.models.taggers.products import linear
 
 N_TAGS, _N_ALARMS = 160, 64
 _MARGIN = 4.0
@@ -27,17 +28,15 @@ class Shortlist:
     def train(cls, states: Tensor, vectors: Tensor, bias: Tensor) -> Self:
         """The alarm learns the probability that a decoder's `vectors` and `bias` give to the other tags."""
         parts = states.split(4096)
-        totals = torch.stack([nn.functional.linear(p, vectors, bias).softmax(-1).sum(0) for p in parts]).sum(
-            0
-        )
+        totals = torch.stack([linear(p, vectors, bias).softmax(-1).sum(0) for p in parts]).sum(0)
         tags, others = totals.argsort(descending=True, stable=True).tensor_split([N_TAGS])
         alarm = [start[others[:_N_ALARMS]].requires_grad_() for start in (vectors, bias)]
         optimiser, generator = torch.optim.Adam(alarm), torch.Generator().manual_seed(0)
         for step in range(_STEPS):
             optimiser.param_groups[0]["lr"] = _LEARNING_RATE * (1 - step / _STEPS)
             sample = states[torch.randint(len(states), (_STEP_WORDS,), generator=generator)]
-            scores = nn.functional.linear(sample, vectors, bias)
-            lead = nn.functional.linear(sample, *alarm).amax(-1) - scores[:, tags].amax(-1)
+            scores = linear(sample, vectors, bias)
+            lead = linear(sample, *alarm).amax(-1) - scores[:, tags].amax(-1)
             wanted = (1 - scores.softmax(-1)[:, tags].sum(-1)).clamp(min=0)
             optimiser.zero_grad()
             nn.functional.binary_cross_entropy_with_logits(
@@ -48,8 +47,8 @@ class Shortlist:
 
     def score(self, states: Tensor, vectors: Tensor, bias: Tensor) -> tuple[Tensor, Tensor]:
         """The scores of the listed tags, and the numbers of the words for which those are not enough."""
-        scores = nn.functional.linear(states, vectors[self.tags], bias[self.tags])
-        alarms = nn.functional.linear(states, self.alarm_vectors, self.alarm_bias)
+        scores = linear(states, vectors[self.tags], bias[self.tags])
+        alarms = linear(states, self.alarm_vectors, self.alarm_bias)
         return scores, (alarms.amax(-1) + _MARGIN > scores.amax(-1)).nonzero()[:, 0]
 
     def save(self, folder: Path) -> None:

@@ -7,7 +7,7 @@ from typing import Self
 import numpy as np
 import torch
 from numpy.typing import NDArray
-from torch import Tensor, nn
+from torch import Tensor
 
 from morphray.models.batch import Batch, Ints, bounds_of, ranges
 from morphray.models.taggers.base import Tagger
@@ -15,6 +15,7 @@ from morphray.models.taggers.fast.context import Context
 from morphray.models.taggers.fast.shortlist import N_TAGS, Shortlist
 from morphray.models.taggers.network import Network
 from morphray.models.taggers.neural import NeuralTagger, named
+from morphray.models.taggers.products import linear
 from morphray.models.taggers.windows import Windows
 from morphray.models.tags import Tagging
 
@@ -99,11 +100,11 @@ class FastTagger:
 
     def _decode(self, states: Tensor) -> tuple[Ints, NDArray[np.float32]]:
         if not self._shortlist:
-            return _best(nn.functional.linear(states, self._vectors, self._bias))
+            return _best(linear(states, self._vectors, self._bias))
         scores, doubtful = self._shortlist.score(states, self._vectors, self._bias)
         places, confidence = _best(scores)
         tags, at = self._shortlist.tags.numpy()[places], doubtful.numpy()
-        tags[at], confidence[at] = _best(nn.functional.linear(states[doubtful], self._vectors, self._bias))
+        tags[at], confidence[at] = _best(linear(states[doubtful], self._vectors, self._bias))
         return tags, confidence
 
 

@@ -16,9 +16,11 @@ class MonotonicAttention(nn.Module):
         self.query = nn.Linear(width, width, bias=False)
         self.offset = nn.Parameter(torch.tensor(-1.0))
 
-    def forward(self, queries: Tensor, memory: Tensor, previous: Tensor) -> Tensor:
+    def forward(self, queries: Tensor, memory: Tensor, is_place: Tensor, previous: Tensor) -> Tensor:
         """Alignments [words, steps, places], from queries [words, steps, width] and the last alignment."""
-        return expected_alignments(self.query(queries) @ memory.mT + self.offset, previous)
+        return (
+            expected_alignments(self.query(queries) @ memory.mT + self.offset, previous) * is_place[:, None]
+        )
 
 
 def expected_alignments(energies: Tensor, previous: Tensor) -> Tensor:

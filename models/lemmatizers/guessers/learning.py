@@ -1,6 +1,7 @@
 """Training the seq2seq."""
 
 import random
+from collections import defaultdict
 from collections.abc import Sequence
 from copy import deepcopy
 
@@ -10,7 +11,7 @@ from torch import nn
 from morphray.models.lemmatizers.guessers.base import Solved
 from morphray.models.lemmatizers.guessers.config import Seq2SeqConfig
 from morphray.models.lemmatizers.guessers.network import Seq2SeqNetwork
-from morphray.models.lemmatizers.guessers.seq2seq import LONGEST_READ, Seq2Seq, by_length
+from morphray.models.lemmatizers.guessers.seq2seq import LONGEST_READ, Seq2Seq
 from morphray.models.lemmatizers.guessers.symbols import N_STAND_INS, Symbols
 from morphray.models.lemmatizers.vocabulary import Wordlist
 from morphray.models.training.noise import mistyped
@@ -57,12 +58,16 @@ def train_seq2seq(config: Seq2SeqConfig, examples: Sequence[Solved], device: str
 
 
 def _batches(examples: Sequence[Solved], config: Seq2SeqConfig, rng: random.Random) -> list[list[Solved]]:
-    shown = [
-        Solved(word._replace(form=mistyped(word.form, config.typos, rng)), lemma)
-        for word, lemma in rng.sample(examples, len(examples))
-    ]
-    batches = list(by_length([word for word, _ in shown], range(len(shown)), config.batch_size))
-    return [[shown[row] for row in rows] for rows in rng.sample(batches, len(batches))]
+    """Of equally long forms, so that the encoder meets no padding."""
+    by_length = defaultdict(list)
+    for word, lemma in rng.sample(examples, len(examples)):
+        form = mistyped(word.form, config.typos, rng)
+        by_length[len(form)].append(Solved(word._replace(form=form), lemma))
+    batches = []
+    for group in by_length.values():
+        n_batches = -(-len(group) // config.batch_size)
+        batches += [group[start::n_batches] for start in range(n_batches)]
+    return rng.sample(batches, len(batches))
 
 
 def _tail(example: Solved) -> Solved | None:

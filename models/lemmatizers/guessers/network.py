@@ -5,6 +5,7 @@ from typing import NamedTuple
 import torch
 from torch import Tensor, nn
 from torch.nn.functional import cross_entropy, pad, selu
+from torch.nn.utils.rnn import pack_padded_sequence, pad_packed_sequence
 
 from morphray.models.lemmatizers.guessers.attention import MonotonicAttention
 from morphray.models.lemmatizers.guessers.config import Seq2SeqConfig
@@ -21,6 +22,7 @@ class State(NamedTuple):
     cell: Tensor  # [words, hidden]
     alignment: Tensor  # [words, places]
     memory: Tensor  # [words, places, hidden]
+    is_place: Tensor  # [words, places]
     forbidden: Tensor  # [words, symbols]
 
 
@@ -41,23 +43,35 @@ class Seq2SeqNetwork(nn.Module):
         self.lstm_dropout = nn.Dropout(config.lstm_dropout)
 
     def encode(self, inputs: Inputs) -> tuple[State, Tensor]:
-        """The decoder's first state, and its start tokens [words]. The forms are of one length."""
-        memory, (hidden, cell) = self.encoder(self._embed(inputs.forms))
+        """The decoder's first state, and its start tokens [words]."""
+        characters, is_place = self._embed(inputs.forms), up_to_end(inputs.forms)
+        if is_place.all():  # as in training, where packing would double the cost
+            memory, (hidden, cell) = self.encoder(characters)
+        else:
+            packed = pack_padded_sequence(characters, is_place.sum(1).cpu(), True, enforce_sorted=False)
+            packed, (hidden, cell) = self.encoder(packed)
+            memory, _ = pad_packed_sequence(packed, True)
         hidden, cell, starts = hidden[0], cell[0], inputs.upos
         if self.morphology:
             hidden, cell = self.morphology(hidden, cell, inputs)
             starts = torch.zeros_like(starts)
         alignment = torch.zeros(inputs.forms.shape, device=starts.device)
         alignment[:, 0] = 1
-        state = State(hidden, cell, alignment, self.lstm_dropout(memory), inputs.forbidden)
+        state = State(hidden, cell, alignment, self.lstm_dropout(memory), is_place, inputs.forbidden)
         return state, self._n_symbols + starts
 
     def decode(self, previous: Tensor, state: State) -> tuple[Tensor, State]:
         """Scores [words, steps, symbols] for what follows each of the `previous` symbols."""
-        outputs, (hidden, cell) = self.decoder(self._embed(previous), (state.hidden[None], state.cell[None]))
-        outputs, state = self.lstm_dropout(outputs), state._replace(hidden=hidden[0], cell=cell[0])
+        characters = self._embed(previous)
+        if previous.shape[1] == 1:  # the whole LSTM would lay out its weights anew for this one step
+            weights = self.decoder.parameters()
+            hidden, cell = torch.lstm_cell(characters[:, 0], (state.hidden, state.cell), *weights)
+            outputs = hidden[:, None]
+        else:
+            outputs, ((hidden,), (cell,)) = self.decoder(characters, (state.hidden[None], state.cell[None]))
+        outputs, state = self.lstm_dropout(outputs), state._replace(hidden=hidden, cell=cell)
         if self.attention and self.attended:
-            alignments = self.attention(outputs, state.memory, state.alignment)
+            alignments = self.attention(outputs, state.memory, state.is_place, state.alignment)
             outputs = self.attended(torch.cat([alignments @ state.memory, outputs], 2)).tanh()
             state = state._replace(alignment=alignments[:, -1])
         return self.output(outputs).masked_fill(state.forbidden[:, None], IMPOSSIBLE), state

@@ -33,12 +33,14 @@ def search(network: Seq2SeqNetwork, inputs: Inputs, beam: int) -> list[Found]:
 def _beam_search(network: Seq2SeqNetwork, inputs: Inputs, beam: int) -> Iterator[Found]:
     """The hypotheses of all words stand in one list, which a finished one leaves."""
     state, previous = network.encode(inputs)
-    n_words, last_step = len(previous), inputs.forms.shape[1] - 1 + MOST_GROWTH
+    n_words, last_steps = len(previous), state.is_place.sum(1).cpu().numpy() - 1 + MOST_GROWTH
     words, totals, written = np.arange(n_words), np.zeros(n_words), np.zeros((n_words, 0), np.int64)
     room = np.full(n_words, beam)
-    for step in range(last_step + 1):
+    for step in range(last_steps.max() + 1):
         scores, state = network.decode(previous[:, None], state)
-        scores, symbols = _next_symbols(scores[:, 0], beam, step == 0, step == last_step)
+        scores, symbols = _next_symbols(
+            scores[:, 0], beam, step == 0, torch.from_numpy(last_steps[words] == step)
+        )
         sources = np.repeat(np.arange(len(words)), symbols.shape[1])
         totals = totals[sources] + scores.flatten().cpu().numpy()
         order = np.lexsort((-totals, words[sources]))
@@ -59,11 +61,10 @@ def _beam_search(network: Seq2SeqNetwork, inputs: Inputs, beam: int) -> Iterator
         state = State(*(part.index_select(0, rows) for part in state))
 
 
-def _next_symbols(scores: Tensor, beam: int, is_first: bool, is_last: bool) -> tuple[Tensor, Tensor]:
+def _next_symbols(scores: Tensor, beam: int, is_first: bool, is_last: Tensor) -> tuple[Tensor, Tensor]:
     """The log probabilities of the best symbols, and those, as [hypotheses, beam at most]."""
     scores = scores.log_softmax(1)
-    if is_last:
-        return scores[:, END, None], torch.full((len(scores), 1), END)
+    scores[is_last, END + 1 :] = -torch.inf
     if is_first:
         scores[:, END] = -torch.inf
     return scores.topk(min(beam, scores.shape[1]))

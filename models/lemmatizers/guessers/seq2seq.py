@@ -1,8 +1,7 @@
 """The seq2seq network as a guesser."""
 
 import json
-from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Self
@@ -30,9 +29,11 @@ class Seq2Seq:
         tails = [word._replace(form=word.form[-LONGEST_READ:]) for word in words]
         unknown = [self.symbols.unknown(word.form) for word in tails]
         readable = [i for i, odd in enumerate(unknown) if len(odd) <= N_STAND_INS]
+        readable.sort(key=lambda i: len(tails[i].form))
         found: list[list[tuple[float, str]]] = [[] for _ in words]
         self.network.eval()
-        for rows in by_length(tails, readable, _BATCH_SIZE):
+        for start in range(0, len(readable), _BATCH_SIZE):
+            rows = readable[start : start + _BATCH_SIZE]
             inputs = self.inputs([tails[i] for i in rows], [unknown[i] for i in rows])
             for row, symbols, score in search(self.network, inputs, beam):
                 i = rows[row]
@@ -57,13 +58,3 @@ class Seq2Seq:
         symbols = Symbols(**json.loads((folder / TABLES_FILE).read_bytes()))
         load_weights(network := Seq2SeqNetwork(config, symbols), folder / WEIGHTS_FILE)
         return cls(symbols, network.to(device))
-
-
-def by_length(words: Sequence[Tagged], rows: Sequence[int], size: int) -> Iterator[list[int]]:
-    """The rows in batches of equally long forms, so that the encoder meets no padding."""
-    groups = defaultdict(list)
-    for row in rows:
-        groups[len(words[row].form)].append(row)
-    for group in groups.values():
-        n_batches = -(-len(group) // size)
-        yield from (group[start::n_batches] for start in range(n_batches))

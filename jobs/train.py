@@ -33,6 +33,12 @@ def train(
     vectors: Annotated[
         str | None, typer.Option(metavar="FILE", help="A fastText .vec file, for the tagging paper's models.")
     ] = None,
+    jackknifed: Annotated[
+        list[str] | None,
+        typer.Option(
+            metavar="FILE...", help="From `morphray jackknife`, for the lemmatizer's guesser to learn from."
+        ),
+    ] = None,
     tagger: Annotated[
         str | None,
         typer.Option(metavar="MODEL", help="Keep this model's tagger, and train only a lemmatizer."),
@@ -62,6 +68,7 @@ def train(
         wordlist=wordlist,
         vectors=vectors,
         tagger=tagger,
+        jackknifed=jackknifed or (),
         n_workers=workers,
         overwrite=overwrite,
     )

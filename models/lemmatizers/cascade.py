@@ -17,9 +17,9 @@ from morphray.models.lemmatizers.casing import Caser
 from morphray.models.lemmatizers.choosing import Chooser
 from morphray.models.lemmatizers.config import CascadeConfig
 from morphray.models.lemmatizers.gold import Gold
-from morphray.models.lemmatizers.guessers.base import Guesser
+from morphray.models.lemmatizers.guessers.base import Guesser, Solved
 from morphray.models.lemmatizers.guessers.kinds import load_guesser, train_guesser
-from morphray.models.lemmatizers.guessing import Guessing, solved
+from morphray.models.lemmatizers.guessing import Guessing, solved_in
 from morphray.models.lemmatizers.hashing import Text
 from morphray.models.lemmatizers.marking import Marker
 from morphray.models.lemmatizers.particles import Attacher, Sentences
@@ -50,7 +50,13 @@ class Cascade:
 
     @classmethod
     def train(
-        cls, config: CascadeConfig, data: Labelled, readings: Readings, fitting: Ints, wordlist: Sequence[str]
+        cls,
+        config: CascadeConfig,
+        data: Labelled,
+        readings: Readings,
+        fitting: Ints,
+        wordlist: Sequence[str],
+        for_guesser: Sequence[Solved] | None = None,
     ) -> Self:
         queries, words = Queries.of(readings, fitting, config.marks)
         gold, listed = Gold.of(config, data, queries, words), Wordlist.of(wordlist)
@@ -63,8 +69,10 @@ class Cascade:
             Marker.train(gold, folds),
             Attacher.train(gold, folds, sentences, queries.tagged(config.separable)),
         )
-        guesser = train_guesser(config.guessing.guesser, solved(gold), listed) if config.guessing else None
-        return cls(config, steps, listed, guesser)
+        if not config.guessing:
+            return cls(config, steps, listed, None)
+        examples = for_guesser or solved_in(config, data, readings, fitting)
+        return cls(config, steps, listed, train_guesser(config.guessing.guesser, examples, listed))
 
     def lemmatize(self, readings: Readings, fitting: Ints) -> Lemmas:
         config, steps, known = self._config, self._steps, self._known

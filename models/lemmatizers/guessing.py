@@ -8,7 +8,8 @@ import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from morphray.models.batch import Ints
-from morphray.models.lemmatizers.config import GuessingConfig
+from morphray.models.labels import Labelled
+from morphray.models.lemmatizers.config import CascadeConfig, GuessingConfig
 from morphray.models.lemmatizers.gold import Gold
 from morphray.models.lemmatizers.guessers.base import Guesser, Guesses, Solved, Tagged
 from morphray.models.lemmatizers.guessers.reranking import reranked
@@ -16,6 +17,7 @@ from morphray.models.lemmatizers.hashing import distinct, hashes, paired
 from morphray.models.lemmatizers.queries import Queries
 from morphray.models.lemmatizers.ranker import first_best
 from morphray.models.lemmatizers.vocabulary import Wordlist
+from morphray.models.tags import Readings
 
 _FLOOR = -6.0
 """The log probability that either side gives a lemma at least, even one that it does not propose."""
@@ -51,8 +53,9 @@ class Guessing:
         return reranked(guesses, reranking, self.wordlist, is_offered)
 
 
-def solved(gold: Gold) -> list[Solved]:
+def solved_in(config: CascadeConfig, data: Labelled, readings: Readings, fitting: Ints) -> list[Solved]:
     """What a guesser learns from: each distinct form, tag and lemma once."""
+    gold = Gold.of(config, data, *Queries.of(readings, fitting, config.marks))
     return sorted(set(map(Solved, _tagged(gold.queries), pc.utf8_lower(gold.plain).to_pylist())))
 
 

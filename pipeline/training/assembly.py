@@ -10,16 +10,16 @@ import marisa_trie
 from morphray.models import store
 from morphray.models.config import SEEN_FILE, ModelConfig
 from morphray.models.fit import Fit
+from morphray.models.labels import Labelled
 from morphray.models.lemmatizers.cascade import Cascade
-from morphray.models.lemmatizers.config import CascadeConfig
 from morphray.models.lemmatizers.guessers.base import GUESSER_FILES
+from morphray.models.lemmatizers.guessing import solved_in
 from morphray.models.model import Model
 from morphray.models.taggers.config import AnyTaggerConfig
 from morphray.models.taggers.fast.tagger import FastTagger
 from morphray.models.taggers.neural import NeuralTagger
 from morphray.models.tags import Readings
 from morphray.models.training.sources import Example
-from morphray.pipeline.analysers.hints import Hints
 from morphray.pipeline.training.data import Material
 from morphray.pipeline.training.recipe import Recipe
 
@@ -30,37 +30,43 @@ class Assembly:
     material: Material
     wordlist: Sequence[str]
     analyser_files: Sequence[Path] = ()
+    jackknifed: Sequence[Example] = ()
+    """What the guesser learns from, if not the gold examples."""
 
     def save(
         self, config: AnyTaggerConfig, tagger: NeuralTagger, gold: Sequence[Example], folder: Path
     ) -> None:
         recipe = self.recipe
-        data = self.material.labelled(gold)
-        readings = Readings.of(data.batch, data.tagging() or tagger.complete(data))
+        data, readings = self._read(gold, tagger)
         fit = Fit.train(readings)
-        lemmatizer = Cascade.train(recipe.lemmatizer, data, readings, fit(readings), self.wordlist)
         whole = ModelConfig(
             lang=recipe.lang, analyser=recipe.analyser, tagger=config, lemmatizer=recipe.lemmatizer
         )
         folder.mkdir(exist_ok=True)
         stored = FastTagger.fitted(tagger, data.batch) if FastTagger.suits(tagger) else tagger
-        Model(whole, stored, fit, lemmatizer).save(folder)
+        Model(whole, stored, fit, self._lemmatizer(data, readings, tagger, fit)).save(folder)
         marisa_trie.Trie(data.batch.forms.to_pylist()).save(str(folder / SEEN_FILE))
         for path in self.analyser_files:
             shutil.copy(path, folder)
 
+    def save_with_tagger_of(self, kept: Path, gold: Sequence[Example], folder: Path) -> None:
+        """A copy of the model in `kept`, with a new lemmatizer."""
+        old = Model.load(kept)
+        tagger = NeuralTagger.load(old.config.tagger, kept)
+        data, readings = self._read(gold, tagger)
+        shutil.copytree(kept, folder, False, shutil.ignore_patterns(*GUESSER_FILES), shutil.copyfile)
+        self._lemmatizer(data, readings, tagger, old.fit).save(folder)
+        old.config.model_copy(update={"lemmatizer": self.recipe.lemmatizer}).save(folder)
+        seen = [*store.seen_forms(kept), *data.batch.forms.to_pylist()]
+        marisa_trie.Trie(seen).save(str(folder / SEEN_FILE))
 
-def replace_lemmatizer(
-    kept: Path, config: CascadeConfig, gold: Sequence[Example], wordlist: Sequence[str], folder: Path
-) -> None:
-    """Copy the model in `kept` to `folder`, with a lemmatizer that is trained on the examples' own tags."""
-    old = Model.load(kept)
-    data = Material(Hints(old.config.analyser, kept), []).labelled(gold)
-    tagging = data.tagging() or NeuralTagger.load(old.config.tagger, kept).complete(data)
-    readings = Readings.of(data.batch, tagging)
-    shutil.copytree(
-        kept, folder, ignore=shutil.ignore_patterns(*GUESSER_FILES), copy_function=shutil.copyfile
-    )
-    Cascade.train(config, data, readings, old.fit(readings), wordlist).save(folder)
-    old.config.model_copy(update={"lemmatizer": config}).save(folder)
-    marisa_trie.Trie([*store.seen_forms(kept), *data.batch.forms.to_pylist()]).save(str(folder / SEEN_FILE))
+    def _read(self, examples: Sequence[Example], tagger: NeuralTagger) -> tuple[Labelled, Readings]:
+        data = self.material.labelled(examples)
+        return data, Readings.of(data.batch, data.tagging() or tagger.complete(data))
+
+    def _lemmatizer(self, data: Labelled, readings: Readings, tagger: NeuralTagger, fit: Fit) -> Cascade:
+        config, for_guesser = self.recipe.lemmatizer, None
+        if self.jackknifed:
+            retagged, as_retagged = self._read(self.jackknifed, tagger)
+            for_guesser = solved_in(config, retagged, as_retagged, fit(as_retagged))
+        return Cascade.train(config, data, readings, fit(readings), self.wordlist, for_guesser)

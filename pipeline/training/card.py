@@ -26,6 +26,7 @@ def write_card(path: Path, job: TrainJob, scores: dict[str, Scores]) -> None:
             else []
         ),
         f"- Training files: {_names(job.train)}",
+        *([f"- The guesser's training files: {_names(job.jackknifed)}"] if job.jackknifed else []),
         *([f"- Unlabelled text: {_names(job.unlabelled)}"] if job.unlabelled else []),
         *([f"- Pretrained word vectors: {_names([job.vectors])}"] if job.vectors else []),
         f"- Dev file: {_names([job.dev])}",

@@ -21,3 +21,5 @@ class TrainJob:
     vectors: str | None = None
     tagger: str | None = None
     """A model of which all but the lemmatizer is kept."""
+    jackknifed: Sequence[str] = ()
+    """Files for the lemmatizer's guesser, in place of `train`."""

@@ -2,13 +2,14 @@
 
 import sys
 import tempfile
+from collections.abc import Sequence
 from itertools import chain
 from pathlib import Path
 
 import fsspec
 
 from morphray.models import store
-from morphray.models.config import CARD_FILE, LEXICON_FILE
+from morphray.models.config import CARD_FILE, LEXICON_FILE, ModelConfig
 from morphray.models.errors import MorphrayError
 from morphray.models.files import open_text, reaching
 from morphray.models.scoring import Scores
@@ -19,7 +20,7 @@ from morphray.pipeline.analysers.hints import Hints
 from morphray.pipeline.analysers.stored import save_analyses
 from morphray.pipeline.analysers.vabamorf import Vabamorf
 from morphray.pipeline.evaluation import evaluate_words
-from morphray.pipeline.training.assembly import Assembly, replace_lemmatizer
+from morphray.pipeline.training.assembly import Assembly
 from morphray.pipeline.training.card import write_card
 from morphray.pipeline.training.config import TrainJob
 from morphray.pipeline.training.data import Material
@@ -40,20 +41,23 @@ def train_with(workers: Workers, job: TrainJob, role: str) -> dict[str, Scores]:
     """The same with workers that other jobs may be using. `role` names the job in reports of progress."""
     _check(job)
     recipe = job.recipe
-    gold = [example for url in job.train for example in read_examples(url, rule_for(url, recipe.files))]
+    gold = _examples(job.train, recipe)
     dev_rule = rule_for(job.dev, recipe.files).model_copy(update={"join_hyphens": False})
-    dev = list(read_examples(job.dev, dev_rule))
+    kept = store.locate(recipe.lang, job.tagger) if job.tagger else None
     with tempfile.TemporaryDirectory() as scratch:
-        model = Path(scratch, "model")
-        if job.tagger:
-            kept = store.locate(recipe.lang, job.tagger)
-            replace_lemmatizer(kept, recipe.lemmatizer, gold, read_wordlist(job.wordlist), model)
+        folder, model = Path(scratch), Path(scratch, "model")
+        hints = Hints(ModelConfig.load(kept).analyser, kept) if kept else _new_hints(job, folder)
+        vectors = _vectors(job.vectors, recipe) if job.vectors else None
+        material = Material(hints, list(read_examples(job.dev, dev_rule)), vectors)
+        wordlist, jackknifed = read_wordlist(job.wordlist), _examples(job.jackknifed, recipe)
+        assembly = Assembly(recipe, material, wordlist, [*folder.iterdir()], jackknifed)
+        if kept:
+            assembly.save_with_tagger_of(kept, gold, model)
         else:
-            assembly = _assembly(job, dev, Path(scratch))
             if recipe.teacher and job.unlabelled:
                 gold, course = _distil(job, recipe.teacher, gold, assembly, workers)
             else:
-                course = assembly.material.course(recipe.tagger, recipe.schedule, gold)
+                course = material.course(recipe.tagger, recipe.schedule, gold)
             assembly.save(recipe.tagger, train_tagger(course, job.work, workers, role).tagger, gold, model)
         scores = evaluate_words(job.dev, model, dev_rule)
         write_card(model / CARD_FILE, job, scores)
@@ -61,19 +65,19 @@ def train_with(workers: Workers, job: TrainJob, role: str) -> dict[str, Scores]:
     return scores
 
 
-def _assembly(job: TrainJob, dev: list[Example], folder: Path) -> Assembly:
-    """With the analyser's files in `folder`."""
-    recipe, wordlist = job.recipe, read_wordlist(job.wordlist)
-    vectors = _vectors(job.vectors, recipe) if job.vectors else None
+def _examples(urls: Sequence[str], recipe: Recipe) -> list[Example]:
+    return [example for url in urls for example in read_examples(url, rule_for(url, recipe.files))]
+
+
+def _new_hints(job: TrainJob, folder: Path) -> Hints:
+    """With the analyser's files put into `folder`."""
+    recipe = job.recipe
     if recipe.analyser == "lexicon":
         (folder / LEXICON_FILE).write_bytes(read_lexicon(job.lexicon, recipe.lang))
     if recipe.stored_analyses and job.unlabelled:
-        save_analyses(
-            Vabamorf(), commonest_forms(job.unlabelled, recipe.lang, recipe.stored_analyses), folder
-        )
-    return Assembly(
-        recipe, Material(Hints(recipe.analyser, folder), dev, vectors), wordlist, [*folder.iterdir()]
-    )
+        forms = commonest_forms(job.unlabelled, recipe.lang, recipe.stored_analyses)
+        save_analyses(Vabamorf(), forms, folder)
+    return Hints(recipe.analyser, folder)
 
 
 def _distil(
@@ -102,6 +106,8 @@ def _check(job: TrainJob) -> None:
         raise MorphrayError("--unlabelled needs a recipe with `teacher` or `stored_analyses`")
     if job.lexicon and job.recipe.analyser != "lexicon":
         raise MorphrayError("--lexicon needs a recipe with `analyser: lexicon`")
+    if job.jackknifed and not job.recipe.lemmatizer.guessing:
+        raise MorphrayError("--jackknifed needs a recipe whose lemmatizer has `guessing`")
     if job.tagger and (job.unlabelled or job.lexicon or job.vectors):
         raise MorphrayError(
             "--unlabelled, --lexicon and --vectors are for training a tagger, not for --tagger"

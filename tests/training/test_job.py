@@ -90,15 +90,13 @@ def test_a_misspelt_key_is_refused(tmp_path):
         Recipe.load(str(tmp_path / "recipe.yaml"))
 
 
-def test_a_model_keeps_its_tagger_and_gets_a_seq2seq_as_its_only_lemmatizer(tiny_model, tmp_path):
-    file = tmp_path / "a.conllu"
-    toy.write_treebank(file, 200)
-    file.write_text(file.read_text().replace("\thond\tNOUN", "\treu\tNOUN"))
+def test_a_kept_tagger_gets_a_seq2seq_alone_that_learns_from_the_jackknifed_file(tiny_model, tmp_path):
+    gold, jackknifed, model = (tmp_path / name for name in ("gold.conllu", "jackknifed.conllu", "model"))
+    toy.write_treebank(gold, 200)
+    jackknifed.write_text(gold.read_text().replace("\thond\tNOUN", "\treu\tNOUN"))
     guesser = {"kind": "seq2seq", "hidden_width": 32, "epochs": 60, "patience": 60, "learning_rate": 0.02}
     recipe = Recipe(lang="nl", lemmatizer={"guessing": {"guesser": guesser, "alone": True}})
-    model = tmp_path / "model"
-    train(
-        TrainJob(recipe, [str(file)], str(file), str(model), str(tmp_path / "work"), tagger=str(tiny_model))
-    )
+    options = {"tagger": str(tiny_model), "jackknifed": [str(jackknifed)]}
+    train(TrainJob(recipe, [str(gold)], str(gold), str(model), str(tmp_path / "work"), **options))
     assert lemmas(model, "De honden slapen.") == ["de", "reu", "slapen", "."]
     assert (model / "tagger.safetensors").read_bytes() == (tiny_model / "tagger.safetensors").read_bytes()

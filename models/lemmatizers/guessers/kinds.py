@@ -5,6 +5,7 @@ from pathlib import Path
 
 import torch
 
+from morphray.models.errors import MorphrayError
 from morphray.models.lemmatizers.guessers.base import Guesser, Solved
 from morphray.models.lemmatizers.guessers.config import AnyGuesserConfig
 from morphray.models.lemmatizers.guessers.learning import train_seq2seq
@@ -14,6 +15,8 @@ from morphray.models.lemmatizers.vocabulary import Wordlist
 
 
 def train_guesser(config: AnyGuesserConfig, examples: Sequence[Solved], wordlist: Wordlist) -> Guesser:
+    if not examples:
+        raise MorphrayError("the training files have no lemmas for the guesser: leave `guessing` out")
     if config.kind == "seq2seq":
         return train_seq2seq(config, examples, "cuda" if torch.cuda.is_available() else "cpu")
     return Lemming.train(config, examples, wordlist)

@@ -45,6 +45,7 @@ rows:
     published: {UD: 92.03, EDT: 93.01, MD: 95.23}
   Default:
     recipe: et
+    changes: {lemmatizer: {guessing: null}}
 compared: [MC, MC+Emb-Cat]
 corpora:
   UD:

@@ -1,6 +1,6 @@
 # The tagging paper's MC, made small enough for one core. mc-exact.yaml says how to get the other four.
 lang: et
-lemmatizer: et
+lemmatizer: {marks: "_=+"}
 tagger:
   kind: paper
   decoder: mc

@@ -2,7 +2,7 @@
 # For the other four, set `analyses` to emb-tag, emb-cat, atn-tag or atn-cat, and add
 # `analyser: vabamorf-disambiguated`.
 lang: et
-lemmatizer: et
+lemmatizer: {marks: "_=+"}
 tagger:
   kind: paper
   decoder: seq

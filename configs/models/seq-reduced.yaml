@@ -1,6 +1,6 @@
 # The tagging paper's SEQ, made small enough for one core. seq-exact.yaml says how to get the other four.
 lang: et
-lemmatizer: et
+lemmatizer: {marks: "_=+"}
 tagger:
   kind: paper
   decoder: seq

@@ -112,7 +112,7 @@ def _spellings(queries: Queries, lower: Text, known: Known) -> tuple[pa.StringAr
 
 def _copy_case(form: str, lemma: str) -> str:
     """`USB-Sticks` and `usb-stick` give `USB-Stick`."""
-    if form.isupper():
-        return lemma.upper()
     shared = shared_length(form.lower(), lemma)
+    if form.isupper() and form.isalpha() and shared < len(lemma):  # no acronym changes its stem
+        return lemma
     return form[:shared] + lemma[shared:] if len(form.lower()) == len(form) else form

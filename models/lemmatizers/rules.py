@@ -17,6 +17,8 @@ from morphray.models.lemmatizers.ranker import magnitude, ranks
 
 _LONGEST_ENDING = 9
 _EDITS_AN_ENDING = 3
+_REGULAR = 3
+"""An edit that fewer strings have needs a longer ending than it cuts."""
 
 
 def shared_length(first: str, second: str) -> int:
@@ -93,6 +95,9 @@ class Rules:
         """A string counts once, however frequent: new words behave like rare ones."""
         _, rows = np.unique(paired(paired(hashes(strings), contexts), numbers), return_index=True)
         text, contexts, numbers = Text(strings.take(rows)), contexts[rows], numbers[rows]
+        # What few words do is irregular, and `gehad`, `hebben` says nothing of `gedownload`.
+        n_strings = np.bincount(numbers[np.unique(paired(text.hashes, numbers), return_index=True)[1]])
+        shortest = edits.cuts[: len(n_strings)] + (n_strings < _REGULAR)
         previous = np.full(len(rows), _EDITS_AN_ENDING)
         found = []
         for length in range(_LONGEST_ENDING + 1):
@@ -103,7 +108,7 @@ class Rules:
             )
             keys, chosen = keys[first], numbers[rows[first]]
             endings = np.unique(keys, return_inverse=True)[1]
-            usable = edits.cuts[chosen] <= length
+            usable = shortest[chosen] <= length
             places = np.where(usable, ranks(endings, counts * usable), _EDITS_AN_ENDING)
             places[(places > 0) & (counts < 2)] = _EDITS_AN_ENDING
             news = np.bincount(endings, places < previous[rows[first]])[endings] > 0

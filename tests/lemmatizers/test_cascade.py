@@ -169,3 +169,11 @@ def test_one_word_is_enough_to_train_on(lemma, tmp_path):
 def test_a_plain_lemma_keeps_the_hyphen_after_a_number():
     trained = Trained([[word(f"{n}-aastase/ADJ", f"{n}_aastane")] for n in range(1, 40)], marks="_")
     assert trained.lemmas([words("5-aastase/ADJ")]) == [("5-aastane", "5_aastane")]
+
+
+def test_an_irregular_word_sets_no_rule_for_others_that_merely_rhyme():
+    regular = [[word(f"ge{stem}d/VERB", f"{stem}en")] for stem in SEEN]
+    trained = Trained(regular + 30 * [[word("gehad/VERB", "hebben")]], infixes={"ge": ""})
+    assert "ebben" not in trained.plain("gedownload/VERB")
+    assert trained.plain("gehad/VERB") == "hebben"
+    assert trained.plain(f"GE{NEW[0].upper()}D/VERB") == f"{NEW[0]}en"

@@ -1,0 +1,20 @@
+"""What a release stored must open in every later one. Add a folder for each new format, and change none."""
+
+from pathlib import Path
+
+import pytest
+
+from morphray.pipeline import Annotator, read_words
+
+RELEASES = sorted(Path(__file__).parent.glob("format-*"))
+LEMMAS = "de hond slapen . de oud boer fietsen hier . de kat zagen .".split()  # noqa: SIM905
+
+
+@pytest.mark.parametrize("release", RELEASES, ids=lambda path: path.name)
+def test_a_stored_output_and_its_model_open_whole(release):
+    words = read_words(str(release / "output")).read_all()
+    assert words["lemma"].to_pylist() == LEMMAS
+    text = "De honden slapen. De oude boer fietst hier. De katten zagen."
+    again = [word for s in Annotator("nl", str(release / "model"))(text) for word in s["words"]]
+    for column in ("lemma", "upos", "feats"):
+        assert [word[column] for word in again] == words[column].to_pylist()

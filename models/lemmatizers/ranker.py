@@ -84,7 +84,7 @@ def first_best(scores: NDArray[np.number], groups: Ints) -> Ints:
 
 
 def log_softmax(scores: NDArray[np.float64], groups: Ints) -> NDArray[np.float64]:
-    lowered = np.subtract(scores, _highest(scores, groups), dtype=np.float64)
+    lowered: NDArray[np.float64] = np.subtract(scores, _highest(scores, groups), dtype=np.float64)
     lowered -= np.log(np.bincount(groups, np.exp(lowered)))[groups]
     return lowered
 

@@ -2,6 +2,7 @@
 
 from pathlib import Path
 
+import pyarrow as pa
 import pytest
 
 from morphray.pipeline import Annotator, read_words
@@ -12,7 +13,7 @@ LEMMAS = "de hond slapen . de oud boer fietsen hier . de kat zagen .".split()  #
 
 @pytest.mark.parametrize("release", RELEASES, ids=lambda path: path.name)
 def test_a_stored_output_and_its_model_open_whole(release):
-    words = read_words(str(release / "output")).read_all()
+    words = pa.table(read_words(str(release / "output")))
     assert words["lemma"].to_pylist() == LEMMAS
     text = "De honden slapen. De oude boer fietst hier. De katten zagen."
     again = [word for s in Annotator("nl", str(release / "model"))(text) for word in s["words"]]

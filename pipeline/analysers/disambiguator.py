@@ -9,7 +9,7 @@ import pyarrow as pa
 from morphray.models.batch import Batch
 from morphray.models.taggers.windows import Windows
 from morphray.pipeline.analysers.base import LONGEST_FORM, pack, unpack
-from morphray.pipeline.analysers.vabamorf import _convert, _native
+from morphray.pipeline.analysers.vabamorf import call_native, convert, load_native
 
 _CACHED_WINDOWS = 40_000
 """Enough for a treebank, which training reads twice."""
@@ -24,7 +24,7 @@ class Disambiguator:
     """
 
     def __init__(self) -> None:
-        self._native = _native()
+        self._native = load_native()
         self._packed = lru_cache(_CACHED_WINDOWS)(self._analyse)
 
     def __call__(self, batch: Batch) -> Batch:
@@ -42,16 +42,10 @@ class Disambiguator:
         return Batch(batch.forms.take(of_types), unpack([packed for _, packed in types]), words, batch.bounds)
 
     def _analyse(self, forms: tuple[str, ...]) -> tuple[str, ...]:
-        try:
-            # disambiguate, guess, phonetic marks, proper names, stems
-            found = self._native.analyze(
-                [form or _STAND_IN for form in forms], True, True, False, True, False
-            )
-        except RuntimeError:
-            found = ()
+        found = call_native(self._native, [form or _STAND_IN for form in forms], disambiguate=True)
         if len(found) != len(forms):  # a form that Vabamorf cannot take must not cost the others their hints
             return ("",) if len(forms) == 1 else tuple(self._analyse((form,))[0] for form in forms)
         return tuple(
-            sys.intern(pack(_convert(form, analyses))) if form else ""
+            sys.intern(pack(convert(form, analyses))) if form else ""
             for form, (_, analyses) in zip(forms, found, strict=True)
         )

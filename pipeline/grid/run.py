@@ -67,9 +67,13 @@ def run_grid(job: GridJob) -> str:
     def data(cell: _Cell) -> str:
         return digests[cell.corpus] + (of_vectors if cell.takes_vectors else "")
 
+    def current(cell: _Cell) -> Result | None:
+        result = cell.result()
+        return None if result and cell.corpus in digests and result.data != data(cell) else result
+
     def write_tables() -> str:
         with writing:
-            text = tables(grid, {(c.corpus, c.row): result for c in cells if (result := c.result())})
+            text = tables(grid, {(c.corpus, c.row): result for c in cells if (result := current(c))})
             write(f"{job.output}/{job.preset}/tables.md", text)
         return text
 
@@ -79,7 +83,7 @@ def run_grid(job: GridJob) -> str:
         print(f"{cell.corpus}-{cell.row}: {scores['accuracy']:.2f}% right on test", file=sys.stderr)
         write_tables()
 
-    pending = [cell for cell in chosen if not (result := cell.result()) or result.data != data(cell)]
+    pending = [cell for cell in chosen if not current(cell)]
     trained = [cell for cell in pending if cell.recipe]
     with tempfile.TemporaryDirectory() as scratch, Workers(1, min(job.at_once, len(trained) or 1)) as workers:
         needed = dict.fromkeys(cell.corpus for cell in pending)

@@ -46,13 +46,15 @@ def _baseline(grid: Grid, corpora: list[str], results: Results) -> str:
 
 
 def _features(grid: Grid, corpus: str, results: Results) -> str:
+    """The average is over the features that have published figures, if any have."""
     if not all((corpus, row) in results for row in grid.compared):
         return ""
     before, after = (results[corpus, row].f1 for row in grid.compared)
     ours = {feature: (before[feature], after[feature]) for feature in before}
     theirs = grid.corpora[corpus].published_f1
     rows = [[name, *_change(ours.get(name)), *_change(theirs.get(name))] for name in theirs | ours]
-    rows.append(["Average", *_change(_mean(ours)), *_change(_mean(theirs))])
+    in_both = {name: pair for name, pair in ours.items() if name in theirs}
+    rows.append(["Average", *_change(_mean(in_both or ours)), *_change(_mean(theirs))])
     header = ["Feature", *grid.compared, "Gain", *(f"{title}, paper" for title in (*grid.compared, "Gain"))]
     return table(f"Macro-averaged F1 on {corpus}", header, rows)
 

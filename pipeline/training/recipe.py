@@ -50,8 +50,11 @@ class Recipe(Settings):
 
     @model_validator(mode="after")
     def _has_analyses(self) -> Self:
-        if self.tagger.kind == "paper" and self.tagger.analyses != "none" and self.analyser == "none":
-            raise ValueError(f"`analyses: {self.tagger.analyses}` needs an `analyser`")
+        if self.tagger.kind == "paper" and (analyses := self.tagger.analyses) != "none":
+            if self.analyser == "none":
+                raise ValueError(f"`analyses: {analyses}` needs an `analyser`")
+            if analyses.endswith("cat") and self.analyser != "lexicon" and not self.tagger.categories:
+                raise ValueError(f"`analyses: {analyses}` needs `categories: vabamorf`")
         if self.stored_analyses and self.analyser != "vabamorf":
             raise ValueError("`stored_analyses` needs `analyser: vabamorf`")
         return self

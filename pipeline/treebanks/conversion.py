@@ -14,10 +14,10 @@ from morphray.models.categories import categorise, load_categories
 from morphray.models.errors import MorphrayError
 from morphray.models.files import open_text, reaching
 from morphray.models.tags import format_feats
+from morphray.pipeline.analysers.vabamorf import lemma_of
 from morphray.pipeline.treebanks.formats import READERS, Format, Reading, Token
 
 PARTS = ("train", "dev", "test")
-_UNINFLECTED_VERBS = ("ei", "ära")
 _ENTITY = re.compile(r"&\w+;")
 
 
@@ -89,6 +89,5 @@ def _read(url: str, kind: Format) -> Iterator[list[Token]]:
 def _rows(sentence: list[Token], features: Features) -> Iterator[list[str]]:
     """The corpus's own part of speech stands as both UPOS and XPOS. Of several readings the first counts."""
     for number, (form, (reading, *_)) in enumerate(sentence, 1):
-        root, pos = reading.root, reading.pos
-        lemma = root + "ma" if pos == "V" and root not in _UNINFLECTED_VERBS else root
+        lemma, pos = lemma_of(reading.root, reading.pos), reading.pos
         yield [str(number), form, lemma, pos, pos, features(reading), "_", "_", "_", "_"]

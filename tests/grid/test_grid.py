@@ -47,7 +47,8 @@ def scored(monkeypatch):
         rows.append(cell.row)
         if cell.row == "Seq":
             raise MorphrayError("training failed")
-        return {"accuracy": 90 + len(cell.row) / 10, "words_per_second": 1234}, {"POS": 80 + len(cell.row)}
+        f1 = {"POS": 80 + len(cell.row), "Foreign": 0}
+        return {"accuracy": 90 + len(cell.row) / 10, "words_per_second": 1234}, f1
 
     monkeypatch.setattr(run, "_score", score)
     monkeypatch.setattr(Workers, "start", lambda self: None)
@@ -76,6 +77,16 @@ def test_a_cell_is_run_again_only_if_its_recipe_or_data_changed(scored, corpus, 
     assert rerun(grid) == ["MC"]
     toy.write_treebank(tmp_path / "corpus" / "toy-test.conllu", 21)
     assert rerun(grid) == ["MC", "Default"]
+
+
+def test_a_result_from_other_data_leaves_the_tables(scored, corpus, tmp_path):
+    def run_row(row):
+        return run_grid(GridJob(Grid.load("tagging"), {"UD": corpus}, str(tmp_path), only=[row]))
+
+    run_row("MC")
+    assert "| MC | 90.20 |" in run_row("Default")
+    toy.write_treebank(tmp_path / "corpus" / "toy-test.conllu", 21)
+    assert "| MC |  |" in run_row("Default")
 
 
 def test_a_failed_cell_does_not_cost_the_others(scored, corpus, tmp_path):
@@ -119,7 +130,8 @@ def test_two_taggers_train_side_by_side_and_a_rerun_only_prints(corpus, tmp_path
     (tmp_path / "r.yaml").write_text(
         yaml.safe_dump(recipe | {"schedule": {"epochs": 4, "learning_rate": 0.05}})
     )
-    seq = {"analyser": "vabamorf-disambiguated", "tagger": {"decoder": "seq", "analyses": "atn-cat"}}
+    attending = {"decoder": "seq", "analyses": "atn-cat", "categories": "vabamorf"}
+    seq = {"analyser": "vabamorf-disambiguated", "tagger": attending}
     rows = {
         "A": {"recipe": str(tmp_path / "r.yaml")},
         "B": {"recipe": str(tmp_path / "r.yaml"), "changes": seq},

@@ -136,3 +136,9 @@ def test_other_vectors_or_another_optimiser_give_another_checkpoint_folder():
 def test_a_recipe_that_cannot_work_is_refused(tagger, cause):
     with pytest.raises(MorphrayError, match=cause):
         Recipe.check({"lang": "et", "tagger": tagger}, "recipe")
+
+
+def test_vabamorf_s_analyses_by_category_need_the_categories():
+    recipe = {"lang": "et", "analyser": "vabamorf", "tagger": {"kind": "paper", "analyses": "emb-cat"}}
+    with pytest.raises(MorphrayError, match="needs `categories: vabamorf`"):
+        Recipe.check(recipe, "recipe")

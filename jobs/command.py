@@ -16,6 +16,9 @@ ModelUrl = Annotated[
 LexiconUrl = Annotated[
     str | None, typer.Option(metavar="FILE", help="From `morphray lexicon`.", show_default="the shipped one")
 ]
+VectorsUrl = Annotated[
+    str | None, typer.Option(metavar="FILE", help="A fastText .vec file, for the tagging paper's models.")
+]
 WorkUrl = Annotated[
     str | None, typer.Option(metavar="DIR", help="Where checkpoints go.", show_default="the output + .work")
 ]

@@ -4,7 +4,7 @@ from typing import Annotated
 
 import typer
 
-from morphray.jobs.command import Lang, LexiconUrl, WorkUrl, run
+from morphray.jobs.command import Lang, LexiconUrl, VectorsUrl, WorkUrl, run
 
 
 def jackknife(
@@ -18,6 +18,7 @@ def jackknife(
         str | None, typer.Option(metavar="RECIPE", help="Says which tagger.", show_default="the language's")
     ] = None,
     lexicon: LexiconUrl = None,
+    vectors: VectorsUrl = None,
     work: WorkUrl = None,
 ) -> None:
     """Re-tag each fold of a treebank with a tagger trained on the others. Run it again to resume.
@@ -35,7 +36,7 @@ def jackknife(
     if recipe.lang != lang:
         raise MorphrayError(f"the recipe is for {recipe.lang!r}, not {lang!r}")
     scores = job.jackknife(
-        job.JackknifeJob(treebanks, output, recipe, folds, work or f"{output}.work", lexicon)
+        job.JackknifeJob(treebanks, output, recipe, folds, work or f"{output}.work", lexicon, vectors)
     )
     show_scores({str(number): of_fold for number, of_fold in enumerate(scores, 1)}, "Fold, %")
 

@@ -4,7 +4,7 @@ from typing import Annotated
 
 import typer
 
-from morphray.jobs.command import LexiconUrl, WorkUrl, run
+from morphray.jobs.command import LexiconUrl, VectorsUrl, WorkUrl, run
 
 
 def train(
@@ -30,9 +30,7 @@ def train(
     wordlist: Annotated[
         str | None, typer.Option(metavar="FILE", help="Words of the language, one a line.")
     ] = None,
-    vectors: Annotated[
-        str | None, typer.Option(metavar="FILE", help="A fastText .vec file, for the tagging paper's models.")
-    ] = None,
+    vectors: VectorsUrl = None,
     jackknifed: Annotated[
         list[str] | None,
         typer.Option(

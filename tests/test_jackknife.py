@@ -16,6 +16,8 @@ from morphray.models.errors import MorphrayError
 from morphray.models.tags import Tag
 from morphray.pipeline.jackknife.folds import make_folds
 from morphray.pipeline.jackknife.output import as_conllu, as_parquet
+from morphray.pipeline.jackknife.run import JackknifeJob, jackknife
+from morphray.pipeline.training.recipe import Recipe
 
 BLOCK = (
     "# sent_id = 1\n1-2\tim\t_\t_\t_\t_\t_\t_\t_\t_\n1\tin\tin\t{}\t2\tcase\t_\t{}\n"
@@ -28,9 +30,13 @@ def documents(sizes):
     return [conllu.Sentence([] if i else ["# newdoc id = x"], word) for size in sizes for i in range(size)]
 
 
+def held_out(files, kinds):
+    return [fold.held_out.tolist() for fold in make_folds(files, kinds, 2)]
+
+
 @given(st.lists(st.integers(1, 9), min_size=8, max_size=20), st.integers(2, 4))
 def test_each_sentence_is_held_out_once_and_then_takes_no_other_part(sizes, k):
-    folds = make_folds(documents(sizes), k)
+    folds = make_folds([documents(sizes)], [0], k)
     everything = list(range(sum(sizes)))
     assert sorted(np.concatenate([fold.held_out for fold in folds])) == everything
     for fold in folds:
@@ -39,10 +45,31 @@ def test_each_sentence_is_held_out_once_and_then_takes_no_other_part(sizes, k):
 
 
 def test_documents_stay_whole_only_if_they_make_even_folds():
-    assert [f.held_out.tolist() for f in make_folds(documents([1, 3, 2]), 2)] == [[1, 2, 3], [0, 4, 5]]
-    assert [f.held_out.tolist() for f in make_folds(documents([5, 1]), 2)] == [[0, 1, 2], [3, 4, 5]]
+    assert held_out([documents([1, 3, 2])], [0]) == [[1, 2, 3], [0, 4, 5]]
+    assert held_out([documents([5, 1])], [0]) == [[0, 1, 2], [3, 4, 5]]
     with pytest.raises(MorphrayError, match="at least 10 sentences"):
-        make_folds(documents([9]), 5)
+        make_folds([documents([9])], [0], 5)
+
+
+def test_a_file_opens_a_document_and_each_kind_of_file_is_in_every_fold():
+    one, two, three, four = (documents([n + 1])[1:] for n in (1, 2, 3, 4))
+    assert held_out([one, three, two], [0, 0, 0]) == [[1, 2, 3], [0, 4, 5]]
+    assert held_out([four, four], [0, 1]) == [[0, 1, 4, 5], [2, 3, 6, 7]]
+
+
+@pytest.mark.parametrize(
+    ("misc", "output", "cause"),
+    [
+        ("_", ".", "names a folder"),
+        ("_", "new/", "names a folder"),
+        ("_", "runtime_resources/working_dir_files/out.conllu", "which Ray deletes"),
+        ("SpaceAfter=No|GoldUPOS=ADP", "out.conllu", "re-tagged already"),
+    ],
+)
+def test_a_mistake_is_refused_before_any_training(tmp_path, misc, output, cause):
+    (treebank := tmp_path / "in.conllu").write_text(BLOCK.format("ADP\tP\t_", misc, "DET\tA\t_", "") * 4)
+    with pytest.raises(MorphrayError, match=cause):
+        jackknife(JackknifeJob([str(treebank)], f"{tmp_path}/{output}", Recipe.load("nl"), 2, "work"))
 
 
 def test_gold_tags_stand_beside_the_predicted_ones():

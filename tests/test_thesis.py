@@ -5,13 +5,16 @@ import pytest
 import toy
 import yaml
 
+from morphray.models.errors import MorphrayError
 from morphray.models.labels import Label, Word
 from morphray.models.lemmatizers.config import CascadeConfig
 from morphray.models.lemmatizers.guessers.base import Solved, Tagged
 from morphray.models.tags import Tag
 from morphray.pipeline.thesis.config import Protocol
+from morphray.pipeline.thesis.run import ThesisJob, run_thesis
 from morphray.pipeline.thesis.tables import Answer, shared_errors, tables
 from morphray.pipeline.thesis.types import Selection, Type, make_fold
+from morphray.pipeline.training.recipe import Recipe
 
 THESIS = Protocol.load("thesis")
 
@@ -27,6 +30,7 @@ def test_types_are_distinct_open_and_regular_and_have_the_predicted_tags():
         ("levensstijlen", "leven_stijl", "NOUN", "NOUN"),
         ("de", "de", "DET", "NOUN"),
         ("liep", "af_lopen", "VERB", "VERB"),
+        ("afgelopen", "af_lopen", "VERB", "VERB"),
         ("unlabelled", None, "NOUN", "NOUN"),
     ]
     words = [
@@ -75,6 +79,19 @@ def test_the_exact_preset_is_appendix_a():
     assert reduced.hidden_width < exact.hidden_width
 
 
+@pytest.mark.parametrize(
+    ("row", "options", "lack"),
+    [
+        ("Lemming-List", {}, "--wordlist"),
+        ("Att-Morph+List*", {}, "--wordlist"),
+        ("Att-Morph+List+Analyser", {"wordlist": "words"}, "a recipe with an `analyser`"),
+    ],
+)
+def test_a_row_is_not_run_without_what_it_is_named_for(row, options, lack):
+    with pytest.raises(MorphrayError, match=f"needs {lack}"):
+        run_thesis(ThesisJob(THESIS, Recipe.load("nl"), ["in"], "out", only=[row], **options))
+
+
 @pytest.mark.ray
 def test_the_protocol_runs_on_ray_and_a_rerun_trains_nothing(tmp_path):
     protocol = THESIS.model_dump() | {"n_jackknife_folds": 2, "presets": {"reduced": {"epochs": 1}}}
@@ -88,9 +105,12 @@ def test_the_protocol_runs_on_ray_and_a_rerun_trains_nothing(tmp_path):
     treebank = toy.write_treebank(tmp_path / "in.conllu", 200)
     command = [sys.executable, "-m", "morphray.jobs.thesis", tmp_path / "recipe", "--treebank", treebank]
     command += ["--other", treebank, "--protocol", tmp_path / "protocol", "--output", tmp_path / "out"]
-    command += ["--folds", "2", "--at-once", "2", "--only", "Lemming-List", "--only", "Att-Morph+List*"]
+    command += ["--folds", "2", "--at-once", "2", "--wordlist", tmp_path / "words"]
+    command += ["--only", "Lemming-List", "--only", "Att-Morph", "--only", "Att-Morph+List*"]
+    (tmp_path / "words").write_text("kat\n")
     first, second = (subprocess.run(command, check=True, capture_output=True, text=True) for _ in range(2))
-    assert first.stderr.count("is done") == 4  # the two rerankings share their networks
+    assert first.stderr.count("is done") == 4  # a reranking shares its network
+    assert "Att-Morph+List+Analyser is left out" in first.stderr
     assert "fold" not in second.stderr
     assert first.stdout == second.stdout == (tmp_path / "out/reduced/tables.md").read_text()
     row = next(line for line in first.stdout.splitlines() if line.startswith("| Lemming-List"))

@@ -1,5 +1,5 @@
 # Ohnomore-Base, as in Appendix A of Pütz (2018). Its dropout figures, 0.8 and 0.9, are read as the shares kept.
-# It gives no batch size; this one is large enough for its learning rate.
+# It gives no batch size, so that one is ours.
 kind: seq2seq
 attention: false
 morphology: false

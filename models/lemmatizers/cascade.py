@@ -71,7 +71,7 @@ class Cascade:
         )
         if not config.guessing:
             return cls(config, steps, listed, None)
-        examples = for_guesser or solved_in(config, data, readings, fitting)
+        examples = solved_in(config, data, readings, fitting) if for_guesser is None else for_guesser
         return cls(config, steps, listed, train_guesser(config.guessing.guesser, examples, listed))
 
     def lemmatize(self, readings: Readings, fitting: Ints) -> Lemmas:

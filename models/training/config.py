@@ -1,6 +1,6 @@
 """How a tagger is trained, and what counts in each training file."""
 
-from typing import Annotated, Literal
+from typing import Annotated, Literal, Self
 
 from pydantic import Field, PositiveFloat, PositiveInt
 
@@ -23,6 +23,10 @@ class FileRule(Settings):
     """The file splits words at hyphens: show each such sentence with whole words as well."""
     repeat: PositiveInt = 1
     """How often an epoch shows each sentence."""
+
+    def as_given(self) -> Self:
+        """For scoring and re-tagging, where a file must keep its own words."""
+        return self.model_copy(update={"join_hyphens": False})
 
 
 class Noise(Settings):

@@ -53,6 +53,15 @@ class Location:
             return None
 
 
+def refuse_fleeting(output: str) -> None:
+    """A relative path under `ray job submit` lasts only as long as the job."""
+    if "/runtime_resources/working_dir_files/" in Location.of(output).url:
+        raise MorphrayError(
+            "the output would lie in Ray's copy of the working directory, which Ray deletes: "
+            "give an absolute path or a URL"
+        )
+
+
 def identity(url: str) -> str:
     """The same for all links to a file."""
     return url if "://" in url else os.path.realpath(url)

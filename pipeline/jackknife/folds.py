@@ -21,13 +21,16 @@ class Fold(NamedTuple):
     held_out: Ints
 
 
-def make_folds(sentences: Sequence[Sentence], k: int) -> list[Fold]:
-    """Documents stay whole if they make even folds. Otherwise a fold is a run of sentences."""
-    if len(sentences) < 2 * k:
-        raise MorphrayError(f"{k} folds need at least {2 * k} sentences, but the file has {len(sentences)}")
-    fold_of = _by_document(sentences, k)
-    if fold_of is None:
-        fold_of = np.arange(len(sentences)) * k // len(sentences)
+def make_folds(files: Sequence[Sequence[Sentence]], kinds: Sequence[int], k: int) -> list[Fold]:
+    """The files of each kind are divided apart, so that every model learns from every kind of label."""
+    kind_of = np.repeat(kinds, [len(file) for file in files])
+    if (most := np.bincount(kind_of, minlength=1).max()) < 2 * k:
+        raise MorphrayError(f"{k} folds need at least {2 * k} sentences, but the treebank has {most}")
+    sizes = np.array([len(sentence.words) for file in files for sentence in file])
+    opens = np.array([i == 0 or _opens_document(s) for file in files for i, s in enumerate(file)])
+    fold_of = np.empty(len(sizes), np.int64)
+    for chosen in (kind_of == kind for kind in np.unique(kind_of)):
+        fold_of[chosen] = _divide(sizes[chosen], np.cumsum(opens[chosen]), k)
     folds = []
     for fold in range(k):
         others = np.flatnonzero(fold_of != fold)
@@ -36,12 +39,17 @@ def make_folds(sentences: Sequence[Sentence], k: int) -> list[Fold]:
     return folds
 
 
-def _by_document(sentences: Sequence[Sentence], k: int) -> Ints | None:
-    opens = [any(line[1:].lstrip().startswith("newdoc") for line in s.comments) for s in sentences]
-    documents = np.cumsum(opens)
-    sizes = np.bincount(documents, [len(sentence.words) for sentence in sentences])
+def _opens_document(sentence: Sentence) -> bool:
+    return any(line[1:].lstrip().startswith("newdoc") for line in sentence.comments)
+
+
+def _divide(n_words: Ints, documents: Ints, k: int) -> Ints:
+    """Documents stay whole if they make even folds. Otherwise a fold is a run of sentences."""
+    sizes = np.bincount(documents, n_words)
     totals, fold_of = np.zeros(k), np.zeros(len(sizes), np.int64)
     for document in np.argsort(-sizes, kind="stable"):
         fold_of[document] = totals.argmin()
         totals[fold_of[document]] += sizes[document]
-    return fold_of[documents] if totals.max() <= _MOST_IMBALANCE * totals.min() else None
+    if totals.max() <= _MOST_IMBALANCE * totals.min():
+        return fold_of[documents]
+    return np.arange(len(documents)) * k // len(documents)

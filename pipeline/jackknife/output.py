@@ -23,6 +23,11 @@ _SCHEMA = pa.schema(
 )
 
 
+def has_gold_beside(block: Sentence) -> bool:
+    """Whether it is from this job's output, so that its tags are predicted ones."""
+    return any(f"|{_GOLD_KEYS[0]}=" in f"|{row[MISC]}" for row in block.words)
+
+
 def as_conllu(blocks: Sequence[Tagged]) -> Iterator[bytes]:
     for block, _, tags in blocks:
         rows = []

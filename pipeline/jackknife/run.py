@@ -10,19 +10,22 @@ from typing import NamedTuple
 
 from morphray.models import conllu
 from morphray.models.batch import Ints
-from morphray.models.config import LEXICON_FILE
+from morphray.models.errors import MorphrayError
+from morphray.models.files import reaching
 from morphray.models.scoring import Scores, score_tags
 from morphray.models.taggers.base import Tagger
+from morphray.models.taggers.paper.vectors import Vectors
 from morphray.models.tags import Tag
 from morphray.models.training.config import FileRule
 from morphray.models.training.sources import Example, examples_of, rule_for
 from morphray.pipeline.analysers.hints import Hints
+from morphray.pipeline.corpus.locations import Location, refuse_fleeting
 from morphray.pipeline.export.destination import write_file
 from morphray.pipeline.jackknife.folds import Fold, make_folds
-from morphray.pipeline.jackknife.output import Tagged, as_conllu, as_parquet
+from morphray.pipeline.jackknife.output import Tagged, as_conllu, as_parquet, has_gold_beside
 from morphray.pipeline.runtime.session import is_embedded, usable_cpus
 from morphray.pipeline.training.data import Material
-from morphray.pipeline.training.job import read_lexicon
+from morphray.pipeline.training.job import copy_lexicon, read_vectors
 from morphray.pipeline.training.recipe import Recipe
 from morphray.pipeline.training.trainer import train_tagger
 from morphray.pipeline.training.workers import Workers
@@ -37,6 +40,7 @@ class JackknifeJob:
     n_folds: int
     work: str
     lexicon: str | None = None
+    vectors: str | None = None
 
 
 class Retagged(NamedTuple):
@@ -61,17 +65,18 @@ def jackknife(job: JackknifeJob) -> list[Scores]:
 
 
 def hints_for(job: JackknifeJob, scratch: Path) -> Hints:
-    if job.recipe.analyser == "lexicon":
-        (scratch / LEXICON_FILE).write_bytes(read_lexicon(job.lexicon, job.recipe.lang))
+    copy_lexicon(job.lexicon, job.recipe, scratch)
     return Hints(job.recipe.analyser, scratch)
 
 
 def jackknife_with(workers: Workers, job: JackknifeJob, hints: Hints) -> Retagged:
-    files = [list(conllu.read_blocks(url)) for url in job.treebanks]
+    _check_output(job.output)
+    files = [_read(url) for url in job.treebanks]
     rules = [rule_for(url, job.recipe.files) for url in job.treebanks]
     sentences = [_Sentence(b, i, rules[i]) for i, blocks in enumerate(files) for b in blocks if b.words]
-    folds = make_folds([each.sentence for each in sentences], job.n_folds)
-    retag = partial(_retag, job, sentences, hints, workers)
+    kinds = [rules.index(rule) for rule in rules]
+    folds = make_folds([[b for b in blocks if b.words] for blocks in files], kinds, job.n_folds)
+    retag = partial(_retag, job, sentences, hints, read_vectors(job.vectors, job.recipe), workers)
     tags, scores, taggers = zip(*workers.side_by_side(retag, list(enumerate(folds, 1))), strict=True)
     blocks = _in_order([block for blocks in files for block in blocks], folds, tags)
     encode = as_parquet if job.output.lower().endswith(".parquet") else as_conllu
@@ -79,10 +84,27 @@ def jackknife_with(workers: Workers, job: JackknifeJob, hints: Hints) -> Retagge
     return Retagged(blocks, list(scores), taggers[0])
 
 
+def _check_output(url: str) -> None:
+    """Before the training, rather than after it."""
+    refuse_fleeting(url)
+    with reaching(url, "write"):
+        info = Location.of(url).info()
+    if url.endswith("/") or (info and info["type"] == "directory"):
+        raise MorphrayError(f"{url} names a folder: add the name of a file")
+
+
+def _read(url: str) -> list[conllu.Sentence]:
+    blocks = list(conllu.read_blocks(url))
+    if any(map(has_gold_beside, blocks)):
+        raise MorphrayError(f"{url} is re-tagged already, as MISC has GoldUPOS: give the original treebank")
+    return blocks
+
+
 def _retag(
     job: JackknifeJob,
     sentences: Sequence[_Sentence],
     hints: Hints,
+    vectors: Vectors | None,
     workers: Workers,
     numbered: tuple[int, Fold],
 ) -> tuple[list[Tag], Scores, Tagger]:
@@ -90,11 +112,11 @@ def _retag(
 
     def examples(numbers: Ints, *, as_given: bool) -> Iterator[Example]:
         for (_, rule), of_file in groupby((sentences[i] for i in numbers), lambda s: (s.file, s.rule)):
-            counted = rule.model_copy(update={"join_hyphens": False}) if as_given else rule
+            counted = rule.as_given() if as_given else rule
             yield from examples_of([each.sentence for each in of_file], counted)
 
     number, fold = numbered
-    material = Material(hints, list(examples(fold.dev, as_given=True)))
+    material = Material(hints, list(examples(fold.dev, as_given=True)), vectors)
     course = material.course(job.recipe.tagger, job.recipe.schedule, examples(fold.train, as_given=False))
     tagger = train_tagger(course, job.work, workers, f"fold-{number}").tagger
     gold = material.labelled(examples(fold.held_out, as_given=True))

@@ -8,7 +8,7 @@ from importlib.metadata import version
 from morphray.models.errors import MorphrayError
 from morphray.models.files import reaching
 from morphray.pipeline.corpus import Plan, Source, Task, infer_layout, refuse_misread
-from morphray.pipeline.corpus.locations import Location
+from morphray.pipeline.corpus.locations import Location, refuse_fleeting
 from morphray.pipeline.job import manifest as manifests
 from morphray.pipeline.job.config import AnnotateJob
 from morphray.pipeline.job.manifest import MANIFEST, Manifest, Recipe
@@ -28,11 +28,7 @@ class State:
 
 def begin(job: AnnotateJob, output: Output, sources: Sequence[Source], model: str) -> State:
     """Create the output, or check that this job continues it, and plan the files that are new."""
-    if "/runtime_resources/working_dir_files/" in output.folder.url:
-        raise MorphrayError(
-            "the output would lie in Ray's copy of the working directory, which Ray deletes: "
-            "give an absolute path or a URL"
-        )
+    refuse_fleeting(output.folder.url)
     recipe = Recipe(
         lang=job.lang,
         model=model,

@@ -10,6 +10,7 @@ from pathlib import Path
 
 import numpy as np
 import ray
+from ray.exceptions import RayError
 
 from morphray.models.batch import Batch
 from morphray.models.errors import MorphrayError
@@ -64,9 +65,9 @@ def run_thesis(job: ThesisJob) -> str:
         }
     text = tables(protocol, job.recipe.lang, [each.solved for each in types], n_folds, answers)
     write(f"{job.output}/{job.preset}/tables.md", text)
-    shared = ((*word, lemma, guess) for (word, lemma), guess in shared_errors(protocol, answers))
-    lines = map("\t".join, [("form", "upos", "feats", "lemma", "guess"), *shared])
-    write(f"{job.output}/{job.preset}/shared-errors.tsv", "\n".join(lines) + "\n")
+    if shared := [(*word, lemma, guess) for (word, lemma), guess in shared_errors(protocol, answers)]:
+        lines = map("\t".join, [("form", "upos", "feats", "lemma", "guess"), *shared])
+        write(f"{job.output}/{job.preset}/shared-errors.tsv", "\n".join(lines) + "\n")
     return text
 
 
@@ -77,7 +78,21 @@ def _chosen(job: ThesisJob) -> list[str]:
             raise MorphrayError(f"no row matches {pattern}: choose from {', '.join(rows)}")
     for name in rows:
         job.protocol.guesser(name, job.preset)  # so that a fault shows before the jackknifing
-    return [name for name in rows if any(fnmatchcase(name, pattern) for pattern in job.only)]
+    chosen = [name for name in rows if any(fnmatchcase(name, pattern) for pattern in job.only)]
+    for name in chosen.copy():
+        if lack := _lack(job, name):
+            if name in job.only or len(chosen) == 1:
+                raise MorphrayError(f"{name} needs {lack}")
+            print(f"{name} is left out: it needs {lack}", file=sys.stderr)
+            chosen.remove(name)
+    return chosen
+
+
+def _lack(job: ThesisJob, name: str) -> str | None:
+    guesser, reranking = job.protocol.guesser(name, job.preset), job.protocol.rows[name].reranking
+    if not job.wordlist and (reranking.listed or (guesser.kind == "edit-trees" and guesser.wordlist)):
+        return "--wordlist"
+    return "a recipe with an `analyser`" if reranking.analysed and job.recipe.analyser == "none" else None
 
 
 def _types(job: ThesisJob, workers: Workers, scratch: Path) -> tuple[Hints, list[Type], list[Type]]:
@@ -98,7 +113,7 @@ def _types(job: ThesisJob, workers: Workers, scratch: Path) -> tuple[Hints, list
 
 
 def _read(urls: Sequence[str], recipe: Recipe) -> list[Example]:
-    rules = {url: rule_for(url, recipe.files).model_copy(update={"join_hyphens": False}) for url in urls}
+    rules = {url: rule_for(url, recipe.files).as_given() for url in urls}
     return [example for url in urls for example in read_examples(url, rules[url])]
 
 
@@ -120,7 +135,13 @@ def _run(trials: dict[str, list[Trial]], workers: Workers) -> None:
         number, name, trial = task
         needs = workers.resources()
         remote = ray.remote(num_cpus=needs["CPU"], num_gpus=needs.get("GPU", 0))(Trial.run)
-        trial.keep(ray.get(remote.remote(trial)))
+        try:
+            trial.keep(ray.get(remote.remote(trial)))
+        except RayError as error:
+            cause = str(error).strip().splitlines()[-1]
+            raise MorphrayError(
+                f"{name} failed on fold {number}; the finished folds are kept: {cause}"
+            ) from None
         print(f"{name}: fold {number} is done", file=sys.stderr)
 
     tasks = {

@@ -32,8 +32,9 @@ def tables(protocol: Protocol, lang: str, types: Sequence[Solved], n_folds: int,
         ambiguous = _errors(a for a in held_out if lemmas[a.solved.word[:2]] > 1)
         by_length = (_errors(a for a in held_out if len(a.solved.word.form) in n) for n in _LENGTHS.values())
         errors.append([name, *map(cell, (ambiguous, published(f"{lang}-ambiguous"), *by_length))])
+    same = fmean(word.form == lemma for word, lemma in types)
     parts = [
-        f"{len(types):,} types; {n_folds} of {protocol.n_folds} folds.\n",
+        f"{len(types):,} types, {same:.1%} of them their own lemma; {n_folds} of {protocol.n_folds} folds.\n",
         table(
             "Types right, %",
             ["Model", "Held out", "Thesis", "Other domain", "Thesis", "Misspelt"],

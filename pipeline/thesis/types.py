@@ -30,10 +30,9 @@ class Selection(NamedTuple):
             upos = word.label.upos or tag.upos
             if word.lemma and upos not in self.closed:
                 separable = upos in self.lemmatizer.separable
-                lemma = read_lemma(
-                    self.lemmatizer, word.form, word.lemma, word.marked, separable
-                ).plain.lower()
-                if not (upos == "VERB" and lemma in self.irregular):
+                read = read_lemma(self.lemmatizer, word.form, word.lemma, word.marked, separable)
+                lemma, head = read.plain.lower(), read.parts[-1].plain.lower()
+                if not (upos == "VERB" and (lemma in self.irregular or head in self.irregular)):
                     types.setdefault(Solved(Tagged(word.form.lower(), tag.upos, tag.feats), lemma), word.form)
         return sorted(map(Type._make, types.items()))
 

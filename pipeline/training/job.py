@@ -19,6 +19,7 @@ from morphray.models.training.sources import Example, read_examples, rule_for
 from morphray.pipeline.analysers.hints import Hints
 from morphray.pipeline.analysers.stored import save_analyses
 from morphray.pipeline.analysers.vabamorf import Vabamorf
+from morphray.pipeline.corpus.locations import refuse_fleeting
 from morphray.pipeline.evaluation import evaluate_words
 from morphray.pipeline.training.assembly import Assembly
 from morphray.pipeline.training.card import write_card
@@ -42,12 +43,12 @@ def train_with(workers: Workers, job: TrainJob, role: str) -> dict[str, Scores]:
     _check(job)
     recipe = job.recipe
     gold = _examples(job.train, recipe)
-    dev_rule = rule_for(job.dev, recipe.files).model_copy(update={"join_hyphens": False})
+    dev_rule = rule_for(job.dev, recipe.files).as_given()
     kept = store.locate(recipe.lang, job.tagger) if job.tagger else None
     with tempfile.TemporaryDirectory() as scratch:
         folder, model = Path(scratch), Path(scratch, "model")
         hints = Hints(ModelConfig.load(kept).analyser, kept) if kept else _new_hints(job, folder)
-        vectors = _vectors(job.vectors, recipe) if job.vectors else None
+        vectors = read_vectors(job.vectors, recipe)
         material = Material(hints, list(read_examples(job.dev, dev_rule)), vectors)
         wordlist, jackknifed = read_wordlist(job.wordlist), _examples(job.jackknifed, recipe)
         assembly = Assembly(recipe, material, wordlist, [*folder.iterdir()], jackknifed)
@@ -72,8 +73,7 @@ def _examples(urls: Sequence[str], recipe: Recipe) -> list[Example]:
 def _new_hints(job: TrainJob, folder: Path) -> Hints:
     """With the analyser's files put into `folder`."""
     recipe = job.recipe
-    if recipe.analyser == "lexicon":
-        (folder / LEXICON_FILE).write_bytes(read_lexicon(job.lexicon, recipe.lang))
+    copy_lexicon(job.lexicon, recipe, folder)
     if recipe.stored_analyses and job.unlabelled:
         forms = commonest_forms(job.unlabelled, recipe.lang, recipe.stored_analyses)
         save_analyses(Vabamorf(), forms, folder)
@@ -104,14 +104,13 @@ def _distil(
 def _check(job: TrainJob) -> None:
     if job.unlabelled and not (job.recipe.teacher or job.recipe.stored_analyses):
         raise MorphrayError("--unlabelled needs a recipe with `teacher` or `stored_analyses`")
-    if job.lexicon and job.recipe.analyser != "lexicon":
-        raise MorphrayError("--lexicon needs a recipe with `analyser: lexicon`")
     if job.jackknifed and not job.recipe.lemmatizer.guessing:
         raise MorphrayError("--jackknifed needs a recipe whose lemmatizer has `guessing`")
     if job.tagger and (job.unlabelled or job.lexicon or job.vectors):
         raise MorphrayError(
             "--unlabelled, --lexicon and --vectors are for training a tagger, not for --tagger"
         )
+    refuse_fleeting(job.output)
     with reaching(job.output, "write"):
         fs, root = fsspec.url_to_fs(job.output)
         if not job.overwrite and (fs.isfile(root) or fs.find(root, maxdepth=1, withdirs=True)[1:]):
@@ -119,17 +118,24 @@ def _check(job: TrainJob) -> None:
         fs.makedirs(root, exist_ok=True)
 
 
-def read_lexicon(url: str | None, lang: str) -> bytes:
-    shipped = store.SHIPPED / lang / LEXICON_FILE
+def copy_lexicon(url: str | None, recipe: Recipe, folder: Path) -> None:
+    """If the recipe has a use for one. Without `url`, it is the shipped one."""
+    if recipe.analyser != "lexicon":
+        if url:
+            raise MorphrayError("--lexicon needs a recipe with `analyser: lexicon`")
+        return
+    shipped = store.SHIPPED / recipe.lang / LEXICON_FILE
     if url is None and not shipped.exists():
         raise MorphrayError(
-            f"no lexicon ships for {lang!r}: give --lexicon a file made by `morphray lexicon`"
+            f"no lexicon ships for {recipe.lang!r}: give --lexicon a file made by `morphray lexicon`"
         )
     with reaching(url := url or str(shipped)), fsspec.open(url, expand=False) as file:
-        return bytes(file.read())
+        (folder / LEXICON_FILE).write_bytes(file.read())
 
 
-def _vectors(url: str, recipe: Recipe) -> Vectors:
+def read_vectors(url: str | None, recipe: Recipe) -> Vectors | None:
+    if url is None:
+        return None
     if recipe.tagger.kind != "paper":
         raise MorphrayError("--vectors needs a recipe whose tagger has `kind: paper`")
     return Vectors.read(url, recipe.tagger.word_width)

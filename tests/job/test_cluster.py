@@ -4,9 +4,12 @@ import json
 import re
 import shutil
 import time
+from statistics import fmean
 
 import fsspec
+import pyarrow.parquet as pq
 import pytest
+import toy
 from job.clusters import Cluster
 from job.corpora import assert_annotated, documents, lines
 from job.processes import RAY, ROOT, annotate_command, receipts
@@ -35,6 +38,34 @@ def test_job_submit(cluster, start, tmp_path, tiny_model):
     command = [*submit, "--working-dir", ".", "--", "python", "jobs/annotate.py", *arguments]
     assert "holds 30 documents" in start(command, cwd=ROOT, env=cluster.node_environment).ends_with(0)
     assert_annotated(tmp_path / "out", documents(30), tiny_model, format="arrow")
+
+
+def test_jackknife_is_submitted_and_keeps_everything_in_s3(cluster, start, tmp_path, bucket):  # noqa: F811
+    s3 = fsspec.filesystem("s3")
+    s3.put(str(toy.write_treebank(tmp_path / "in.conllu", 200)), f"{bucket}/in.conllu")
+    recipe = {
+        "lang": "nl",
+        "tagger": toy.TAGGER.model_dump(),
+        "schedule": {"epochs": 3, "learning_rate": 0.02},
+    }
+    s3.pipe(f"{bucket}/recipe.yaml", json.dumps(recipe).encode())
+    command = [
+        RAY,
+        "job",
+        "submit",
+        f"--address=http://127.0.0.1:{cluster.dashboard_port}",
+        "--working-dir=.",
+    ]
+    command += ["--", "python", "jobs/jackknife.py", f"{bucket}/in.conllu", "--lang=nl", "--folds=2"]
+    command += [f"--config={bucket}/recipe.yaml", f"--output={bucket}/out.parquet"]
+    start(command, cwd=ROOT, env=cluster.node_environment).ends_with(0)
+
+    s3.invalidate_cache()
+    words = (
+        pq.read_table(f"{bucket}/out.parquet", filesystem=s3)["rows"].combine_chunks().flatten().to_pylist()
+    )
+    assert fmean(word["upos"] == word["gold_upos"] for word in words) > 0.9
+    assert len(s3.glob(f"{bucket}/out.parquet.work/fold-*/done")) == 2
 
 
 def test_an_output_that_the_nodes_do_not_share_is_refused(cluster, start, tmp_path, tiny_model):

@@ -1,6 +1,7 @@
 """The seq2seq network as a guesser."""
 
 import json
+import math
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass
 from pathlib import Path
@@ -25,7 +26,7 @@ class Seq2Seq:
     network: Seq2SeqNetwork
 
     def guess(self, words: Sequence[Tagged], wordlist: Wordlist, beam: int) -> Guesses:
-        """A word is its own lemma if it has too many unknown characters, or if every guess loses one."""
+        """With too many unknown characters, or if every guess loses one, the form is given, at no chance."""
         tails = [word._replace(form=word.form[-LONGEST_READ:]) for word in words]
         unknown = [self.symbols.unknown(word.form) for word in tails]
         readable = [i for i, odd in enumerate(unknown) if len(odd) <= N_STAND_INS]
@@ -42,7 +43,7 @@ class Seq2Seq:
         return Guesses.of(
             (i, lemma, score)
             for i, guesses in enumerate(found)
-            for score, lemma in sorted(guesses, reverse=True) or [(0, words[i].form)]
+            for score, lemma in sorted(guesses, reverse=True) or [(-math.inf, words[i].form)]
         )
 
     def inputs(self, words: Sequence[Tagged], unknown: Sequence[str]) -> Inputs:

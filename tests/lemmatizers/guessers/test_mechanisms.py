@@ -106,6 +106,8 @@ def test_whatever_the_weights_a_lemma_is_bounded_and_has_only_its_forms_unknown_
     forms = ["abc", "aжc", "жёлтый", "ab" * 30]
     guesses = guesser.guess([Tagged(form, "X", "New=Yes") for form in forms], NO_LIST, 2)
     assert set(guesses.groups) == {0, 1, 2, 3}
+    assert guesses.best()[2].as_py() == "жёлтый"
+    assert guesses.scores[guesses.groups == 2].tolist() == [float("-inf")]  # so that it sways no other step
     for word, lemma in zip(guesses.groups, guesses.lemmas.to_pylist(), strict=True):
         assert 0 < len(lemma) <= len(forms[word]) + MOST_GROWTH + name.endswith("crf")
         assert set(lemma) - set("abc") == set(forms[word]) - set("abc")

@@ -19,6 +19,10 @@ def evaluate(
     ] = False,
     upos: Annotated[str | None, typer.Option(help="Score only the words with this gold UPOS.")] = None,
     features: Annotated[str | None, typer.Option(help="Score only these features: Case,Number.")] = None,
+    homonyms: Annotated[
+        str | None,
+        typer.Option(help="Score only forms that the analyser allows in two or more of these: n,g,p,adt."),
+    ] = None,
     per_feature: Annotated[
         bool, typer.Option("--per-feature", help="Give each feature's F1, averaged over its values.")
     ] = False,
@@ -30,24 +34,26 @@ def evaluate(
     """
     from morphray.jobs.tables import show_scores
     from morphray.models.errors import MorphrayError
+    from morphray.models.selection import Selection
     from morphray.models.store import locate
     from morphray.models.training.config import FileRule
     from morphray.pipeline.annotator import Annotator
     from morphray.pipeline.evaluation import evaluate_features, evaluate_raw, evaluate_words, refuse_unknown
 
-    if (upos or features or per_feature) if raw else join_hyphens:
+    if (upos or features or homonyms or per_feature) if raw else join_hyphens:
         raise MorphrayError(
-            "--join-hyphens goes with --raw, and --upos, --features and --per-feature without it"
+            "--join-hyphens goes with --raw, and --upos, --features, --homonyms and --per-feature without it"
         )
     rule = FileRule(features=tuple(features.split(",")) if features else None)
+    selection = Selection(upos, frozenset(homonyms.split(",") if homonyms else ()))
     if upos or rule.features:
         refuse_unknown(gold, upos, rule.features or ())
     if raw:
         scores = {"f1": evaluate_raw(gold, Annotator(lang, model), whole_hyphens=join_hyphens)}
     elif per_feature:
-        scores = {"macro_f1": evaluate_features(gold, locate(lang, model), rule, upos)}
+        scores = {"macro_f1": evaluate_features(gold, locate(lang, model), rule, selection)}
     else:
-        scores = evaluate_words(gold, locate(lang, model), rule, upos)
+        scores = evaluate_words(gold, locate(lang, model), rule, selection)
     if as_json:
         print(json.dumps(scores, indent=2))
     else:

@@ -10,6 +10,7 @@ import numpy as np
 from morphray.models.labels import Label, Labelled
 from morphray.models.lemmatizers.base import Lemmas
 from morphray.models.lemmatizers.marks import strip_marks
+from morphray.models.selection import ALL_WORDS, Selection
 from morphray.models.tags import Tag, Tagging, parse_feats
 
 Scores = dict[str, float]
@@ -32,18 +33,18 @@ def score_tags(gold: Labelled, tagging: Tagging) -> Scores:
     return _average([judge(gold.labels[label], tagging.tags[tag]) for label, tag in pairs])
 
 
-def feature_f1(gold: Labelled, tagging: Tagging, upos: str | None = None) -> Scores:
+def feature_f1(gold: Labelled, tagging: Tagging, selection: Selection = ALL_WORDS) -> Scores:
     """For `POS` and each feature of the gold words, the mean F1 of its values; the commonest comes first.
 
     The values are those that either side has. Lacking the feature is not one of them.
     """
     wanted, found, right = (Counter[tuple[str, str]]() for _ in range(3))
-    pairs, counts = np.unique(np.stack([gold.words, tagging.words], 1), axis=0, return_counts=True)
+    chosen = np.stack([gold.words, tagging.words], 1)[selection(gold)]
+    pairs, counts = np.unique(chosen, axis=0, return_counts=True)
     for (label, tag), count in zip(pairs.tolist(), counts.tolist(), strict=True):
-        if upos is None or gold.labels[label].upos == upos:
-            theirs, ours = _comparable(gold.labels[label], tagging.tags[tag])
-            for counter, values in ((wanted, theirs), (found, ours), (right, theirs & ours)):
-                counter.update(dict.fromkeys(values, count))
+        theirs, ours = _comparable(gold.labels[label], tagging.tags[tag])
+        for counter, values in ((wanted, theirs), (found, ours), (right, theirs & ours)):
+            counter.update(dict.fromkeys(values, count))
     f1, uses = defaultdict(list), Counter[str]()
     for value, count in sorted((wanted + found).items()):
         f1[value[0]].append(200 * right[value] / count)
@@ -68,13 +69,13 @@ def score(
     lemmas: Lemmas,
     marks: str,
     seen: Container[str],
-    upos: str | None = None,
+    selection: Selection = ALL_WORDS,
 ) -> dict[str, Scores]:
-    """Scores for `all` words, and for `seen` and `unseen` forms; with `upos`, only of that tag."""
-    forms = gold.batch.forms.to_pylist()
+    """Scores for `all` selected words, and for the `seen` and `unseen` forms among them."""
+    forms, chosen = gold.batch.forms.to_pylist(), selection(gold)
     groups: dict[str, list[dict[str, bool]]] = {"all": [], "seen": [], "unseen": []}
     for i, verdict in enumerate(_judge_words(gold, tagging, lemmas, marks)):
-        if upos is None or gold.labels[gold.words[i]].upos == upos:
+        if chosen[i]:
             groups["all"].append(verdict)
             groups["seen" if forms[gold.batch.words[i]] in seen else "unseen"].append(verdict)
     return {name: _average(verdicts) for name, verdicts in groups.items()}

@@ -13,6 +13,7 @@ from morphray.models.labels import Labelled
 from morphray.models.model import Model
 from morphray.models.raw_scoring import score_raw
 from morphray.models.scoring import Scores, feature_f1, label_accuracy, score
+from morphray.models.selection import ALL_WORDS, Selection
 from morphray.models.tags import parse_feats
 from morphray.models.training.config import FileRule
 from morphray.models.training.sources import read_examples
@@ -32,20 +33,24 @@ def refuse_unknown(gold_url: str, upos: str | None, features: Sequence[str]) -> 
             raise MorphrayError(f"{gold_url} has no {kind} {unknown[0]!r}: it has {listed}")
 
 
-def evaluate_words(gold_url: str, folder: Path, rule: FileRule, upos: str | None = None) -> dict[str, Scores]:
+def evaluate_words(
+    gold_url: str, folder: Path, rule: FileRule, selection: Selection = ALL_WORDS
+) -> dict[str, Scores]:
     """Accuracy on the file's own words, for what counts by `rule`."""
     model = Model.load(folder)
     gold = Hints(model.config.analyser, folder).labelled(_read(gold_url, rule))
     annotation = model.annotate(gold.batch)
     seen = store.seen_forms(folder)
-    return score(gold, annotation.tagging, annotation.lemmas, model.config.lemmatizer.marks, seen, upos)
+    return score(gold, annotation.tagging, annotation.lemmas, model.config.lemmatizer.marks, seen, selection)
 
 
-def evaluate_features(gold_url: str, folder: Path, rule: FileRule, upos: str | None = None) -> Scores:
+def evaluate_features(
+    gold_url: str, folder: Path, rule: FileRule, selection: Selection = ALL_WORDS
+) -> Scores:
     """The macro-averaged F1 of each feature, on the file's own words."""
     model = Model.load(folder)
     gold = Hints(model.config.analyser, folder).labelled(_read(gold_url, rule))
-    return feature_f1(gold, model.tagger.tag(gold.batch), upos)
+    return feature_f1(gold, model.tagger.tag(gold.batch), selection)
 
 
 def evaluate_tagger(gold_url: str, folder: Path) -> tuple[Scores, Scores]:

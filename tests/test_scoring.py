@@ -1,5 +1,6 @@
 import io
 import random
+from dataclasses import replace
 
 import numpy as np
 import pyarrow as pa
@@ -7,10 +8,13 @@ import pytest
 from udtools import udeval
 
 from morphray.models import conllu
+from morphray.models.batch import ANALYSES, Analysis
+from morphray.models.errors import MorphrayError
 from morphray.models.labels import Label, Labelled, Word
 from morphray.models.lemmatizers.base import Lemmas
 from morphray.models.raw_scoring import score_raw
 from morphray.models.scoring import feature_f1, score
+from morphray.models.selection import Selection
 from morphray.models.tags import Tag, Tagging
 
 OFFICIAL = {"tokens": "Tokens", "sentences": "Sentences", "words": "Words", "upos": "UPOS", "xpos": "XPOS"}
@@ -57,7 +61,32 @@ def test_a_feature_s_f1_is_the_mean_over_its_values():
     assert [*feature_f1(gold, tagging).items()] == [
         (name, round(100 * f1, 2)) for name, f1 in expected.items()
     ]
-    assert feature_f1(gold, tagging, "NOUN")["POS"] == 100
+    assert feature_f1(gold, tagging, Selection("NOUN"))["POS"] == 100
+
+
+def analysed(*words):
+    gold = Labelled.from_sentences([[Word(form, None, Label(upos, None, None)) for form, upos, _ in words]])
+    analyses = pa.array([[Analysis("", t) for t in tags] for *_, tags in words], ANALYSES)
+    return replace(gold, batch=replace(gold.batch, analyses=analyses))
+
+
+def test_a_homonym_has_two_of_the_categories_in_any_of_its_analyses():
+    gold = analysed(
+        ("raha", "NOUN", ["S:sg:n", "S:sg:g"]),
+        ("linna", "NOUN", ["S:sg:p S:adt"]),
+        ("vana", "ADJ", ["A:sg:n", "A:sg:g"]),
+        ("tee", "NOUN", ["S:sg:n", "H:sg:n", "V:o"]),
+        ("???", "NOUN", []),
+    )
+    cases = frozenset(["n", "g", "p", "adt"])
+    assert Selection("NOUN", cases)(gold).tolist() == [True, True, False, False, False]
+    assert Selection(None, cases)(gold).tolist() == [True, True, True, False, False]
+
+
+@pytest.mark.parametrize(("names", "message"), [("n Gen", "'Gen': it gives S, n, sg"), ("n", "two or more")])
+def test_homonyms_that_no_word_could_be_are_refused(names, message):
+    with pytest.raises(MorphrayError, match=message):
+        Selection(None, frozenset(names.split()))(analysed(("tee", "NOUN", ["S:sg:n"])))
 
 
 def annotate_at_random(chunks, rng):

@@ -10,6 +10,7 @@ from torch import Tensor, nn
 from morphray.models.batch import Batch, Ints
 from morphray.models.taggers.config import TaggerConfig
 from morphray.models.taggers.decoder import Decoder, Prediction, Targets
+from morphray.models.taggers.devices import half_precision, sent
 from morphray.models.taggers.features import Bags, Vocabulary
 from morphray.models.taggers.interface import Predictor, TaggingNetwork
 from morphray.models.taggers.tagset import Tagset
@@ -78,7 +79,7 @@ class Network(TaggingNetwork[Inputs]):
         if inputs.vectors is None:
             vectors = self.types(inputs.groups, words.ravel())
         else:
-            vectors = inputs.vectors.index_select(0, torch.as_tensor(words.ravel(), device=self.device))
+            vectors = inputs.vectors.index_select(0, sent(words.ravel(), self.device))
         vectors = vectors.unflatten(0, words.shape)  # [sentences, words, type_width]
         if self.pretrained:
             vectors = torch.cat([vectors, self.narrow(self.pretrained(inputs.pieces, words))], dim=-1)
@@ -93,6 +94,8 @@ class Network(TaggingNetwork[Inputs]):
         inputs, tables = replace(inputs, vectors=self.type_vectors(inputs)), self.decoder.tables()
 
         def predict(words: Ints, known: Targets | None) -> Prediction:
-            return self.decoder.predict(self.encode(inputs, words), tables, known)
+            with half_precision(self.device):
+                states = self.encode(inputs, words)
+            return self.decoder.predict(states.float(), tables, known)
 
         return Predictor(predict, self.tagset.tags)

@@ -7,12 +7,12 @@ from typing import Any, Self
 
 import numpy as np
 import torch
-from numpy.typing import NDArray
 
 from morphray.models.batch import Batch, Ints, bounds_of
 from morphray.models.labels import Labelled
 from morphray.models.taggers.config import AnyTaggerConfig
 from morphray.models.taggers.decoder import Targets
+from morphray.models.taggers.devices import has_bfloat16, sent
 from morphray.models.taggers.features import Vocabulary
 from morphray.models.taggers.interface import Costed, TaggingNetwork
 from morphray.models.taggers.network import Network
@@ -65,7 +65,8 @@ class NeuralTagger:
 
     def hasten(self) -> None:
         """Give up a little of a teacher's accuracy for speed on a CPU. It cannot be saved afterwards."""
-        if self.network.pretrained and self.network.device.type == "cpu":
+        device = self.network.device
+        if self.network.pretrained and device.type == "cpu" and not has_bfloat16(device):
             self.network.pretrained.quantise()
 
     def tag(self, batch: Batch) -> Tagging:
@@ -82,7 +83,7 @@ class NeuralTagger:
         xpos = torch.as_tensor(tagset.number_xpos(data.labels), device=device)
 
         def at(positions: Ints) -> Targets:
-            labels = torch.as_tensor(data.words[positions.ravel()], device=device)
+            labels = sent(data.words[positions.ravel()], device)
             return Targets(allowed.index_select(0, labels), xpos.index_select(0, labels))
 
         return at
@@ -90,20 +91,22 @@ class NeuralTagger:
     @torch.inference_mode()
     def _tag(self, batch: Batch, known: Callable[[Ints], Targets | None]) -> Tagging:
         network = self.network.eval()
-        tags, xpos = np.zeros((2, len(batch.words)), np.int64)
-        confidence = np.zeros(len(batch.words), np.float32)
         if not len(batch.words):
-            return Tagging([], tags, confidence)
-        wholes: list[NDArray[Any]] = [tags, xpos, confidence]
+            return Tagging([], np.zeros(0, np.int64), np.zeros(0, np.float32))
         inputs = network.inputs(batch)
         predictor = network.predictor(inputs)
         windows = Windows.of(batch.bounds)
         order = np.argsort(window_costs(windows, inputs, batch), kind="stable")
+        places, n_done, predictions = np.empty(len(batch.words), np.int64), 0, []
         for group in windows.batches(order, _WORDS_AT_ONCE[network.device.type]):
-            positions, in_core = windows.positions(group), windows.in_core(group).ravel()
-            prediction = predictor.predict(batch.words[positions], known(positions))
-            for whole, part in zip(wholes, prediction, strict=True):
-                whole[positions.ravel()[in_core]] = part.cpu().numpy()[in_core]
+            positions, in_core = windows.positions(group), windows.in_core(group)
+            predictions.append(predictor.predict(batch.words[positions], known(positions)))
+            places[positions[in_core]] = n_done + np.flatnonzero(in_core)
+            n_done += positions.size
+        # Only now, as reading a result makes the CPU wait for the GPU.
+        tags, xpos, confidence = (
+            torch.cat(parts).cpu().numpy()[places] for parts in zip(*predictions, strict=True)
+        )
         return Tagging(*named(predictor.tags, network.tagset.xpos, tags, xpos), confidence)
 
 

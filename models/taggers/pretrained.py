@@ -1,6 +1,7 @@
 """A pretrained encoder's view of each word in its sentence, for teachers."""
 
 import warnings
+from contextlib import nullcontext
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Self
@@ -12,6 +13,7 @@ from torch import Tensor, nn
 from morphray.models.batch import Ints, bounds_of, ranges
 from morphray.models.errors import MorphrayError
 from morphray.models.taggers.config import PretrainedConfig
+from morphray.models.taggers.devices import has_bfloat16, sent
 
 try:
     from tokenizers import Tokenizer
@@ -105,7 +107,9 @@ class PretrainedEncoder(nn.Module):
         numbers = np.where(columns == 0, self._opening, np.full_like(totals, self._closing))
         inside = (columns >= 1) & (columns <= totals)
         numbers[inside] = pieces.numbers[ranges(pieces.bounds[words].ravel(), sizes.ravel())]
-        inputs = (torch.as_tensor(a, device=self.encoder.device) for a in (numbers, columns <= totals + 1))
-        states = self.encoder(*inputs).last_hidden_state  # [sentences, pieces, hidden]
-        rows = np.arange(len(words))[:, None]
-        return torch.cat([states[rows, lasts - sizes + 1], states[rows, lasts]], dim=-1)
+        device = self.encoder.device
+        inputs = (sent(a, device) for a in (numbers, columns <= totals + 1))
+        with torch.autocast(device.type, torch.bfloat16) if has_bfloat16(device) else nullcontext():
+            states: Tensor = self.encoder(*inputs).last_hidden_state.float()  # [sentences, pieces, hidden]
+        ends = sent(np.stack([lasts - sizes + 1, lasts], -1), device)  # [sentences, words, 2]
+        return states[torch.arange(len(words), device=device)[:, None, None], ends].flatten(2)

@@ -6,6 +6,7 @@ from torch import Tensor, nn
 
 from morphray.models.batch import Ints, bounds_of
 from morphray.models.taggers.config import TaggerConfig
+from morphray.models.taggers.devices import sent
 from morphray.models.taggers.features import Bags, Vocabulary
 from morphray.models.taggers.products import Linear
 
@@ -49,11 +50,9 @@ class TypeEncoder(nn.Module):
         device = self.keep_rates.device
         distinct, inverse = np.unique(rows, return_inverse=True)
         numbers, sizes = bags.take(distinct)
-        features = torch.as_tensor(numbers, device=device)
-        weights = torch.as_tensor(np.repeat(sizes, sizes) ** -0.5, dtype=torch.float32, device=device)
+        features = sent(numbers, device)
+        weights = sent((np.repeat(sizes, sizes) ** -0.5).astype(np.float32), device)
         if self.training:
             weights = weights * (torch.rand_like(weights) < self.keep_rates[features])
-        sums: Tensor = self.embeddings(
-            features, torch.as_tensor(bounds_of(sizes)[:-1], device=device), weights
-        )
-        return sums.index_select(0, torch.as_tensor(inverse, device=device))
+        sums: Tensor = self.embeddings(features, sent(bounds_of(sizes)[:-1], device), weights)
+        return sums.index_select(0, sent(inverse, device))

@@ -27,6 +27,7 @@ from morphray.pipeline.training.config import TrainJob
 from morphray.pipeline.training.data import Material
 from morphray.pipeline.training.distillation import completed, model_labelled
 from morphray.pipeline.training.recipe import Recipe, Teacher
+from morphray.pipeline.training.rewriting import rewritten
 from morphray.pipeline.training.trainer import train_tagger
 from morphray.pipeline.training.unlabelled import commonest_forms, shards
 from morphray.pipeline.training.workers import Workers
@@ -85,7 +86,11 @@ def _distil(
 ) -> tuple[list[Example], Course]:
     """Train a teacher. Return the examples as it completes them, and the student's course."""
     recipe, material = job.recipe, assembly.material
-    text = list(shards(job.unlabelled, recipe.lang, plan.n_words))  # first, so that a bad file fails early
+    # The text comes first, so that a bad file fails early.
+    text = [
+        [rewritten(sentence, plan.rewrites) for sentence in shard]
+        for shard in shards(job.unlabelled, recipe.lang, plan.n_words)
+    ]
     teacher = train_tagger(material.course(plan.tagger, plan.schedule, gold), job.work, workers, "teacher")
     gold = completed(gold, teacher, material)
     if not store.exists(teacher.model_url):

@@ -13,6 +13,7 @@ from morphray.models.taggers.config import AnyTaggerConfig, TaggerConfig
 from morphray.models.training.config import FileRule, Schedule
 from morphray.pipeline.languages import load_language
 from morphray.pipeline.packaged import load_config
+from morphray.pipeline.training.rewriting import Rewrite
 
 _CONFIGS = files("morphray.configs")
 
@@ -22,6 +23,8 @@ class Teacher(Settings):
     schedule: Schedule
     n_words: PositiveInt
     """How much of the unlabelled text it labels."""
+    rewrites: tuple[Rewrite, ...] = ()
+    """Changes to that text before it is labelled."""
     student_epochs: PositiveInt = 6
     gold_repeat: PositiveInt = 2
     """How much more often than the model-labelled text the student sees the training files."""

@@ -9,14 +9,17 @@ from torch import Tensor, nn
 
 _HAS_ONEDNN = torch.backends.mkldnn.is_available() and torch.backends.cpu.get_cpu_capability() == "AVX512"
 _FEWEST_ROWS = 24
+_MOST_UNPADDED_ROWS = 128
 
 
 def linear(inputs: Tensor, weight: Tensor, bias: Tensor | None = None) -> Tensor:
     """[rows, in] and [out, in] -> [rows, out]"""
     if not _suits(inputs):
         return nn.functional.linear(inputs, weight, bias)
-    outputs: Tensor = torch.ops.mkldnn._linear_pointwise.default(inputs, weight, bias, "none", [], "")
-    return outputs
+    outputs: Tensor = torch.ops.mkldnn._linear_pointwise.default(
+        _padded(inputs), weight, bias, "none", [], ""
+    )
+    return outputs[: len(inputs)]
 
 
 def add_products(totals: Tensor, inputs: Tensor, weights: Tensor) -> None:
@@ -31,6 +34,14 @@ def add_products(totals: Tensor, inputs: Tensor, weights: Tensor) -> None:
 class Linear(nn.Linear):
     def forward(self, input: Tensor) -> Tensor:
         return linear(input, self.weight, self.bias)
+
+
+def _padded(inputs: Tensor) -> Tensor:
+    """oneDNN compiles and keeps a kernel for each shape, so many rows are rounded up to one of few sizes."""
+    if len(inputs) <= _MOST_UNPADDED_ROWS:
+        return inputs
+    step = 1 << (len(inputs).bit_length() - 4)
+    return nn.functional.pad(inputs, (0, 0, 0, -len(inputs) % step))
 
 
 def _suits(inputs: Tensor) -> bool:

@@ -36,7 +36,7 @@ def score_tags(gold: Labelled, tagging: Tagging) -> Scores:
 def feature_f1(gold: Labelled, tagging: Tagging, selection: Selection = ALL_WORDS) -> Scores:
     """For `POS` and each feature of the gold words, the mean F1 of its values; the commonest comes first.
 
-    The values are those that either side has. Lacking the feature is not one of them.
+    The values are those that either side has. Lacking the feature is not one of them, and `Int,Rel` is two.
     """
     wanted, found, right = (Counter[tuple[str, str]]() for _ in range(3))
     chosen = np.stack([gold.words, tagging.words], 1)[selection(gold)]
@@ -57,7 +57,8 @@ def _comparable(label: Label, tag: Tag) -> tuple[set[tuple[str, str]], set[tuple
 
     def values(upos: str | None, feats: str | None) -> set[tuple[str, str]]:
         features = parse_feats(feats) if feats and label.feats else {}
-        known = {(name, value) for name, value in features.items() if not label.only or name in label.only}
+        names = features.keys() & label.only if label.only else features
+        known = {(name, value) for name in names for value in features[name].split(",")}
         return known | {("POS", upos)} if upos and label.upos else known
 
     return values(label.upos, label.feats), values(tag.upos, tag.feats)

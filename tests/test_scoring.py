@@ -64,6 +64,14 @@ def test_a_feature_s_f1_is_the_mean_over_its_values():
     assert feature_f1(gold, tagging, Selection("NOUN"))["POS"] == 100
 
 
+def test_a_word_with_two_values_counts_under_each():
+    gold = Labelled.from_sentences(
+        [[Word("a", None, Label("X", None, f"Case={v}")) for v in ("Gen,Nom", "Gen", "Nom")]]
+    )
+    tagging = Tagging([Tag("X", "_", "Case=Gen"), Tag("X", "_", "Case=Nom")], np.array([0, 0, 1]), np.ones(3))
+    assert feature_f1(gold, tagging)["Case"] == round(100 * (1 + 2 / 3) / 2, 2)
+
+
 def analysed(*words):
     gold = Labelled.from_sentences([[Word(form, None, Label(upos, None, None)) for form, upos, _ in words]])
     analyses = pa.array([[Analysis("", t) for t in tags] for *_, tags in words], ANALYSES)

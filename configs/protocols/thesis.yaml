@@ -39,7 +39,7 @@ compared: [Att, Att-Morph, Lemming-List]
 closed: [ADP, AUX, CCONJ, DET, PART, PRON, PUNCT, SCONJ, SYM]
 presets:
   exact: {}
-  reduced:
+  reduced: &reduced
     character_width: 48
     upos_width: 32
     feature_width: 16
@@ -50,3 +50,8 @@ presets:
     anneal: true
     batch_size: 64
     epochs: 12
+  longer:
+    <<: *reduced
+    lstm_dropout: 0.2
+    epochs: 30
+    patience: 30

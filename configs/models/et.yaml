@@ -16,7 +16,7 @@ teacher:
     batch_words: 500
     learning_rate: 0.002
     noise: {lower_case: 0.02, upper_case: 0.003, typos: 0.01, no_final_stop: 0.01}
-  n_words: 2000000
+  n_words: 1500000
   # The reference corpus has few digits and no addresses.
   rewrites:
     - match: kaks|kahe|kolm|kolme|neli|nelja|viis|viie|kuus|kuue|seitse|seitsme|kaheksa|üheksa|kümme|kümne|sada|saja|tuhat|mitu
@@ -42,5 +42,5 @@ teacher:
         - "& :)"
         - ":D"
       share: 0.03
-  student_epochs: 6
+  student_epochs: 5
   gold_repeat: 2

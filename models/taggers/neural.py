@@ -64,10 +64,13 @@ class NeuralTagger:
             self.network.pretrained.save(folder)
 
     def hasten(self) -> None:
-        """Give up a little of a teacher's accuracy for speed on a CPU. It cannot be saved afterwards."""
-        device = self.network.device
-        if self.network.pretrained and device.type == "cpu" and not has_bfloat16(device):
-            self.network.pretrained.quantise()
+        """Give up a little of a teacher's accuracy for speed. It cannot be saved afterwards."""
+        if not (pretrained := self.network.pretrained):
+            return
+        if has_bfloat16(self.network.device):
+            pretrained.bfloat16()
+        elif self.network.device.type == "cpu":
+            pretrained.quantise()
 
     def tag(self, batch: Batch) -> Tagging:
         return self._tag(batch, lambda _: None)

@@ -17,6 +17,10 @@ class Selection:
     homonyms: frozenset[str] = frozenset()
     """Only the forms that the analyser allows in two or more of these categories of its own."""
 
+    def __post_init__(self) -> None:
+        if len(self.homonyms) == 1:
+            raise MorphrayError("homonyms need two or more categories, such as n,g,p,adt")
+
     def __call__(self, gold: Labelled) -> NDArray[np.bool_]:
         """[words]"""
         chosen = np.array([self.upos in (None, label.upos) for label in gold.labels], bool)[gold.words]
@@ -32,9 +36,9 @@ class Selection:
         known = set[str]().union(*categories)
         if unknown := self.homonyms - known:
             listed = ", ".join(sorted(known)) or "none"
-            raise MorphrayError(f"the model's analyser gives no category {min(unknown)!r}: it gives {listed}")
-        if len(self.homonyms) < 2:
-            raise MorphrayError("homonyms need two or more categories, such as n,g,p,adt")
+            raise MorphrayError(
+                f"the analyser gives no form of this file {min(unknown)!r}: it gives {listed}"
+            )
         return np.array([len(found & self.homonyms) > 1 for found in categories], bool)
 
 

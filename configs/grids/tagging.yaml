@@ -45,7 +45,7 @@ rows:
     published: {UD: 92.03, EDT: 93.01, MD: 95.23}
   Default:
     recipe: et
-    changes: {lemmatizer: {guessing: null}}
+    changes: {lemmatizer: {guessing: null}, teacher: null}
 compared: [MC, MC+Emb-Cat]
 corpora:
   UD:

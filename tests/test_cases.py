@@ -1,14 +1,12 @@
 """Inputs on which taggers tend to fail, through the shipped models."""
 
-import json
 from functools import cache
-from pathlib import Path
 
 import pytest
+from cases import CASES
 
 from morphray.pipeline import Annotator
 
-CASES = [json.loads(line) for line in Path(__file__).with_name("cases.jsonl").read_bytes().splitlines()]
 annotator = cache(Annotator)
 
 

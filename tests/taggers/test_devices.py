@@ -1,12 +1,11 @@
 """Sixteen-bit products against float32."""
 
-import json
 import random
-from pathlib import Path
 
 import numpy as np
 import pytest
 import torch
+from cases import forms_of
 
 from morphray.models import store
 from morphray.models.batch import Batch
@@ -15,13 +14,11 @@ from morphray.models.taggers import network
 from morphray.models.taggers.neural import NeuralTagger
 from morphray.pipeline.analysers.hints import Hints
 
-CASES = [json.loads(line) for line in (Path(__file__).parents[1] / "cases.jsonl").read_bytes().splitlines()]
-
 
 def tags(device):
     folder = store.locate("de")
     config, choose = ModelConfig.load(folder), random.Random(0).choices
-    forms = [form for case in CASES if case["lang"] == "de" for form in case["text"].split()]
+    forms = forms_of("de")
     batch = Hints(config.analyser, folder)(Batch.from_sentences(choose(forms, k=8) for _ in range(1000)))
     tagging = NeuralTagger.load(config.tagger, folder, device).tag(batch)
     return np.array([" ".join(tagging.tags[i]) for i in tagging.words]), tagging.confidence

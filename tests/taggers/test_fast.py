@@ -1,13 +1,12 @@
 """Each fast path against the plain float32 network."""
 
-import json
 import random
-from pathlib import Path
 
 import numpy as np
 import pytest
 import torch
 import toy
+from cases import forms_of
 from hypothesis import given
 from hypothesis import strategies as st
 
@@ -22,7 +21,6 @@ from morphray.models.taggers.neural import NeuralTagger
 from morphray.pipeline.analysers.hints import Hints
 
 FORMS = [f"w{i}" for i in range(400)]
-CASES = [json.loads(line) for line in (Path(__file__).parents[1] / "cases.jsonl").read_bytes().splitlines()]
 
 
 def tags_of(tagging):
@@ -72,7 +70,7 @@ def test_tags_beyond_the_shortlist_are_still_found(plain, monkeypatch, tmp_path)
 def test_a_shipped_model_changes_at_most_one_tag_in_two_thousand(lang):
     folder = store.locate(lang)
     config, fast = ModelConfig.load(folder), Model.load(folder).tagger
-    forms = [form for case in CASES if case["lang"] == lang for form in case["text"].split()]
+    forms = forms_of(lang)
     sentences = text([8] * 1500, forms)
     batch = Hints(config.analyser, folder)(Batch.from_sentences(sentences))
     found, wanted = fast.tag(batch), NeuralTagger.load(config.tagger, folder).tag(batch)

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
+import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
@@ -19,6 +20,8 @@ from morphray.models.lemmatizers.vocabulary import ENDING, Known
 
 _SETTLED = 3
 """Seen so often for a form and a tag, and more often than not, a lemma all but wins."""
+_QUERIES_AT_ONCE = 1 << 14
+"""A query's candidates and their features take 2 KB, so this bounds the memory."""
 
 
 @dataclass(frozen=True)
@@ -43,10 +46,17 @@ class Chooser:
         self, queries: Queries, known: Known, infixes: Mapping[str, str]
     ) -> tuple[Guesses, NDArray[np.bool_]]:
         """Every candidate with its probability, and the queries whose forms memory has nothing on."""
-        candidates = self.proposer(queries, infixes)
-        groups, scores = candidates.groups, self.ranker.scores(_describe(candidates, queries, known))
-        is_new = np.bincount(groups, candidates.seen[-1], len(queries)) == 0
-        return Guesses(groups, candidates.lemmas, log_softmax(scores, groups)), is_new
+        groups, lemmas, scores, is_new = [], [], [], []
+        for rows in np.array_split(np.arange(len(queries)), len(queries) // _QUERIES_AT_ONCE + 1):
+            some = queries.take(rows)
+            candidates = self.proposer(some, infixes)
+            groups.append(rows[candidates.groups])
+            lemmas.append(candidates.lemmas)
+            choices = _describe(candidates, some, known)
+            scores.append(log_softmax(self.ranker.scores(choices), candidates.groups))
+            is_new.append(np.bincount(candidates.groups, candidates.seen[-1], len(some)) == 0)
+        ranked = Guesses(np.concatenate(groups), pa.concat_arrays(lemmas), np.concatenate(scores))
+        return ranked, np.concatenate(is_new)
 
 
 def _describe(candidates: Candidates, queries: Queries, known: Known) -> Choices:

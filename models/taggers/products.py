@@ -9,7 +9,7 @@ from torch import Tensor, nn
 
 _HAS_ONEDNN = torch.backends.mkldnn.is_available() and torch.backends.cpu.get_cpu_capability() == "AVX512"
 _FEWEST_ROWS = 24
-_MOST_UNPADDED_ROWS = 128
+_FINEST_STEP = 8
 
 
 def linear(inputs: Tensor, weight: Tensor, bias: Tensor | None = None) -> Tensor:
@@ -37,11 +37,9 @@ class Linear(nn.Linear):
 
 
 def _padded(inputs: Tensor) -> Tensor:
-    """oneDNN compiles and keeps a kernel for each shape, so many rows are rounded up to one of few sizes."""
-    if len(inputs) <= _MOST_UNPADDED_ROWS:
-        return inputs
-    step = 1 << (len(inputs).bit_length() - 4)
-    return nn.functional.pad(inputs, (0, 0, 0, -len(inputs) % step))
+    """oneDNN keeps a megabyte of kernels for each shape, so the rows are rounded up to one of few sizes."""
+    missing = -len(inputs) % max(_FINEST_STEP, 1 << (len(inputs).bit_length() - 3))
+    return nn.functional.pad(inputs, (0, 0, 0, missing)) if missing else inputs
 
 
 def _suits(inputs: Tensor) -> bool:

@@ -6,6 +6,7 @@ from hypothesis import strategies as st
 from lemmatizers.invented import NEW, SEEN, Trained, word, words
 
 from morphray.models.labels import Label, Word
+from morphray.models.lemmatizers import choosing
 from morphray.models.lemmatizers.cascade import Cascade
 
 PLURAL = "NOUN/Number=Plur"
@@ -63,6 +64,13 @@ def test_new_words_follow_the_rules_of_their_tag(dutch):
     stem = NEW[1]
     assert dutch.plain(f"{stem}en/{PLURAL} {stem}t/VERB") == f"{stem} {stem}en"
     assert dutch.plain(f"opge{stem}t/VERB/VerbForm=Part") == f"op{stem}en"
+
+
+def test_lemmas_chosen_a_few_at_a_time_are_the_same(dutch, monkeypatch):
+    monkeypatch.setattr(choosing, "_QUERIES_AT_ONCE", 2)
+    stems = SEEN[:4] + NEW[1:4]
+    sentence = " ".join(f"{stem}en/{PLURAL} {stem}t/VERB" for stem in stems)
+    assert dutch.plain(sentence) == " ".join(f"{stem} {stem}en" for stem in stems)
 
 
 def test_irregular_forms_are_remembered_even_under_a_wrong_tag(dutch):

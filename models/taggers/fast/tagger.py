@@ -97,6 +97,7 @@ class FastTagger:
                 at = slice(bounds[part[0]], bounds[part[-1] + 1])
                 states, kept = self._context(shares, types[at], lengths[group[part]]), in_core[at]
                 yield positions[at][kept], states if kept.all() else states[torch.from_numpy(kept)]
+            del shares  # or the next group's would need room beside them
 
     def _decode(self, states: Tensor) -> tuple[Ints, NDArray[np.float32]]:
         if not self._shortlist:

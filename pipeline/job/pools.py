@@ -23,7 +23,9 @@ _TAGGERS_PER_CORE = 0.75
 _TAGGERS_PER_GPU = 4
 """Lemmas and Parquet take CPU time between the batches, so one actor would not keep a GPU busy."""
 _ANALYSERS_PER_READER = 4
-_BYTES_PER_CORE = 1 << 30
+_BYTES_FOR_RAY = 1e9
+_BYTES_PER_CORE = 1.25e9
+"""A core's share of the actors, late in a long Estonian job."""
 
 
 class Capacity(NamedTuple):
@@ -33,6 +35,13 @@ class Capacity(NamedTuple):
     @classmethod
     def of(cls, resources: dict[str, Any]) -> Self:
         return cls(int(resources.get("CPU", 0)), int(resources.get("GPU", 0)))
+
+    @classmethod
+    def within_memory(cls, resources: dict[str, Any]) -> Self:
+        """One machine's cores, but no more than its memory has room for."""
+        cpus, gpus = cls.of(resources)
+        room = int((resources["memory"] - _BYTES_FOR_RAY) // _BYTES_PER_CORE)
+        return cls(max(1, min(cpus, room)), gpus)
 
     @classmethod
     def allowed(cls) -> Self:
@@ -87,11 +96,11 @@ class Pools:
     @classmethod
     def for_cluster(cls, device: Device, n_units: int) -> Self:
         resources = ray.cluster_resources()
-        now = Capacity.of(resources)
         if is_embedded():
-            cpus = max(1, min(now.cpus, int(resources["memory"] // _BYTES_PER_CORE)))
-            now = Capacity(cpus, now.gpus if now.gpus and device != "cpu" and _has_cuda() else 0)
+            cpus, gpus = Capacity.within_memory(resources)
+            now = Capacity(cpus, gpus if gpus and device != "cpu" and _has_cuda() else 0)
             return cls.plan(now, now, device, n_units, elastic=False)
+        now = Capacity.of(resources)
         return cls.plan(now, Capacity(*map(max, now, Capacity.allowed())), device, n_units, elastic=True)
 
     @property

@@ -25,6 +25,13 @@ def test_there_are_more_actors_than_cores(cpus, sizes):
     assert plan(cpus).most == sizes
 
 
+@pytest.mark.parametrize(
+    ("cpus", "gigabytes", "used"), [(2, 0.5, 1), (2, 2.5, 1), (2, 4, 2), (64, 22, 16), (8, 500, 8)]
+)
+def test_a_machine_that_is_short_of_memory_uses_fewer_cores(cpus, gigabytes, used):
+    assert Capacity.within_memory({"CPU": cpus, "memory": gigabytes * 1e9}).cpus == used
+
+
 def test_the_device_is_the_users_choice():
     assert plan(4, gpus=1).on_gpus
     assert not plan(4, gpus=1, device="cpu").on_gpus

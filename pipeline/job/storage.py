@@ -100,7 +100,8 @@ class Folder:
         target, draft = Path(self._root, name), Path(self._root, DRAFTS, uuid.uuid4().hex)
         while True:
             target.parent.mkdir(parents=True, exist_ok=True)
-            draft.parent.mkdir(exist_ok=True)
+            with suppress(FileExistsError):  # `exist_ok` looks again, and fails if a sweep came between
+                draft.parent.resolve().mkdir()
             try:
                 with draft.open("wb") as file:
                     file.write(content)

@@ -1,6 +1,7 @@
 """Reruns, on a disk and on S3. A stand-in for the actors writes each unit's ids as its part."""
 
 import json
+import os
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
@@ -124,6 +125,25 @@ def test_a_deleted_part_is_made_again_and_drafts_are_swept(out, corpus, tmp_path
     assert Run(out, corpus).work().finish().done.units == 1
     assert ids(out) == list(range(40))
     assert "_tmp" not in Folder(out).names()
+
+
+@pytest.mark.parametrize("call", ["mkdir", "fsync"])
+def test_a_file_is_written_though_another_job_sweeps_meanwhile(out, monkeypatch, call):
+    folder, original, swept = Folder(out), getattr(os, call), []
+    folder.write("first", b"1")
+
+    def call_and_sweep(subject, *args):
+        try:
+            original(subject, *args)
+        finally:
+            if not swept and str(subject) != out:
+                swept.append(subject)
+                folder.sweep()
+
+    monkeypatch.setattr(os, call, call_and_sweep)
+    folder.write("second", b"2")
+    assert swept
+    assert folder.read("second") == b"2"
 
 
 @pytest.mark.parametrize(

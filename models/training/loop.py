@@ -1,7 +1,7 @@
 """The training loop: seeded, resumable at any step, and data-parallel where torch.distributed is set up."""
 
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Any
@@ -9,7 +9,6 @@ from typing import Any
 import numpy as np
 import torch
 import torch.distributed as dist
-from torch import nn
 
 from morphray.models.batch import Ints
 from morphray.models.labels import Labelled
@@ -19,6 +18,7 @@ from morphray.models.taggers.neural import NeuralTagger, window_costs
 from morphray.models.taggers.paper.vectors import Vectors
 from morphray.models.taggers.windows import Windows
 from morphray.models.training.config import Schedule
+from morphray.models.training.exchange import agree_on_weights, average_gradients
 from morphray.models.training.optimiser import Optimiser
 
 _SECONDS_BETWEEN_PAUSES = 180
@@ -80,9 +80,9 @@ class Training:
 
     def run(self) -> Iterator[Progress]:
         """Train to the end. Pauses after each epoch and every few minutes, so that the caller can save."""
-        loss: Callable[..., torch.Tensor] = self._network
+        weights = [weight for weight in self._network.parameters() if weight.requires_grad]
         if self._n_workers > 1:
-            loss = nn.parallel.DistributedDataParallel(self._network, broadcast_buffers=False)
+            agree_on_weights(weights)
         progress, schedule, words = self.progress, self._schedule, self._course.train.batch.words
         while progress.epoch < min(schedule.epochs, progress.best_epoch + schedule.patience):
             batches = self._batches(progress.epoch)
@@ -92,9 +92,10 @@ class Training:
                 seeds = np.random.SeedSequence([schedule.seed, progress.epoch, progress.step, self._rank])
                 torch.manual_seed(seeds.generate_state(1)[0])
                 positions = self._windows.positions(windows)
-                (
-                    loss(self._inputs, words[positions], self._targets(positions)) / self._batch_words
-                ).backward()
+                loss = self._network(self._inputs, words[positions], self._targets(positions))
+                (loss / self._batch_words).backward()
+                if self._n_workers > 1:
+                    average_gradients(weights)
                 done = (progress.epoch + (progress.step + 0.5) / len(batches)) / schedule.epochs
                 self._optimiser.step(done, progress.epoch * len(batches) + progress.step)
                 progress.step += 1

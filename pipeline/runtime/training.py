@@ -20,7 +20,7 @@ from morphray.pipeline.runtime.session import is_embedded
 
 def torch_config() -> TorchConfig:
     """For a TorchTrainer inside `ray_session`. When that is embedded, torch too keeps to loopback."""
-    # Gloo on GPUs too, as NCCL cannot add up the sparse gradients of embeddings.
+    # Gloo on GPUs too, as workers also exchange values that lie on the CPU.
     return (_OneMachine if is_embedded() else TorchConfig)(backend="gloo")
 
 

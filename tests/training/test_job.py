@@ -1,6 +1,8 @@
 import json
+import signal
 import subprocess
 import sys
+from itertools import takewhile
 
 import pytest
 import toy
@@ -40,8 +42,9 @@ def test_two_workers_go_on_after_a_kill(tmp_path):
     recipe = {"tagger": toy.TAGGER.model_dump(), "schedule": {"epochs": 8, "learning_rate": 0.02}}
     arguments = command(tmp_path, recipe, "--workers", "2")
     with subprocess.Popen(arguments, stderr=subprocess.PIPE, text=True) as first:
-        assert any("epoch 2 of 8" in line for line in first.stderr)
+        before = list(takewhile(lambda line: "epoch 2 of 8" not in line, first.stderr))
         first.kill()
+    assert first.returncode == -signal.SIGKILL, "".join(before)
     second = subprocess.run(arguments, capture_output=True, text=True, check=True)
     assert "resuming" in second.stderr
     assert "epoch 1 of 8" not in second.stderr

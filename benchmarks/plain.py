@@ -3,6 +3,7 @@
 Each core has a process that runs both stages and writes its parts. Prints the words a second once running.
 """
 
+import gc
 import multiprocessing
 import os
 import sys
@@ -24,6 +25,7 @@ def load(lang: str) -> None:
     global analysing, tagging
     model = store.locate(lang)
     analysing, tagging = Analysing(model, lang), Tagging(model, lang, "parquet", has_gpu=False)
+    gc.freeze()
 
 
 def annotate(layout: corpus.Layout, folder: str, unit: corpus.Unit) -> tuple[float, int]:

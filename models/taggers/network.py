@@ -1,5 +1,6 @@
 """The default tagger's network: type vectors, a biLSTM over the sentence, and a decoder."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING
 
@@ -69,10 +70,10 @@ class Network(TaggingNetwork[Inputs]):
     def expect(self, inputs: Inputs, words: Ints) -> None:
         self.types.expect(inputs.groups, words)
 
-    def type_vectors(self, inputs: Inputs) -> Tensor:
+    def type_vectors(self, inputs: Inputs, mix: Callable[[Tensor], Tensor]) -> Tensor:
         """Encode each type once and for all, which is right only while the weights stand still."""
         chunks = np.array_split(np.arange(len(inputs.costs)), len(inputs.costs) // _TYPES_AT_ONCE + 1)
-        return torch.cat([self.types(inputs.groups, chunk) for chunk in chunks])
+        return torch.cat([mix(self.types.sums(inputs.groups, chunk)) for chunk in chunks])
 
     def encode(self, inputs: Inputs, words: Ints) -> Tensor:
         """[sentences, words] -> [sentences * words, output_width]"""
@@ -91,7 +92,8 @@ class Network(TaggingNetwork[Inputs]):
         return self.decoder.loss(self.encode(inputs, words), targets)
 
     def predictor(self, inputs: Inputs) -> Predictor:
-        inputs, tables = replace(inputs, vectors=self.type_vectors(inputs)), self.decoder.tables()
+        inputs = replace(inputs, vectors=self.type_vectors(inputs, self.types.mix))
+        tables = self.decoder.tables()
 
         def predict(words: Ints, known: Targets | None) -> Prediction:
             with half_precision(self.device):

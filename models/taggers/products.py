@@ -7,7 +7,7 @@ AMD's too, where it is twice as fast. It is reached through the operator that `t
 import torch
 from torch import Tensor, nn
 
-_HAS_ONEDNN = torch.backends.mkldnn.is_available() and torch.backends.cpu.get_cpu_capability() == "AVX512"
+HAS_ONEDNN = torch.backends.mkldnn.is_available() and torch.backends.cpu.get_cpu_capability() == "AVX512"
 _FEWEST_ROWS = 24
 _FINEST_STEP = 8
 
@@ -43,4 +43,4 @@ def _padded(inputs: Tensor) -> Tensor:
 
 
 def _suits(inputs: Tensor) -> bool:
-    return _HAS_ONEDNN and inputs.is_cpu and inputs.shape[-2] >= _FEWEST_ROWS and not torch.is_grad_enabled()
+    return HAS_ONEDNN and inputs.is_cpu and inputs.shape[-2] >= _FEWEST_ROWS and not torch.is_grad_enabled()

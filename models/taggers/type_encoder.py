@@ -40,11 +40,15 @@ class TypeEncoder(nn.Module):
 
     def forward(self, groups: list[Bags], types: Ints) -> Tensor:
         """[types] -> [types, type_width]"""
+        vectors: Tensor = self.mix(self.sums(groups, types))
+        return vectors
+
+    def sums(self, groups: list[Bags], types: Ints) -> Tensor:
+        """[types] -> [types, groups * embedding_width]"""
         summed = torch.stack([self._sum(bags, bags.of_types[types]) for bags in groups], dim=1)
         if self.training:  # [types, groups, embedding_width]
             summed = summed * (torch.rand_like(summed[..., :1]) >= self.group_dropout)
-        vectors: Tensor = self.mix(summed.flatten(1))
-        return vectors
+        return summed.flatten(1)
 
     def _sum(self, bags: Bags, rows: Ints) -> Tensor:
         device = self.keep_rates.device

@@ -3,6 +3,7 @@
 The caller outlives such a failure, and so can tell it from the loss of its machine.
 """
 
+import gc
 import os
 import signal
 import subprocess
@@ -101,6 +102,7 @@ def serve(descriptor: int) -> None:
         try:
             signal.alarm(_STARTUP_SECONDS)
             function = pipe.recv()()
+            gc.freeze()  # or each full collection would walk through all that was imported and loaded
             signal.alarm(0)
             pipe.send(True)
             while True:

@@ -1,6 +1,7 @@
 """Each fast path against the plain float32 network."""
 
 import random
+from itertools import pairwise
 
 import numpy as np
 import pytest
@@ -16,6 +17,8 @@ from morphray.models.config import SHORTLIST_FILE, ModelConfig
 from morphray.models.labels import Label, Labelled, Word
 from morphray.models.model import Model
 from morphray.models.taggers.fast import shortlist, tagger
+from morphray.models.taggers.fast.floats import FloatEncoder
+from morphray.models.taggers.fast.integers import IntegerEncoder
 from morphray.models.taggers.fast.tagger import FastTagger
 from morphray.models.taggers.neural import NeuralTagger
 from morphray.pipeline.analysers.hints import Hints
@@ -25,6 +28,12 @@ FORMS = [f"w{i}" for i in range(400)]
 
 def tags_of(tagging):
     return np.array([" ".join(tagging.tags[i]) for i in tagging.words])
+
+
+def only_doubts_differ(found, wanted):
+    """Confidence is about UPOS and features, not XPOS."""
+    ours, theirs = ([(t.tags[i].upos, t.tags[i].feats) for i in t.words] for t in (found, wanted))
+    return all(a == b or sure < 0.6 for a, b, sure in zip(ours, theirs, wanted.confidence, strict=True))
 
 
 def text(lengths, forms=FORMS, seed=0):
@@ -49,10 +58,17 @@ def test_the_rearranged_network_gives_the_same(plain, lengths):
     batch = Batch.from_sentences(text(lengths))
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(tagger, "_WORDS_THAT_SHARE_TYPES", 150)
-        patch.setattr(tagger, "_SENTENCES_AT_ONCE", 3)
-        found, wanted = FastTagger(plain, None).tag(batch), plain.tag(batch)
+        patch.setattr(FloatEncoder, "sentences_at_once", 3)
+        found, wanted = FastTagger(plain, None, FloatEncoder).tag(batch), plain.tag(batch)
     np.testing.assert_allclose(found.confidence, wanted.confidence, atol=1e-4)
     assert tags_of(found).tolist() == tags_of(wanted).tolist()
+
+
+def test_eight_bits_give_nearly_the_same(plain):
+    batch = Batch.from_sentences(text([1, 2, 3, 8, 21, 100, 101, 250] * 4))
+    found, wanted = FastTagger(plain, None, IntegerEncoder).tag(batch), plain.tag(batch)
+    assert np.abs(found.confidence - wanted.confidence).mean() < 0.02
+    assert only_doubts_differ(found, wanted)
 
 
 def test_tags_beyond_the_shortlist_are_still_found(plain, monkeypatch, tmp_path):
@@ -63,23 +79,48 @@ def test_tags_beyond_the_shortlist_are_still_found(plain, monkeypatch, tmp_path)
     wanted = plain.tag(batch)
     listed = {plain.network.tagset.tags[i][1] for i in loaded.tags}
     assert np.mean([wanted.tags[i].feats not in listed for i in wanted.words]) > 0.002
-    assert np.mean(tags_of(FastTagger(plain, loaded).tag(batch)) != tags_of(wanted)) <= 0.0005
+    assert np.mean(tags_of(FastTagger(plain, loaded, FloatEncoder).tag(batch)) != tags_of(wanted)) <= 0.0005
+
+
+def shipped(lang, encoder):
+    """The plain tagger, the fast one, and what makes a batch for them."""
+    folder = store.locate(lang)
+    config = ModelConfig.load(folder)
+    plain, hints = NeuralTagger.load(config.tagger, folder), Hints(config.analyser, folder)
+    fast = FastTagger(plain, shortlist.Shortlist.load(folder), encoder)
+    return plain, fast, lambda sentences: hints(Batch.from_sentences(sentences))
 
 
 @pytest.mark.parametrize("lang", ["et", "de"])
-def test_a_shipped_model_changes_at_most_one_tag_in_two_thousand(lang):
-    folder = store.locate(lang)
-    config, fast = ModelConfig.load(folder), Model.load(folder).tagger
-    forms = forms_of(lang)
-    sentences = text([8] * 1500, forms)
-    batch = Hints(config.analyser, folder)(Batch.from_sentences(sentences))
-    found, wanted = fast.tag(batch), NeuralTagger.load(config.tagger, folder).tag(batch)
-    assert isinstance(fast, FastTagger)
-    assert np.mean(tags_of(found) != tags_of(wanted)) <= 0.0005
-    assert np.abs(found.confidence - wanted.confidence).mean() < 0.002
+@pytest.mark.parametrize(
+    ("encoder", "share", "drift"), [(FloatEncoder, 0.0005, 0.002), (IntegerEncoder, 0.02, 0.01)]
+)
+def test_a_shipped_model_changes_only_doubtful_tags(lang, encoder, share, drift):
+    """Shuffled words are far more doubtful than text."""
+    plain, fast, batch_of = shipped(lang, encoder)
+    batch = batch_of(text([8] * 1500, forms_of(lang)))
+    found, wanted = fast.tag(batch), plain.tag(batch)
+    assert np.mean(tags_of(found) != tags_of(wanted)) <= share
+    assert only_doubts_differ(found, wanted)
+    assert np.abs(found.confidence - wanted.confidence).mean() < drift
 
-    alone = fast.tag(Hints(config.analyser, folder)(Batch.from_sentences(sentences[:3])))
-    assert tags_of(alone).tolist() == tags_of(found)[:24].tolist()
+
+@pytest.mark.parametrize("lang", ["et", "de"])
+@pytest.mark.parametrize("encoder", [FloatEncoder, IntegerEncoder])
+def test_no_sentence_depends_on_its_neighbours(lang, encoder):
+    _, fast, batch_of = shipped(lang, encoder)
+    sentences = text([1, 2, 5, 8, 13, 21, 130] * 40, forms_of(lang))
+    together = fast.tag(batch_of(sentences))
+    apart = [fast.tag(batch_of(sentences[a:b])) for a, b in pairwise([*range(14), 40, 150, len(sentences)])]
+    assert tags_of(together).tolist() == np.concatenate([tags_of(part) for part in apart]).tolist()
+    confidence = np.concatenate([part.confidence for part in apart])
+    np.testing.assert_allclose(together.confidence, confidence, atol=1e-4)
+
+
+@pytest.mark.parametrize(("has_vnni", "encoder"), [(True, IntegerEncoder), (False, FloatEncoder)])
+def test_the_processor_decides_on_the_encoder(tiny_model, monkeypatch, has_vnni, encoder):
+    monkeypatch.setattr(tagger, "HAS_VNNI", has_vnni)
+    assert isinstance(Model.load(tiny_model).tagger._encoder, encoder)
 
 
 def test_a_model_that_replaces_another_does_not_inherit_its_shortlist(tiny_model, tmp_path):

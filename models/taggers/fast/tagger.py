@@ -1,8 +1,8 @@
-"""Tags with the default network's weights, at half of its cost."""
+"""Tags with the default network's weights, at a fraction of its cost."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from pathlib import Path
-from typing import Self
+from typing import Any, Protocol, Self
 
 import numpy as np
 import torch
@@ -11,7 +11,8 @@ from torch import Tensor
 
 from morphray.models.batch import Batch, Ints, bounds_of, ranges
 from morphray.models.taggers.base import Tagger
-from morphray.models.taggers.fast.context import Context
+from morphray.models.taggers.fast.floats import FloatEncoder
+from morphray.models.taggers.fast.integers import HAS_VNNI, IntegerEncoder
 from morphray.models.taggers.fast.shortlist import N_TAGS, Shortlist
 from morphray.models.taggers.network import Network
 from morphray.models.taggers.neural import NeuralTagger, named
@@ -20,22 +21,38 @@ from morphray.models.taggers.windows import Windows
 from morphray.models.tags import Tagging
 
 _WORDS_THAT_SHARE_TYPES = 1 << 15
-"""A type's shares take 4 KB, so this bounds the memory."""
-_SENTENCES_AT_ONCE = 128
+"""In float32 a prepared type takes 4 KB, so this bounds the memory."""
 _WORDS_FOR_SHORTLIST = 400_000
+
+
+class Encoder(Protocol):
+    sentences_at_once: int
+
+    def mix(self, sums: Tensor, /) -> Tensor:
+        """Each type's summed embeddings to its vector."""
+
+    def prepare(self, vectors: Tensor, /) -> Any:
+        """All that can be computed of some types before their context is known."""
+
+    def __call__(self, prepared: Any, types: Ints, lengths: Ints) -> Tensor:
+        """The states of sentences that lie end to end, the longest first: [words] -> [words, output_width]"""
 
 
 def fastest(plain: NeuralTagger, folder: Path) -> Tagger:
     """The fastest way to run the tagger that was loaded from `folder`."""
-    return FastTagger(plain, Shortlist.load(folder)) if FastTagger.suits(plain) else plain
+    if not FastTagger.suits(plain):
+        return plain
+    return FastTagger(plain, Shortlist.load(folder), IntegerEncoder if HAS_VNNI else FloatEncoder)
 
 
 class FastTagger:
     @torch.no_grad()
-    def __init__(self, plain: NeuralTagger, shortlist: Shortlist | None) -> None:
+    def __init__(
+        self, plain: NeuralTagger, shortlist: Shortlist | None, encoder: Callable[[Network], Encoder]
+    ) -> None:
         assert isinstance(plain.network, Network)
         self._plain, self._network, self._shortlist = plain, plain.network.eval(), shortlist
-        self._context = Context(self._network.context, self._network.merge)
+        self._encoder = encoder(self._network)
         self._vectors, self._xpos_by_tag = self._network.decoder.tables()
         self._bias = self._network.decoder.bias.detach()
 
@@ -48,7 +65,7 @@ class FastTagger:
     @classmethod
     def fitted(cls, plain: NeuralTagger, text: Batch) -> Self:
         """With a shortlist, if there are tags enough to gain by one."""
-        tagger = cls(plain, None)
+        tagger = cls(plain, None, FloatEncoder)
         if len(tagger._bias) > 2 * N_TAGS:
             windows = Windows.of(text.bounds)
             lengths = windows.ends - windows.starts
@@ -83,7 +100,7 @@ class FastTagger:
 
     def _states(self, batch: Batch, windows: Windows, chosen: Ints) -> Iterator[tuple[Ints, Tensor]]:
         """The words that the chosen windows answer for, and their states, some thousands at a time."""
-        vectors = self._network.type_vectors(self._network.inputs(batch))
+        vectors = self._network.type_vectors(self._network.inputs(batch), self._encoder.mix)
         lengths = windows.ends - windows.starts
         order = chosen[np.argsort(-lengths[chosen], kind="stable")]
         cuts = np.flatnonzero(np.diff(np.cumsum(lengths[order]) // _WORDS_THAT_SHARE_TYPES)) + 1
@@ -92,12 +109,14 @@ class FastTagger:
             owners, bounds = np.repeat(group, lengths[group]), bounds_of(lengths[group])
             in_core = (positions >= windows.core_starts[owners]) & (positions < windows.core_ends[owners])
             used, types = np.unique(batch.words[positions], return_inverse=True)
-            shares = self._context.shares(vectors.index_select(0, torch.from_numpy(used)))
-            for part in np.array_split(np.arange(len(group)), -(-len(group) // _SENTENCES_AT_ONCE)):
+            prepared = self._encoder.prepare(vectors.index_select(0, torch.from_numpy(used)))
+            for part in np.array_split(
+                np.arange(len(group)), -(-len(group) // self._encoder.sentences_at_once)
+            ):
                 at = slice(bounds[part[0]], bounds[part[-1] + 1])
-                states, kept = self._context(shares, types[at], lengths[group[part]]), in_core[at]
+                states, kept = self._encoder(prepared, types[at], lengths[group[part]]), in_core[at]
                 yield positions[at][kept], states if kept.all() else states[torch.from_numpy(kept)]
-            del shares  # or the next group's would need room beside them
+            del prepared  # or the next group's would need room beside them
 
     def _decode(self, states: Tensor) -> tuple[Ints, NDArray[np.float32]]:
         if not self._shortlist:

@@ -12,7 +12,7 @@ from morphray.models.fit import Fit
 from morphray.models.lemmatizers.cascade import Cascade
 from morphray.models.lemmatizers.guessing import Guessing
 from morphray.models.taggers.fast.floats import FloatEncoder
-from morphray.models.taggers.fast.integers import HAS_VNNI, IntegerEncoder
+from morphray.models.taggers.fast.integers import IntegerEncoder, has_vnni
 from morphray.models.taggers.fast.tagger import FastTagger
 from morphray.pipeline import corpus, stages
 from morphray.pipeline.analysers.hints import Hints
@@ -28,7 +28,7 @@ STEPS = {
     "segmenting": (Segmenter, "__call__"),
     "analysing types": (Hints, "__call__"),
     "tagging": (FastTagger, "tag"),
-    "  of which the biLSTM": (IntegerEncoder if HAS_VNNI else FloatEncoder, "__call__"),
+    "  of which the biLSTM": (IntegerEncoder if has_vnni() else FloatEncoder, "__call__"),
     "  of which choosing tags": (FastTagger, "_decode"),
     "fitting analyses": (Fit, "__call__"),
     "lemmatizing": (Cascade, "lemmatize"),

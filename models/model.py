@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Self
 
+import torch
 from safetensors import SafetensorError
 
 from morphray.models.batch import Batch, Ints
@@ -36,7 +37,8 @@ class Model:
     def load(cls, folder: Path, device: str = "cpu") -> Self:
         config = ModelConfig.load(folder)
         try:
-            tagger = fastest(NeuralTagger.load(config.tagger, folder, device), folder)
+            with torch.autocast("cpu", enabled=False):  # a caller may have it on
+                tagger = fastest(NeuralTagger.load(config.tagger, folder, device), folder)
             return cls(config, tagger, Fit.load(folder), Cascade.load(config.lemmatizer, folder, device))
         except (OSError, ValueError, RuntimeError, SafetensorError) as error:
             raise MorphrayError(f"the model in {folder} is incomplete or damaged: {error}") from None
@@ -46,7 +48,8 @@ class Model:
             part.save(folder)
 
     def annotate(self, batch: Batch) -> Annotation:
-        tagging = self.tagger.tag(batch)
-        readings = Readings.of(batch, tagging)
-        fitting = self.fit(readings)
-        return Annotation(tagging, self.lemmatizer.lemmatize(readings, fitting), fitting[readings.words])
+        with torch.autocast("cpu", enabled=False):
+            tagging = self.tagger.tag(batch)
+            readings = Readings.of(batch, tagging)
+            fitting = self.fit(readings)
+            return Annotation(tagging, self.lemmatizer.lemmatize(readings, fitting), fitting[readings.words])

@@ -1,6 +1,8 @@
 """Each fast path against the plain float32 network."""
 
 import random
+import subprocess
+import sys
 from itertools import pairwise
 
 import numpy as np
@@ -119,8 +121,21 @@ def test_no_sentence_depends_on_its_neighbours(lang, encoder):
 
 @pytest.mark.parametrize(("has_vnni", "encoder"), [(True, IntegerEncoder), (False, FloatEncoder)])
 def test_the_processor_decides_on_the_encoder(tiny_model, monkeypatch, has_vnni, encoder):
-    monkeypatch.setattr(tagger, "HAS_VNNI", has_vnni)
+    monkeypatch.setattr(tagger, "has_vnni", lambda: has_vnni)
     assert isinstance(Model.load(tiny_model).tagger._encoder, encoder)
+
+
+def test_integers_are_not_used_where_their_sums_would_saturate(monkeypatch):
+    monkeypatch.setenv("ONEDNN_MAX_CPU_ISA", "AVX2")
+    code = "from morphray.models.taggers.fast.integers import has_vnni; print(has_vnni())"
+    assert subprocess.check_output([sys.executable, "-c", code], text=True) == "False\n"
+
+
+def test_a_callers_autocast_changes_nothing(tiny_model):
+    batch = Batch.from_sentences([["De", "konijnen", "zagen", "fietsen", "."]])
+    with torch.autocast("cpu"):
+        found = Model.load(tiny_model).annotate(batch).tagging
+    assert found.confidence.tolist() == Model.load(tiny_model).annotate(batch).tagging.confidence.tolist()
 
 
 def test_a_model_that_replaces_another_does_not_inherit_its_shortlist(tiny_model, tmp_path):

@@ -38,7 +38,11 @@ def work(rank, folder):
 def test_every_worker_gets_the_gradient_of_the_mean_loss(tmp_path, monkeypatch):
     monkeypatch.setenv("GLOO_SOCKET_IFNAME", socket.if_indextoname(1))
     workers = [subprocess.Popen([sys.executable, __file__, str(rank), tmp_path]) for rank in range(len(ROWS))]
-    assert [worker.wait() for worker in workers] == [0] * len(ROWS)
+    try:
+        assert [worker.wait(120) for worker in workers] == [0] * len(ROWS)
+    finally:
+        for worker in workers:
+            worker.kill()
     alone = network(seed=0)
     (sum(loss(alone, rank) for rank in range(len(ROWS))) / len(ROWS)).backward()
     for rank in range(len(ROWS)):

@@ -15,13 +15,19 @@ from morphray.models.taggers.fast.order import Order
 from morphray.models.taggers.network import Network
 from morphray.models.taggers.products import HAS_ONEDNN
 
-HAS_VNNI = HAS_ONEDNN and bool(torch.cpu.get_capabilities().get("avx512_vnni"))
-"""Elsewhere torch multiplies integers in a plain loop."""
 _TOP = 127
 _TYPE_UNIT = 7 / _TOP
 """A type's vector is normalised, and few of its numbers lie beyond seven standard deviations."""
 _HIDDEN_UNIT = 0.5 / _TOP
 _TINY = 1e-20
+
+
+def has_vnni() -> bool:
+    """Without it, torch multiplies integers in a plain loop. If oneDNN is told to shun it, sums saturate."""
+    if not (HAS_ONEDNN and torch.cpu.get_capabilities().get("avx512_vnni")):
+        return False
+    extreme = torch.full((64, 64), _TOP, dtype=torch.int8)
+    return bool((torch._int_mm(extreme, extreme) == 64 * _TOP**2).all())
 
 
 class _Product(NamedTuple):

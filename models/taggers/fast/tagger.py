@@ -12,7 +12,7 @@ from torch import Tensor
 from morphray.models.batch import Batch, Ints, bounds_of, ranges
 from morphray.models.taggers.base import Tagger
 from morphray.models.taggers.fast.floats import FloatEncoder
-from morphray.models.taggers.fast.integers import HAS_VNNI, IntegerEncoder
+from morphray.models.taggers.fast.integers import IntegerEncoder, has_vnni
 from morphray.models.taggers.fast.shortlist import N_TAGS, Shortlist
 from morphray.models.taggers.network import Network
 from morphray.models.taggers.neural import NeuralTagger, named
@@ -42,7 +42,7 @@ def fastest(plain: NeuralTagger, folder: Path) -> Tagger:
     """The fastest way to run the tagger that was loaded from `folder`."""
     if not FastTagger.suits(plain):
         return plain
-    return FastTagger(plain, Shortlist.load(folder), IntegerEncoder if HAS_VNNI else FloatEncoder)
+    return FastTagger(plain, Shortlist.load(folder), IntegerEncoder if has_vnni() else FloatEncoder)
 
 
 class FastTagger:

@@ -69,6 +69,7 @@ class Training:
         torch.manual_seed(self._schedule.seed)
         self._tagger = NeuralTagger.untrained(course.tagger, course.train, course.vectors)
         self._network = self._tagger.network.to(device)
+        self._trained = {name: p for name, p in self._network.named_parameters() if p.requires_grad}
         self._inputs = self._network.inputs(course.train.batch)
         self._network.expect(self._inputs, course.train.batch.words)
         self._targets = self._tagger.targets(course.train)
@@ -80,7 +81,7 @@ class Training:
 
     def run(self) -> Iterator[Progress]:
         """Train to the end. Pauses after each epoch and every few minutes, so that the caller can save."""
-        weights = [weight for weight in self._network.parameters() if weight.requires_grad]
+        weights = list(self._trained.values())
         if self._n_workers > 1:
             agree_on_weights(weights)
         progress, schedule, words = self.progress, self._schedule, self._course.train.batch.words
@@ -143,7 +144,7 @@ class Training:
             self._best = {name: weights.to("cpu", copy=True) for name, weights in self._weights().items()}
 
     def _weights(self) -> dict[str, torch.Tensor]:
-        return {name: p.detach() for name, p in self._network.named_parameters() if p.requires_grad}
+        return {name: p.detach() for name, p in self._trained.items()}
 
     def _agreed(self, value: float) -> float:
         """The first worker's value, so that all take the same decision."""

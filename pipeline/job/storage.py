@@ -101,7 +101,7 @@ class Folder:
         while True:
             target.parent.mkdir(parents=True, exist_ok=True)
             with suppress(FileExistsError):  # `exist_ok` looks again, and fails if a sweep came between
-                draft.parent.resolve().mkdir()
+                draft.parent.resolve().mkdir()  # a dangling link would keep this loop going
             try:
                 with draft.open("wb") as file:
                     file.write(content)

@@ -18,9 +18,10 @@ import psutil
 import pyarrow.dataset
 import typer
 
-from morphray.models import conllu, store
+from morphray.models import store
 from morphray.models.config import ModelConfig
-from morphray.models.conllu import FORM, LEMMA, UPOS
+from morphray.models.data import conllu
+from morphray.models.data.conllu import FORM, LEMMA, UPOS
 from morphray.pipeline import Annotator
 from morphray.pipeline.job.statistics import Summary
 from morphray.pipeline.runtime.session import usable_cpus

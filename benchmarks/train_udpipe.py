@@ -5,7 +5,7 @@ from pathlib import Path
 
 from ufal.udpipe import InputFormat, ProcessingError, Sentence, Sentences, Trainer
 
-from morphray.models import conllu
+from morphray.models.data import conllu
 
 treebank, model = sys.argv[1:]
 reader, sentences, error = InputFormat.newConlluInputFormat(), Sentences(), ProcessingError()

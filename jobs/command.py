@@ -7,7 +7,7 @@ from typing import Annotated, Any
 import typer
 from typer.core import TyperCommand
 
-from morphray.models.errors import MorphrayError
+from morphray.models.base.errors import MorphrayError
 
 Lang = Annotated[str, typer.Option(help="The language: et, de or nl.", show_default=False)]
 ModelUrl = Annotated[

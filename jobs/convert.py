@@ -22,7 +22,7 @@ def convert(
 
     Example: morphray convert EDT/*.inforem --format cg --output edt
     """
-    from morphray.pipeline.treebanks import conversion
+    from morphray.pipeline.experiments.treebanks import conversion
 
     typer.echo(conversion.convert(files, kind, output, seed).describe())
 

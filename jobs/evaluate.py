@@ -33,12 +33,17 @@ def evaluate(
     Example: morphray evaluate et_edt-ud-test.conllu --lang et --raw
     """
     from morphray.jobs.tables import show_scores
-    from morphray.models.errors import MorphrayError
-    from morphray.models.selection import Selection
+    from morphray.models.base.errors import MorphrayError
+    from morphray.models.scoring.selection import Selection
     from morphray.models.store import locate
     from morphray.models.training.config import FileRule
     from morphray.pipeline.annotator import Annotator
-    from morphray.pipeline.evaluation import evaluate_features, evaluate_raw, evaluate_words, refuse_unknown
+    from morphray.pipeline.training.evaluation import (
+        evaluate_features,
+        evaluate_raw,
+        evaluate_words,
+        refuse_unknown,
+    )
 
     if (upos or features or homonyms or per_feature) if raw else join_hyphens:
         raise MorphrayError(

@@ -6,7 +6,7 @@ from typing import Annotated, Literal
 import typer
 
 from morphray.jobs.command import run
-from morphray.models.errors import MorphrayError
+from morphray.models.base.errors import MorphrayError
 
 
 def export(
@@ -30,8 +30,8 @@ def export(
 
     Example: morphray export annotated/ --format vertical --output corpus.vert.gz
     """
-    from morphray.pipeline.export.run import export as export_results
-    from morphray.pipeline.results.folder import Results
+    from morphray.pipeline.output.export.run import export as export_results
+    from morphray.pipeline.output.results.folder import Results
 
     if columns != "ud" and output_format != "vertical":
         raise MorphrayError("--columns goes with --format vertical")

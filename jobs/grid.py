@@ -27,9 +27,9 @@ def grid(
 
     Example: morphray grid tagging --corpus UD=UD_Estonian-EDT --output results --at-once 4
     """
-    from morphray.models.errors import MorphrayError
-    from morphray.pipeline.grid.config import Grid
-    from morphray.pipeline.grid.run import GridJob, run_grid
+    from morphray.models.base.errors import MorphrayError
+    from morphray.pipeline.experiments.grid.config import Grid
+    from morphray.pipeline.experiments.grid.run import GridJob, run_grid
 
     if not all("=" in given for given in corpus):
         raise MorphrayError("--corpus takes a name and a folder, as in UD=UD_Estonian-EDT")

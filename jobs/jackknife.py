@@ -26,9 +26,9 @@ def jackknife(
     Example: morphray jackknife train.conllu --output retagged.conllu --lang et
     """
     from morphray.jobs.tables import show_scores
-    from morphray.models.errors import MorphrayError
-    from morphray.pipeline.jackknife import run as job
+    from morphray.models.base.errors import MorphrayError
     from morphray.pipeline.languages import load_language
+    from morphray.pipeline.training.jackknife import run as job
     from morphray.pipeline.training.recipe import Recipe
 
     load_language(lang)

@@ -24,8 +24,8 @@ def report(
 
     Example: morphray report annotated/ --output report.html
     """
-    from morphray.pipeline.report.page import write_report
-    from morphray.pipeline.results.folder import Results
+    from morphray.pipeline.output.report.page import write_report
+    from morphray.pipeline.output.results.folder import Results
 
     results = Results(folder, partial=True)
     if not results.is_finished:

@@ -7,7 +7,7 @@ from typing import Annotated
 import typer
 
 from morphray.jobs.command import Lang, ModelUrl, run
-from morphray.models.errors import MorphrayError
+from morphray.models.base.errors import MorphrayError
 
 
 class InputFormat(StrEnum):
@@ -34,9 +34,9 @@ def tag(
     from rich.console import Console
 
     from morphray.pipeline.annotator import Annotator
-    from morphray.pipeline.export.destination import write_stdout
-    from morphray.pipeline.export.terminal import show_tables
     from morphray.pipeline.filtering import tag_conllu, tag_text
+    from morphray.pipeline.output.export.destination import write_stdout
+    from morphray.pipeline.output.export.terminal import show_tables
 
     filtered = tag_conllu if input_format is InputFormat.CONLLU else tag_text
     chunks = filtered(sys.stdin.fileno(), Annotator(lang, model))

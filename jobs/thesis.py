@@ -37,8 +37,8 @@ def thesis(
 
     Example: morphray thesis de --treebank gsd.conllu --wordlist words.txt --output results --folds 2
     """
-    from morphray.pipeline.thesis.config import Protocol
-    from morphray.pipeline.thesis.run import ThesisJob, run_thesis
+    from morphray.pipeline.experiments.thesis.config import Protocol
+    from morphray.pipeline.experiments.thesis.run import ThesisJob, run_thesis
     from morphray.pipeline.training.recipe import Recipe
 
     job = ThesisJob(

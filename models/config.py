@@ -4,9 +4,9 @@ import json
 from pathlib import Path
 from typing import Literal, Self
 
-from morphray.models.errors import MorphrayError
+from morphray.models.base.errors import MorphrayError
+from morphray.models.base.settings import Settings
 from morphray.models.lemmatizers.config import CascadeConfig
-from morphray.models.settings import Settings
 from morphray.models.taggers.config import AnyTaggerConfig
 
 FORMAT_VERSION = 1

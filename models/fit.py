@@ -16,10 +16,10 @@ import pyarrow.compute as pc
 from numpy.typing import NDArray
 from safetensors.numpy import load_file, save_file
 
-from morphray.models.batch import Ints, bounds_of, ranges
+from morphray.models.base.arrays import Ints, bounds_of, ranges
+from morphray.models.data.tags import Readings, Tag
 from morphray.models.lemmatizers.hashing import Counts, hashes
 from morphray.models.lemmatizers.ranker import first_best
-from morphray.models.tags import Readings, Tag
 
 Floats = NDArray[np.float32]
 

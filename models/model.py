@@ -7,16 +7,17 @@ from typing import Self
 import torch
 from safetensors import SafetensorError
 
-from morphray.models.batch import Batch, Ints
+from morphray.models.base.arrays import Ints
+from morphray.models.base.errors import MorphrayError
 from morphray.models.config import ModelConfig
-from morphray.models.errors import MorphrayError
+from morphray.models.data.batch import Batch
+from morphray.models.data.tags import Readings, Tagging
 from morphray.models.fit import Fit
 from morphray.models.lemmatizers.base import Lemmas, Lemmatizer
 from morphray.models.lemmatizers.cascade import Cascade
 from morphray.models.taggers.base import Tagger
 from morphray.models.taggers.fast.tagger import fastest
 from morphray.models.taggers.neural import NeuralTagger
-from morphray.models.tags import Readings, Tagging
 
 
 @dataclass(frozen=True)

@@ -10,9 +10,9 @@ import fsspec
 from fsspec.implementations.local import LocalFileSystem
 from marisa_trie import Trie
 
+from morphray.models.base.errors import MorphrayError
+from morphray.models.base.files import reaching
 from morphray.models.config import CARD_FILE, CONFIG_FILE, OPTIONAL_FILES, SEEN_FILE, ModelConfig
-from morphray.models.errors import MorphrayError
-from morphray.models.files import reaching
 
 SHIPPED = Path(__file__).parent / "shipped"
 

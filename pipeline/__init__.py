@@ -3,20 +3,20 @@
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
-from morphray.models.errors import MorphrayError
+from morphray.models.base.errors import MorphrayError
 
 if TYPE_CHECKING:
     from morphray.pipeline.annotator import Annotator
     from morphray.pipeline.datasets import annotate
-    from morphray.pipeline.results.words import WordTable, read_words
+    from morphray.pipeline.output.results.words import WordTable, read_words
     from morphray.pipeline.sentences import Sentence, Word
 
 __all__ = ["Annotator", "MorphrayError", "Sentence", "Word", "WordTable", "annotate", "read_words"]
 _MODULES = {
     "Annotator": "annotator",
     "annotate": "datasets",
-    "WordTable": "results.words",
-    "read_words": "results.words",
+    "WordTable": "output.results.words",
+    "read_words": "output.results.words",
     "Sentence": "sentences",
     "Word": "sentences",
 }

@@ -5,7 +5,7 @@ from typing import Self
 
 import pyarrow as pa
 
-from morphray.models.batch import Batch
+from morphray.models.data.batch import Batch
 from morphray.pipeline.segments import Segments
 
 

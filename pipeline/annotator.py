@@ -6,7 +6,7 @@ from typing import TypeVar
 
 import pyarrow as pa
 
-from morphray.models.errors import MorphrayError
+from morphray.models.base.errors import MorphrayError
 from morphray.models.store import locate
 from morphray.pipeline.segments import TOKENS
 from morphray.pipeline.sentences import Sentence

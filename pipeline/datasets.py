@@ -12,8 +12,8 @@ import ray
 import ray.data
 
 from morphray.models import store
-from morphray.models.batch import bounds_of
-from morphray.models.errors import MorphrayError
+from morphray.models.base.arrays import bounds_of
+from morphray.models.base.errors import MorphrayError
 from morphray.pipeline import stages
 from morphray.pipeline.corpus.columns import free_name, plain
 from morphray.pipeline.corpus.plan import MOST_UNITS, SMALLEST_UNIT

@@ -8,13 +8,13 @@ from collections.abc import Iterator
 import numpy as np
 import pyarrow as pa
 
-from morphray.models import conllu
-from morphray.models.errors import MorphrayError
+from morphray.models.base.errors import MorphrayError
+from morphray.models.data import conllu
 from morphray.pipeline.annotator import Annotator
 from morphray.pipeline.corpus.trial import evident_format
-from morphray.pipeline.export.blocks import Blocks
-from morphray.pipeline.export.strings import concat, to_bytes
-from morphray.pipeline.results.flat import Flat, Tokens
+from morphray.pipeline.output.export.blocks import Blocks
+from morphray.pipeline.output.export.strings import concat, to_bytes
+from morphray.pipeline.output.results.flat import Flat, Tokens
 
 _FIRST_BYTES = 1 << 14
 _MOST_BYTES = 1 << 19

@@ -3,8 +3,8 @@
 from functools import cache
 from importlib.resources import files
 
-from morphray.models.errors import MorphrayError
-from morphray.models.settings import Settings
+from morphray.models.base.errors import MorphrayError
+from morphray.models.base.settings import Settings
 from morphray.pipeline.segmenter.config import SegmenterConfig
 
 _FOLDER = files("morphray.configs") / "languages"

@@ -7,7 +7,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from morphray.models.batch import Ints, bounds_of
+from morphray.models.base.arrays import Ints, bounds_of
 
 TOKENS = pa.list_(pa.list_(pa.struct([("form", pa.string()), ("start", pa.int32()), ("end", pa.int32())])))
 """A document's sentences of words, for input that comes with its own tokens."""

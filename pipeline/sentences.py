@@ -6,8 +6,9 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from morphray.models.batch import Batch, Ints
+from morphray.models.base.arrays import Ints
 from morphray.models.config import AnalyserKind
+from morphray.models.data.batch import Batch
 from morphray.pipeline.analysed import Analysed
 
 if TYPE_CHECKING:  # the CPU pool does without torch

@@ -6,9 +6,10 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from morphray.models.batch import Batch, bounds_of
+from morphray.models.base.arrays import bounds_of
+from morphray.models.base.errors import MorphrayError
 from morphray.models.config import ModelConfig
-from morphray.models.errors import MorphrayError
+from morphray.models.data.batch import Batch
 from morphray.pipeline.analysed import Analysed
 from morphray.pipeline.analysers.hints import Hints
 from morphray.pipeline.languages import load_language

@@ -7,8 +7,8 @@ import pyarrow as pa
 import torch
 import toy
 
-from morphray.models.batch import ANALYSES, Analysis, Batch
-from morphray.models.labels import Labelled
+from morphray.models.data.batch import ANALYSES, Analysis, Batch
+from morphray.models.data.labels import Labelled
 from morphray.models.taggers.neural import NeuralTagger
 from morphray.models.taggers.paper.config import PaperConfig
 from morphray.models.training.loop import Course

@@ -11,12 +11,12 @@ import yaml
 from hypothesis import given
 from hypothesis import strategies as st
 
-from morphray.models import conllu
-from morphray.models.errors import MorphrayError
-from morphray.models.tags import Tag
-from morphray.pipeline.jackknife.folds import make_folds
-from morphray.pipeline.jackknife.output import as_conllu, as_parquet
-from morphray.pipeline.jackknife.run import JackknifeJob, jackknife
+from morphray.models.base.errors import MorphrayError
+from morphray.models.data import conllu
+from morphray.models.data.tags import Tag
+from morphray.pipeline.training.jackknife.folds import make_folds
+from morphray.pipeline.training.jackknife.output import as_conllu, as_parquet
+from morphray.pipeline.training.jackknife.run import JackknifeJob, jackknife
 from morphray.pipeline.training.recipe import Recipe
 
 BLOCK = (

@@ -7,15 +7,15 @@ import pyarrow as pa
 import pytest
 from udtools import udeval
 
-from morphray.models import conllu
-from morphray.models.batch import ANALYSES, Analysis
-from morphray.models.errors import MorphrayError
-from morphray.models.labels import Label, Labelled, Word
+from morphray.models.base.errors import MorphrayError
+from morphray.models.data import conllu
+from morphray.models.data.batch import ANALYSES, Analysis
+from morphray.models.data.labels import Label, Labelled, Word
+from morphray.models.data.tags import Tag, Tagging
 from morphray.models.lemmatizers.base import Lemmas
-from morphray.models.raw_scoring import score_raw
-from morphray.models.scoring import feature_f1, score
-from morphray.models.selection import Selection
-from morphray.models.tags import Tag, Tagging
+from morphray.models.scoring.raw import score_raw
+from morphray.models.scoring.selection import Selection
+from morphray.models.scoring.words import feature_f1, score
 
 OFFICIAL = {"tokens": "Tokens", "sentences": "Sentences", "words": "Words", "upos": "UPOS", "xpos": "XPOS"}
 OFFICIAL |= {"ufeats": "UFeats", "all_tags": "AllTags", "lemmas": "Lemmas"}

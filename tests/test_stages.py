@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 from schema import column_type
 
 from morphray.models import store
-from morphray.models.errors import MorphrayError
+from morphray.models.base.errors import MorphrayError
 from morphray.pipeline import Annotator
 from morphray.pipeline.segments import TOKENS
 from morphray.pipeline.stages import Analyse, Tag, count_foreign

@@ -5,15 +5,15 @@ import pytest
 import toy
 import yaml
 
-from morphray.models.errors import MorphrayError
-from morphray.models.labels import Label, Word
+from morphray.models.base.errors import MorphrayError
+from morphray.models.data.labels import Label, Word
+from morphray.models.data.tags import Tag
 from morphray.models.lemmatizers.config import CascadeConfig
 from morphray.models.lemmatizers.guessers.base import Solved, Tagged
-from morphray.models.tags import Tag
-from morphray.pipeline.thesis.config import Protocol
-from morphray.pipeline.thesis.run import ThesisJob, run_thesis
-from morphray.pipeline.thesis.tables import Answer, shared_errors, tables
-from morphray.pipeline.thesis.types import Selection, Type, make_fold
+from morphray.pipeline.experiments.thesis.config import Protocol
+from morphray.pipeline.experiments.thesis.run import ThesisJob, run_thesis
+from morphray.pipeline.experiments.thesis.tables import Answer, shared_errors, tables
+from morphray.pipeline.experiments.thesis.types import Selection, Type, make_fold
 from morphray.pipeline.training.recipe import Recipe
 
 THESIS = Protocol.load("thesis")

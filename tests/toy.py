@@ -2,8 +2,8 @@
 
 import random
 
-from morphray.models import conllu
-from morphray.models.labels import Label, Word
+from morphray.models.data import conllu
+from morphray.models.data.labels import Label, Word
 from morphray.models.taggers.config import TaggerConfig
 from morphray.models.training.config import Schedule
 from morphray.models.training.sources import Example

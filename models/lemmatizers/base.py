@@ -6,8 +6,8 @@ from typing import Protocol
 
 import pyarrow as pa
 
-from morphray.models.batch import Ints
-from morphray.models.tags import Readings
+from morphray.models.base.arrays import Ints
+from morphray.models.data.tags import Readings
 
 
 @dataclass(frozen=True)

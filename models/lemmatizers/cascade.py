@@ -9,8 +9,9 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from morphray.models.batch import Ints
-from morphray.models.labels import Labelled
+from morphray.models.base.arrays import Ints
+from morphray.models.data.labels import Labelled
+from morphray.models.data.tags import Readings
 from morphray.models.lemmatizers import storing
 from morphray.models.lemmatizers.base import Lemmas
 from morphray.models.lemmatizers.casing import Caser
@@ -25,7 +26,6 @@ from morphray.models.lemmatizers.marking import Marker
 from morphray.models.lemmatizers.particles import Attacher, Sentences
 from morphray.models.lemmatizers.queries import Queries
 from morphray.models.lemmatizers.vocabulary import Known, Vocabulary, Wordlist
-from morphray.models.tags import Readings
 
 _STEPS, _WORDLIST = "lemmatizer.safetensors", "wordlist.marisa"
 

@@ -9,7 +9,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-from morphray.models.batch import Ints
+from morphray.models.base.arrays import Ints
 from morphray.models.lemmatizers.gold import Gold
 from morphray.models.lemmatizers.guessers.base import Guesses
 from morphray.models.lemmatizers.hashing import Text, hashes, paired

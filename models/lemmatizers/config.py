@@ -4,8 +4,8 @@ from typing import Annotated, Literal
 
 from pydantic import Field, PositiveFloat
 
+from morphray.models.base.settings import Settings
 from morphray.models.lemmatizers.guessers.config import AnyGuesserConfig, Reranking
-from morphray.models.settings import Settings
 
 
 class GuessingConfig(Settings):

@@ -9,8 +9,8 @@ from typing import NamedTuple, Self
 import numpy as np
 import pyarrow as pa
 
-from morphray.models.batch import Ints
-from morphray.models.labels import Labelled
+from morphray.models.base.arrays import Ints
+from morphray.models.data.labels import Labelled
 from morphray.models.lemmatizers.config import CascadeConfig
 from morphray.models.lemmatizers.doubts import doubtful
 from morphray.models.lemmatizers.marks import split_marks

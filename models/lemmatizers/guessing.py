@@ -7,8 +7,9 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-from morphray.models.batch import Ints
-from morphray.models.labels import Labelled
+from morphray.models.base.arrays import Ints
+from morphray.models.data.labels import Labelled
+from morphray.models.data.tags import Readings
 from morphray.models.lemmatizers.config import CascadeConfig, GuessingConfig
 from morphray.models.lemmatizers.gold import Gold
 from morphray.models.lemmatizers.guessers.base import Guesser, Guesses, Solved, Tagged
@@ -17,7 +18,6 @@ from morphray.models.lemmatizers.hashing import distinct, hashes, paired
 from morphray.models.lemmatizers.queries import Queries
 from morphray.models.lemmatizers.ranker import first_best
 from morphray.models.lemmatizers.vocabulary import Wordlist
-from morphray.models.tags import Readings
 
 _FLOOR = -6.0
 """The log probability that either side gives a lemma at least, even one that it does not propose."""

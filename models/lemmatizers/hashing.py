@@ -9,7 +9,7 @@ import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
-from morphray.models.batch import Ints, bounds_of, ranges
+from morphray.models.base.arrays import Ints, bounds_of, ranges
 
 Hashes = NDArray[np.uint64]
 

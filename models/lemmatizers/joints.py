@@ -9,7 +9,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from morphray.models.batch import Ints, ranges
+from morphray.models.base.arrays import Ints, ranges
 from morphray.models.lemmatizers.hashing import Counts, Hashes, Text, hashes
 from morphray.models.lemmatizers.ranker import Choices, Column, magnitude
 from morphray.models.lemmatizers.rules import Edits, Rules

@@ -9,7 +9,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-from morphray.models.batch import Ints, ranges
+from morphray.models.base.arrays import Ints, ranges
 from morphray.models.lemmatizers.gold import Gold
 from morphray.models.lemmatizers.hashing import Counts, Hashes, hashes, paired
 from morphray.models.lemmatizers.queries import Queries

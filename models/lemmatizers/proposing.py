@@ -10,7 +10,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-from morphray.models.batch import Ints
+from morphray.models.base.arrays import Ints
 from morphray.models.lemmatizers.gold import Gold
 from morphray.models.lemmatizers.hashing import Hashes, Index, Text, distinct, hashes, paired
 from morphray.models.lemmatizers.queries import LOWER, Queries

@@ -11,10 +11,10 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-from morphray.models.batch import Ints, bounds_of, ranges
+from morphray.models.base.arrays import Ints, bounds_of, ranges
+from morphray.models.data.tags import Readings, Tag
 from morphray.models.lemmatizers.hashing import Hashes, Text, hashes
 from morphray.models.lemmatizers.marks import ADDRESS
-from morphray.models.tags import Readings, Tag
 
 LONGEST_WORD = 100
 """In bytes. A longer form is its own lemma."""

@@ -7,7 +7,7 @@ from typing import NamedTuple, Self
 import numpy as np
 from numpy.typing import NDArray
 
-from morphray.models.batch import Ints
+from morphray.models.base.arrays import Ints
 
 Column = NDArray[np.integer] | NDArray[np.bool_]
 

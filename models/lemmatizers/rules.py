@@ -11,7 +11,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-from morphray.models.batch import Ints
+from morphray.models.base.arrays import Ints
 from morphray.models.lemmatizers.hashing import Hashes, Index, Text, hashes, joined, paired
 from morphray.models.lemmatizers.ranker import magnitude, ranks
 

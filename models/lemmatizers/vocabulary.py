@@ -13,7 +13,7 @@ import pyarrow.compute as pc
 from marisa_trie import Trie
 from numpy.typing import NDArray
 
-from morphray.models.batch import Ints
+from morphray.models.base.arrays import Ints
 from morphray.models.lemmatizers.gold import Gold
 from morphray.models.lemmatizers.hashing import Counts, Hashes, Index, Text, hashes, paired
 

@@ -3,8 +3,8 @@
 from pathlib import Path
 from typing import Protocol
 
-from morphray.models.batch import Batch
-from morphray.models.tags import Tagging
+from morphray.models.data.batch import Batch
+from morphray.models.data.tags import Tagging
 
 
 class Tagger(Protocol):

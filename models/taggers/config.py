@@ -4,7 +4,7 @@ from typing import Annotated, Any, Literal
 
 from pydantic import Discriminator, Field, NonNegativeInt, PositiveInt, Tag
 
-from morphray.models.settings import Settings
+from morphray.models.base.settings import Settings
 from morphray.models.taggers.paper.config import PaperConfig
 
 Share = Annotated[float, Field(ge=0, lt=1)]

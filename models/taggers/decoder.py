@@ -5,7 +5,7 @@ from typing import NamedTuple
 import torch
 from torch import Tensor, nn
 
-from morphray.models.taggers.products import Linear
+from morphray.models.base.matmul import Linear
 from morphray.models.taggers.tagset import Tagset
 
 

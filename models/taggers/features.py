@@ -8,7 +8,8 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from morphray.models.batch import Batch, Ints, bounds_of, ranges
+from morphray.models.base.arrays import Ints, bounds_of, ranges
+from morphray.models.data.batch import Batch
 
 _MIN_COUNT = 2
 _SHAPE_RULES = [

@@ -7,7 +7,8 @@ from typing import TYPE_CHECKING, Generic, NamedTuple, Protocol, TypeVar
 import torch
 from torch import Tensor, nn
 
-from morphray.models.batch import Batch, Ints
+from morphray.models.base.arrays import Ints
+from morphray.models.data.batch import Batch
 from morphray.models.taggers.decoder import Prediction, Targets
 from morphray.models.taggers.tagset import Tagset
 

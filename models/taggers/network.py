@@ -8,10 +8,11 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from morphray.models.batch import Batch, Ints
+from morphray.models.base.arrays import Ints
+from morphray.models.base.devices import half_precision, sent
+from morphray.models.data.batch import Batch
 from morphray.models.taggers.config import TaggerConfig
 from morphray.models.taggers.decoder import Decoder, Prediction, Targets
-from morphray.models.taggers.devices import half_precision, sent
 from morphray.models.taggers.features import Bags, Vocabulary
 from morphray.models.taggers.interface import Predictor, TaggingNetwork
 from morphray.models.taggers.tagset import Tagset

@@ -8,11 +8,13 @@ from typing import Any, Self
 import numpy as np
 import torch
 
-from morphray.models.batch import Batch, Ints, bounds_of
-from morphray.models.labels import Labelled
+from morphray.models.base.arrays import Ints, bounds_of
+from morphray.models.base.devices import has_bfloat16, sent
+from morphray.models.data.batch import Batch
+from morphray.models.data.labels import Labelled
+from morphray.models.data.tags import Tag, Tagging
 from morphray.models.taggers.config import AnyTaggerConfig
 from morphray.models.taggers.decoder import Targets
-from morphray.models.taggers.devices import has_bfloat16, sent
 from morphray.models.taggers.features import Vocabulary
 from morphray.models.taggers.interface import Costed, TaggingNetwork
 from morphray.models.taggers.network import Network
@@ -21,7 +23,6 @@ from morphray.models.taggers.paper.vectors import Vectors
 from morphray.models.taggers.tagset import Tagset
 from morphray.models.taggers.weights import load_weights, save_weights
 from morphray.models.taggers.windows import Windows
-from morphray.models.tags import Tag, Tagging
 
 _TABLES_FILE = "tagger.json"
 _WEIGHTS_FILE = "tagger.safetensors"

@@ -10,10 +10,10 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from morphray.models.batch import Ints, bounds_of, ranges
-from morphray.models.errors import MorphrayError
+from morphray.models.base.arrays import Ints, bounds_of, ranges
+from morphray.models.base.devices import has_bfloat16, sent
+from morphray.models.base.errors import MorphrayError
 from morphray.models.taggers.config import PretrainedConfig
-from morphray.models.taggers.devices import has_bfloat16, sent
 
 try:
     from tokenizers import Tokenizer

@@ -7,10 +7,10 @@ from typing import Self
 import numpy as np
 from numpy.typing import NDArray
 
-from morphray.models.batch import Ints
-from morphray.models.errors import MorphrayError
-from morphray.models.labels import Label
-from morphray.models.tags import parse_feats
+from morphray.models.base.arrays import Ints
+from morphray.models.base.errors import MorphrayError
+from morphray.models.data.labels import Label
+from morphray.models.data.tags import parse_feats
 
 
 @dataclass(frozen=True)

@@ -4,11 +4,11 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from morphray.models.batch import Ints, bounds_of
+from morphray.models.base.arrays import Ints, bounds_of
+from morphray.models.base.devices import sent
+from morphray.models.base.matmul import Linear
 from morphray.models.taggers.config import TaggerConfig
-from morphray.models.taggers.devices import sent
 from morphray.models.taggers.features import Bags, Vocabulary
-from morphray.models.taggers.products import Linear
 
 
 class TypeEncoder(nn.Module):

@@ -7,7 +7,7 @@ from typing import Self
 import numpy as np
 from numpy.typing import NDArray
 
-from morphray.models.batch import Ints, ranges
+from morphray.models.base.arrays import Ints, ranges
 
 LONGEST = 100
 CONTEXT = 10

@@ -4,7 +4,7 @@ from typing import Annotated, Literal, Self
 
 from pydantic import Field, PositiveFloat, PositiveInt
 
-from morphray.models.settings import Settings
+from morphray.models.base.settings import Settings
 from morphray.models.taggers.config import Share
 
 Column = Literal["lemma", "plain_lemma", "upos", "xpos", "feats"]

@@ -10,9 +10,9 @@ import numpy as np
 import torch
 import torch.distributed as dist
 
-from morphray.models.batch import Ints
-from morphray.models.labels import Labelled
-from morphray.models.scoring import label_accuracy
+from morphray.models.base.arrays import Ints
+from morphray.models.data.labels import Labelled
+from morphray.models.scoring.words import label_accuracy
 from morphray.models.taggers.config import AnyTaggerConfig
 from morphray.models.taggers.neural import NeuralTagger, window_costs
 from morphray.models.taggers.paper.vectors import Vectors

@@ -3,7 +3,7 @@
 import random
 from collections.abc import Callable, Iterable, Iterator, Sequence
 
-from morphray.models.labels import Word
+from morphray.models.data.labels import Word
 from morphray.models.training.config import Noise
 from morphray.models.training.sources import Example
 

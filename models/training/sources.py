@@ -6,12 +6,12 @@ from functools import cache
 from pathlib import PurePosixPath
 from typing import NamedTuple
 
-from morphray.models import conllu
-from morphray.models.conllu import FEATS, FORM, LEMMA, UPOS, XPOS
-from morphray.models.errors import MorphrayError
-from morphray.models.hyphens import join_hyphens
-from morphray.models.labels import Label, Word
-from morphray.models.tags import format_feats, parse_feats
+from morphray.models.base.errors import MorphrayError
+from morphray.models.data import conllu
+from morphray.models.data.conllu import FEATS, FORM, LEMMA, UPOS, XPOS
+from morphray.models.data.hyphens import join_hyphens
+from morphray.models.data.labels import Label, Word
+from morphray.models.data.tags import format_feats, parse_feats
 from morphray.models.training.config import FileRule
 
 

@@ -10,7 +10,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from morphray.models.batch import Analysis, Batch
+from morphray.models.data.batch import Analysis, Batch
 
 CACHED_FORMS = 400_000
 LONGEST_FORM = 100

@@ -6,7 +6,7 @@ from functools import lru_cache
 import numpy as np
 import pyarrow as pa
 
-from morphray.models.batch import Batch
+from morphray.models.data.batch import Batch
 from morphray.models.taggers.windows import Windows
 from morphray.pipeline.analysers.base import LONGEST_FORM, pack, unpack
 from morphray.pipeline.analysers.vabamorf import call_native, convert, load_native

@@ -6,9 +6,9 @@ from threading import Lock
 
 import pyarrow.compute as pc
 
-from morphray.models.batch import Batch
 from morphray.models.config import LEXICON_FILE, AnalyserKind
-from morphray.models.labels import Labelled
+from morphray.models.data.batch import Batch
+from morphray.models.data.labels import Labelled
 from morphray.pipeline.analysers.base import Analyser
 from morphray.pipeline.analysers.disambiguator import Disambiguator
 from morphray.pipeline.analysers.lexicon import LexiconAnalyser

@@ -6,8 +6,8 @@ from pathlib import Path
 import pyarrow as pa
 import pyarrow.parquet as pq
 
+from morphray.models.base.errors import MorphrayError
 from morphray.models.config import ANALYSES_FILE
-from morphray.models.errors import MorphrayError
 from morphray.pipeline.analysers.base import LONGEST_FORM, FormAnalyser, pack
 
 _SCHEMA = pa.schema({"form": pa.string(), "analyses": pa.string()})

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
-from morphray.models.batch import Analysis
+from morphray.models.data.batch import Analysis
 from morphray.pipeline.analysers.base import FormAnalyser
 
 _UNINFLECTED_VERBS = ("ei", "ära")

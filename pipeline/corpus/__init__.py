@@ -13,7 +13,7 @@ A bad document becomes a `Reject`. A bad file, column or option raises `Morphray
 raises its subclass `SourceUnavailableError`, after which the same call may be tried again.
 """
 
-from morphray.models.files import SourceUnavailableError
+from morphray.models.base.files import SourceUnavailableError
 from morphray.pipeline.corpus.discovery import Listing, Skipped, discover
 from morphray.pipeline.corpus.layout import Layout, infer_layout
 from morphray.pipeline.corpus.options import Format, ReadOptions

@@ -2,9 +2,9 @@
 
 import pyarrow as pa
 
-from morphray.models import conllu
-from morphray.models.conllu import FORM, ID, MISC
-from morphray.models.errors import MorphrayError
+from morphray.models.base.errors import MorphrayError
+from morphray.models.data import conllu
+from morphray.models.data.conllu import FORM, ID, MISC
 from morphray.pipeline.corpus.documents import Document, Token
 from morphray.pipeline.corpus.rejects import BadDocumentError
 

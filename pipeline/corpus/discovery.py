@@ -10,9 +10,9 @@ from typing import Any, NamedTuple, get_args
 
 from fsspec.utils import glob_translate
 
-from morphray.models.errors import MorphrayError
-from morphray.models.files import compression_of, reaching
-from morphray.models.settings import Settings
+from morphray.models.base.errors import MorphrayError
+from morphray.models.base.files import compression_of, reaching
+from morphray.models.base.settings import Settings
 from morphray.pipeline.corpus.locations import Location, identity
 from morphray.pipeline.corpus.options import Format, ReadOptions
 from morphray.pipeline.corpus.sources import Source

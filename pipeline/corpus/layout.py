@@ -7,8 +7,8 @@ from typing import Any
 
 import pyarrow as pa
 
-from morphray.models.errors import MorphrayError
-from morphray.models.settings import Settings
+from morphray.models.base.errors import MorphrayError
+from morphray.models.base.settings import Settings
 from morphray.pipeline.corpus.columns import free_name, infer_fields, merge, plain, settle
 from morphray.pipeline.corpus.conllu import CONLLU_COLUMNS
 from morphray.pipeline.corpus.documents import Document

@@ -8,7 +8,7 @@ from typing import Any, Self
 import fsspec
 from fsspec.implementations.local import LocalFileSystem
 
-from morphray.models.errors import MorphrayError
+from morphray.models.base.errors import MorphrayError
 
 _SECRET = re.compile(r"://[^/:]*:(?![0-9]+/).*@|^https?://([^/]*@|.*\?)", re.IGNORECASE)
 

@@ -5,7 +5,7 @@ from typing import Literal
 
 from pydantic import Field, field_validator
 
-from morphray.models.settings import Settings
+from morphray.models.base.settings import Settings
 
 Format = Literal["parquet", "arrow", "jsonl", "text", "prevertical", "conllu"]
 MIB = 1 << 20

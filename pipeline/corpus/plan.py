@@ -5,7 +5,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence, Set
 from typing import NamedTuple, Self
 
-from morphray.models.settings import Settings
+from morphray.models.base.settings import Settings
 from morphray.pipeline.corpus.options import MIB, ReadOptions
 from morphray.pipeline.corpus.sources import Source
 from morphray.pipeline.corpus.tables import ParquetTable, open_table

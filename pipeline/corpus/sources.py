@@ -5,9 +5,9 @@ from typing import BinaryIO
 
 import fsspec
 
-from morphray.models.errors import MorphrayError
-from morphray.models.files import Compression, reaching
-from morphray.models.settings import Settings
+from morphray.models.base.errors import MorphrayError
+from morphray.models.base.files import Compression, reaching
+from morphray.models.base.settings import Settings
 from morphray.pipeline.corpus.options import MIB, Format
 
 BLOCK_BYTES = 4 * MIB

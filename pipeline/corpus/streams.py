@@ -10,7 +10,7 @@ from itertools import chain
 
 import pyarrow as pa
 
-from morphray.models.errors import MorphrayError
+from morphray.models.base.errors import MorphrayError
 from morphray.pipeline.corpus.options import MIB
 from morphray.pipeline.corpus.sources import Source, StoredFile
 

@@ -9,8 +9,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from morphray.models.batch import bounds_of
-from morphray.models.errors import MorphrayError
+from morphray.models.base.arrays import bounds_of
+from morphray.models.base.errors import MorphrayError
 from morphray.pipeline.corpus.layout import Layout, spread
 from morphray.pipeline.corpus.options import Format, ReadOptions
 from morphray.pipeline.corpus.parsing import parse

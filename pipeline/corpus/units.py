@@ -9,7 +9,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from morphray.models.batch import Ints, bounds_of
+from morphray.models.base.arrays import Ints, bounds_of
 from morphray.pipeline.corpus.options import Format, ReadOptions
 from morphray.pipeline.corpus.plan import Task
 from morphray.pipeline.corpus.records import Record, read_records

@@ -13,7 +13,7 @@ from typing import Any
 import pyarrow as pa
 import ray
 
-from morphray.models.errors import MorphrayError
+from morphray.models.base.errors import MorphrayError
 from morphray.pipeline.corpus import Layout, ReadOptions, SourceUnavailableError, parse, read_units
 from morphray.pipeline.corpus.rejects import BadDocumentError
 from morphray.pipeline.job.isolation import CallFailedError, Isolated

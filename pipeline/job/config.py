@@ -2,7 +2,7 @@
 
 from typing import Literal
 
-from morphray.models.settings import Settings
+from morphray.models.base.settings import Settings
 from morphray.pipeline.corpus.options import ReadOptions
 
 PartFormat = Literal["parquet", "arrow"]

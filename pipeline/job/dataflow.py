@@ -12,7 +12,7 @@ import ray.data
 from ray.data.exceptions import ExecutionTimeoutError
 from ray.exceptions import RayError, RayTaskError
 
-from morphray.models.errors import MorphrayError
+from morphray.models.base.errors import MorphrayError
 from morphray.pipeline.corpus import Task
 from morphray.pipeline.job import actors
 from morphray.pipeline.job.pools import Pools

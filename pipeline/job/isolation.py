@@ -13,7 +13,7 @@ from contextlib import suppress
 from multiprocessing.connection import Connection, Pipe
 from typing import Any, Generic, TypeVar
 
-from morphray.models.errors import MorphrayError
+from morphray.models.base.errors import MorphrayError
 
 T = TypeVar("T")
 _STARTUP_SECONDS = 1200

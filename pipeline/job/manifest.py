@@ -9,8 +9,8 @@ import json
 from collections.abc import Callable, Iterator
 from typing import Any
 
-from morphray.models.errors import MorphrayError
-from morphray.models.settings import Settings
+from morphray.models.base.errors import MorphrayError
+from morphray.models.base.settings import Settings
 from morphray.pipeline.corpus import Layout, Plan, ReadOptions
 from morphray.pipeline.job.config import PartFormat
 from morphray.pipeline.job.storage import Folder

@@ -3,7 +3,7 @@
 import json
 from collections.abc import Iterable, Iterator, Sequence
 
-from morphray.models.errors import MorphrayError
+from morphray.models.base.errors import MorphrayError
 from morphray.pipeline.corpus import Reject
 from morphray.pipeline.corpus.rejects import advice
 from morphray.pipeline.job.config import PartFormat

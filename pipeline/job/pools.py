@@ -14,7 +14,7 @@ import ray
 import yaml
 from ray.data import ActorPoolStrategy, TaskPoolStrategy
 
-from morphray.models.errors import MorphrayError
+from morphray.models.base.errors import MorphrayError
 from morphray.pipeline.job.config import Device
 from morphray.pipeline.runtime import is_embedded
 

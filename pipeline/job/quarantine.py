@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from typing import TypeVar
 
-from morphray.models.errors import MorphrayError
+from morphray.models.base.errors import MorphrayError
 from morphray.pipeline.job.isolation import CallFailedError
 
 T = TypeVar("T")

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 from functools import partial
 from importlib.metadata import version
 
-from morphray.models.errors import MorphrayError
-from morphray.models.files import reaching
+from morphray.models.base.errors import MorphrayError
+from morphray.models.base.files import reaching
 from morphray.pipeline.corpus import Plan, Source, Task, infer_layout, refuse_misread
 from morphray.pipeline.corpus.locations import Location, refuse_fleeting
 from morphray.pipeline.job import manifest as manifests

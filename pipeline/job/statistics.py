@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Self
 
-from morphray.models.settings import Settings
+from morphray.models.base.settings import Settings
 
 
 class Statistics(Settings):

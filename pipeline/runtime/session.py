@@ -20,7 +20,7 @@ from ray._private.ray_logging import global_worker_stdstream_dispatcher
 from ray._raylet import AuthenticationTokenLoader  # type: ignore[attr-defined]
 from ray.experimental.internal_kv import _internal_kv_put
 
-from morphray.models.errors import MorphrayError
+from morphray.models.base.errors import MorphrayError
 from morphray.pipeline.runtime import janitor
 
 _CONNECT_SECONDS = 30

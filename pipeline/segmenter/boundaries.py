@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from morphray.models.batch import Ints
+from morphray.models.base.arrays import Ints
 from morphray.pipeline.segmenter import kinds as k
 from morphray.pipeline.segmenter.chunks import Mask
 from morphray.pipeline.segmenter.context import Context, has

@@ -8,7 +8,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-from morphray.models.batch import Ints, bounds_of
+from morphray.models.base.arrays import Ints, bounds_of
 
 Mask = NDArray[np.bool_]
 

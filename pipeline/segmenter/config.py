@@ -4,7 +4,7 @@ from typing import Annotated
 
 from pydantic import BeforeValidator, Field
 
-from morphray.models.settings import Settings
+from morphray.models.base.settings import Settings
 
 Words = Annotated[frozenset[str], BeforeValidator(lambda v: v.split() if isinstance(v, str) else v)]
 """Written as one spaced string, in which YAML cannot take `no` or `on` for a boolean."""

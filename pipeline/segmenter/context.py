@@ -4,7 +4,7 @@ from functools import cached_property
 
 import numpy as np
 
-from morphray.models.batch import Ints
+from morphray.models.base.arrays import Ints
 from morphray.pipeline.segmenter import kinds as k
 from morphray.pipeline.segmenter.chunks import LINE, NO_GAP, Mask
 

@@ -8,7 +8,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-from morphray.models.batch import Ints
+from morphray.models.base.arrays import Ints
 from morphray.pipeline.segmenter import kinds as k
 from morphray.pipeline.segmenter.chunks import mask, utf8
 from morphray.pipeline.segmenter.context import has

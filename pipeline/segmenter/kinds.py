@@ -10,7 +10,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import regex
 
-from morphray.models.batch import Ints
+from morphray.models.base.arrays import Ints
 from morphray.pipeline.segmenter.chunks import mask
 from morphray.pipeline.segmenter.config import SegmenterConfig
 from morphray.pipeline.segmenter.letters import skeleton

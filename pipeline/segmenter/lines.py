@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from morphray.models.batch import Ints, bounds_of
+from morphray.models.base.arrays import Ints, bounds_of
 from morphray.pipeline.segmenter import kinds as k
 from morphray.pipeline.segmenter.chunks import LINE, NO_GAP, PARAGRAPH, SPACE
 

@@ -8,7 +8,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from morphray.models.batch import Ints, bounds_of, ranges
+from morphray.models.base.arrays import Ints, bounds_of, ranges
 from morphray.pipeline.segmenter.chunks import NO_GAP, PARAGRAPH, Chunks, mask
 from morphray.pipeline.segmenter.config import SegmenterConfig
 from morphray.pipeline.segmenter.letters import clusters, is_plain, skeleton

@@ -12,9 +12,9 @@ import torch
 import typer
 from numpy.typing import NDArray
 
-from morphray.models import conllu
-from morphray.models.batch import bounds_of
-from morphray.models.files import open_text
+from morphray.models.base.arrays import bounds_of
+from morphray.models.base.files import open_text
+from morphray.models.data import conllu
 from morphray.pipeline.languages import load_language
 from morphray.pipeline.segmenter import kinds as k
 from morphray.pipeline.segmenter.context import has

@@ -6,7 +6,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from morphray.models.batch import Ints, bounds_of
+from morphray.models.base.arrays import Ints, bounds_of
 from morphray.pipeline.segmenter import kinds as k
 from morphray.pipeline.segmenter.chunks import Mask, mask
 from morphray.pipeline.segmenter.context import has

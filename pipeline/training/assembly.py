@@ -9,8 +9,9 @@ import marisa_trie
 
 from morphray.models import store
 from morphray.models.config import SEEN_FILE, ModelConfig
+from morphray.models.data.labels import Labelled
+from morphray.models.data.tags import Readings
 from morphray.models.fit import Fit
-from morphray.models.labels import Labelled
 from morphray.models.lemmatizers.cascade import Cascade
 from morphray.models.lemmatizers.guessers.base import GUESSER_FILES
 from morphray.models.lemmatizers.guessing import solved_in
@@ -18,7 +19,6 @@ from morphray.models.model import Model
 from morphray.models.taggers.config import AnyTaggerConfig
 from morphray.models.taggers.fast.tagger import FastTagger
 from morphray.models.taggers.neural import NeuralTagger
-from morphray.models.tags import Readings
 from morphray.models.training.sources import Example
 from morphray.pipeline.training.data import Material
 from morphray.pipeline.training.recipe import Recipe

@@ -6,7 +6,7 @@ from pathlib import Path, PurePosixPath
 
 import yaml
 
-from morphray.models.scoring import Scores
+from morphray.models.scoring.words import Scores
 from morphray.pipeline.training.config import TrainJob
 
 

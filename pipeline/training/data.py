@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 import pyarrow as pa
 
-from morphray.models.labels import Labelled, Word
+from morphray.models.data.labels import Labelled, Word
 from morphray.models.taggers.config import AnyTaggerConfig
 from morphray.models.taggers.paper.vectors import Vectors
 from morphray.models.training.config import Schedule

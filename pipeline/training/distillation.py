@@ -17,11 +17,12 @@ import torch
 from ray.util import ActorPool
 
 from morphray.models import store
-from morphray.models.batch import Batch, owners
+from morphray.models.base.arrays import owners
 from morphray.models.config import ModelConfig
-from morphray.models.labels import Label, Word
+from morphray.models.data.batch import Batch
+from morphray.models.data.labels import Label, Word
+from morphray.models.data.tags import Tag, Tagging
 from morphray.models.taggers.neural import NeuralTagger
-from morphray.models.tags import Tag, Tagging
 from morphray.models.training.sources import Example
 from morphray.pipeline.analysers.hints import Hints
 from morphray.pipeline.training.data import Material

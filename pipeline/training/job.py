@@ -9,10 +9,10 @@ from pathlib import Path
 import fsspec
 
 from morphray.models import store
+from morphray.models.base.errors import MorphrayError
+from morphray.models.base.files import open_text, reaching
 from morphray.models.config import CARD_FILE, LEXICON_FILE, ModelConfig
-from morphray.models.errors import MorphrayError
-from morphray.models.files import open_text, reaching
-from morphray.models.scoring import Scores
+from morphray.models.scoring.words import Scores
 from morphray.models.taggers.paper.vectors import Vectors
 from morphray.models.training.loop import Course
 from morphray.models.training.sources import Example, read_examples, rule_for
@@ -20,12 +20,12 @@ from morphray.pipeline.analysers.hints import Hints
 from morphray.pipeline.analysers.stored import save_analyses
 from morphray.pipeline.analysers.vabamorf import Vabamorf
 from morphray.pipeline.corpus.locations import refuse_fleeting
-from morphray.pipeline.evaluation import evaluate_words
 from morphray.pipeline.training.assembly import Assembly
 from morphray.pipeline.training.card import write_card
 from morphray.pipeline.training.config import TrainJob
 from morphray.pipeline.training.data import Material
 from morphray.pipeline.training.distillation import completed, model_labelled
+from morphray.pipeline.training.evaluation import evaluate_words
 from morphray.pipeline.training.recipe import Recipe, Teacher
 from morphray.pipeline.training.rewriting import rewritten
 from morphray.pipeline.training.trainer import train_tagger

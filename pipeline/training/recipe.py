@@ -6,13 +6,13 @@ from typing import Any, Self
 import yaml
 from pydantic import NonNegativeInt, PositiveInt, field_validator, model_validator
 
+from morphray.models.base.packaged import load_config
+from morphray.models.base.settings import Settings
 from morphray.models.config import AnalyserKind
 from morphray.models.lemmatizers.config import CascadeConfig
-from morphray.models.settings import Settings
 from morphray.models.taggers.config import AnyTaggerConfig, TaggerConfig
 from morphray.models.training.config import FileRule, Schedule
 from morphray.pipeline.languages import load_language
-from morphray.pipeline.packaged import load_config
 from morphray.pipeline.training.rewriting import Rewrite
 
 _CONFIGS = files("morphray.configs")

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 
 from pydantic import Field
 
-from morphray.models.settings import Settings
+from morphray.models.base.settings import Settings
 
 
 class Rewrite(Settings):

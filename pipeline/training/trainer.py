@@ -14,8 +14,8 @@ from pyarrow.fs import FSSpecHandler, PyFileSystem
 from ray.train import Checkpoint, CheckpointConfig, FailureConfig, RunConfig, ScalingConfig
 from ray.train.torch import TorchTrainer, get_device
 
-from morphray.models.errors import MorphrayError
-from morphray.models.files import reaching
+from morphray.models.base.errors import MorphrayError
+from morphray.models.base.files import reaching
 from morphray.models.taggers.neural import NeuralTagger
 from morphray.models.training.loop import Course, Training
 from morphray.pipeline.runtime.training import torch_config
@@ -63,7 +63,12 @@ def train_tagger(course: Course, work_url: str, workers: Workers, role: str) -> 
         try:
             checkpoint = trainer.fit().checkpoint
         except ray.train.TrainingFailedError as error:
-            cause = str(error).strip().splitlines()[-1].removeprefix("morphray.models.errors.MorphrayError: ")
+            cause = (
+                str(error)
+                .strip()
+                .splitlines()[-1]
+                .removeprefix("morphray.models.base.errors.MorphrayError: ")
+            )
             raise MorphrayError(
                 f"training failed, and goes on from its checkpoint when rerun: {cause}"
             ) from None

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from morphray.models.errors import MorphrayError
+from morphray.models.base.errors import MorphrayError
 from morphray.models.taggers.windows import LONGEST
 from morphray.pipeline import corpus
 from morphray.pipeline.languages import load_language

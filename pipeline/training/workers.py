@@ -8,7 +8,7 @@ from typing import TypeVar
 
 import ray
 
-from morphray.models.errors import MorphrayError
+from morphray.models.base.errors import MorphrayError
 from morphray.pipeline.runtime.session import is_embedded, ray_session, usable_cpus
 
 T = TypeVar("T")

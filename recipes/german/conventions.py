@@ -2,8 +2,8 @@
 
 import re
 
-from morphray.models.conllu import FEATS, FORM, LEMMA, UPOS, XPOS, Sentence
-from morphray.models.tags import format_feats, parse_feats
+from morphray.models.data.conllu import FEATS, FORM, LEMMA, UPOS, XPOS, Sentence
+from morphray.models.data.tags import format_feats, parse_feats
 from morphray.pipeline.analysers.lexicon import LexiconAnalyser
 
 _AGREEMENT = ("Case", "Gender", "Number")

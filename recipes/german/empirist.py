@@ -5,7 +5,7 @@ import re
 from conventions import determiner_lemma
 from stts import punctuation_tag
 
-from morphray.models.conllu import FORM, LEMMA, MISC, XPOS, Sentence
+from morphray.models.data.conllu import FORM, LEMMA, MISC, XPOS, Sentence
 from morphray.pipeline.analysers.lexicon import LexiconAnalyser
 
 

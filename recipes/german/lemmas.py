@@ -2,8 +2,8 @@
 
 import re
 
-from morphray.models.batch import Analysis
-from morphray.models.conllu import FEATS, FORM, LEMMA, UPOS, XPOS
+from morphray.models.data.batch import Analysis
+from morphray.models.data.conllu import FEATS, FORM, LEMMA, UPOS, XPOS
 from morphray.pipeline.analysers.lexicon import LexiconAnalyser
 
 # An uninflected participle has its verb as lemma in GSD, even as an adjective.

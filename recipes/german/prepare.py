@@ -15,7 +15,7 @@ from lemmas import mend_lemma
 from spacing import glue_hyphens
 from stts import Spacy, reconcile
 
-from morphray.models.conllu import FEATS, FORM, MISC, Sentence, read
+from morphray.models.data.conllu import FEATS, FORM, MISC, Sentence, read
 from morphray.pipeline.analysers.lexicon import LexiconAnalyser
 
 NOTES = """\

@@ -1,6 +1,6 @@
 """Spacing around hyphens, for files that have none."""
 
-from morphray.models.conllu import FORM, MISC, UPOS, Sentence
+from morphray.models.data.conllu import FORM, MISC, UPOS, Sentence
 
 _PARTS = {"NOUN", "PROPN", "ADJ", "NUM", "X"}
 _COORDINATORS = {"und", "oder", "bzw", "bzw.", "sowie", "bis", "als", "u.", "&", ",", "/"}

@@ -7,9 +7,9 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from morphray.models.conllu import FEATS, FORM, UPOS, XPOS, Sentence
-from morphray.models.hyphens import join_hyphens
-from morphray.models.tags import parse_feats
+from morphray.models.data.conllu import FEATS, FORM, UPOS, XPOS, Sentence
+from morphray.models.data.hyphens import join_hyphens
+from morphray.models.data.tags import parse_feats
 
 _RENAMED = {"PROAV": "PAV", "NNE": "NE", "APPRART": "APPR", "PIDAT": "PIAT"}
 _OF_PARTS = {"ADJ": "ADJD", "NOUN": "NN", "NUM": "CARD", "PROPN": "NE", "PUNCT": "$("}

@@ -1,6 +1,6 @@
 import pytest
 
-from morphray.models.batch import Batch
+from morphray.models.data.batch import Batch
 from morphray.pipeline.analysers.hints import Hints
 
 SENTENCES = [["Ma", "ei", "tee", "."], ["See", "on", "pikk", "tee", "."], ["New", "Yorgis"]]

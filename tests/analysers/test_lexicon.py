@@ -7,8 +7,8 @@ from hypothesis import strategies as st
 from typer.testing import CliRunner
 
 from morphray.jobs.lexicon import lexicon
-from morphray.models.batch import Analysis, Batch
-from morphray.models.errors import MorphrayError
+from morphray.models.base.errors import MorphrayError
+from morphray.models.data.batch import Analysis, Batch
 from morphray.pipeline.analysers.lexicon import LexiconAnalyser, Rules, build_lexicon, load_rules
 
 TABLE = """\

@@ -1,9 +1,9 @@
 import pytest
 
 from morphray.models import store
-from morphray.models.batch import Batch
+from morphray.models.base.errors import MorphrayError
 from morphray.models.config import ANALYSES_FILE
-from morphray.models.errors import MorphrayError
+from morphray.models.data.batch import Batch
 from morphray.pipeline.analysers.stored import load_analyses, save_analyses
 from morphray.pipeline.analysers.vabamorf import Vabamorf
 from morphray.pipeline.training.unlabelled import commonest_forms

@@ -1,6 +1,6 @@
 import pytest
 
-from morphray.models.batch import Batch
+from morphray.models.data.batch import Batch
 from morphray.pipeline.analysers.vabamorf import Vabamorf
 
 

@@ -7,11 +7,11 @@ import pytest
 from rich.console import Console
 
 from morphray.jobs.tag import tag
-from morphray.models import conllu
-from morphray.models.errors import MorphrayError
+from morphray.models.base.errors import MorphrayError
+from morphray.models.data import conllu
 from morphray.pipeline import Annotator
-from morphray.pipeline.export.terminal import show_tables
 from morphray.pipeline.filtering import tag_conllu, tag_text
+from morphray.pipeline.output.export.terminal import show_tables
 
 
 @pytest.fixture

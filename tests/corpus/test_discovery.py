@@ -4,7 +4,7 @@ import fsspec
 import pytest
 from corpus.reading import read
 
-from morphray.models.errors import MorphrayError
+from morphray.models.base.errors import MorphrayError
 from morphray.pipeline.corpus import ReadOptions, discover
 
 

@@ -10,7 +10,7 @@ import pytest
 from corpus.reading import jsonl, parquet, read
 from fsspec.implementations.memory import MemoryFile
 
-from morphray.models.errors import MorphrayError
+from morphray.models.base.errors import MorphrayError
 from morphray.pipeline.corpus import Plan, ReadOptions, SourceUnavailableError, discover, read_units, streams
 from morphray.pipeline.corpus.sources import StoredFile
 

@@ -7,7 +7,7 @@ import pyarrow as pa
 import pytest
 from corpus.reading import parquet, read
 
-from morphray.models.errors import MorphrayError
+from morphray.models.base.errors import MorphrayError
 
 
 def feather(table):

@@ -2,7 +2,7 @@ import pyarrow as pa
 import pytest
 from corpus.reading import jsonl, parquet
 
-from morphray.models.errors import MorphrayError
+from morphray.models.base.errors import MorphrayError
 from morphray.pipeline.corpus import ReadOptions, discover, infer_layout, refuse_misread
 
 GOOD = {f"good-{n}.txt": b"Tere." for n in range(50)}

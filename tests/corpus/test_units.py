@@ -9,7 +9,7 @@ from corpus.reading import jsonl, parquet, read
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from morphray.models.errors import MorphrayError
+from morphray.models.base.errors import MorphrayError
 from morphray.pipeline.corpus import Plan, ReadOptions, discover, read_units, streams
 
 LIMIT = 300

@@ -6,14 +6,14 @@ import pytest
 import toy
 import yaml
 
-from morphray.models.errors import MorphrayError
+from morphray.models.base.errors import MorphrayError
 from morphray.models.taggers.paper.config import PaperConfig
 from morphray.pipeline import Annotator
-from morphray.pipeline.grid import run
-from morphray.pipeline.grid.baseline import evaluate_vabamorf
-from morphray.pipeline.grid.config import Grid
-from morphray.pipeline.grid.results import Result
-from morphray.pipeline.grid.run import GridJob, run_grid
+from morphray.pipeline.experiments.grid import run
+from morphray.pipeline.experiments.grid.baseline import evaluate_vabamorf
+from morphray.pipeline.experiments.grid.config import Grid
+from morphray.pipeline.experiments.grid.results import Result
+from morphray.pipeline.experiments.grid.run import GridJob, run_grid
 from morphray.pipeline.training.workers import Workers
 
 

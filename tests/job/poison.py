@@ -3,7 +3,7 @@
 import ctypes
 import os
 
-from morphray.models.errors import MorphrayError
+from morphray.models.base.errors import MorphrayError
 
 
 def react(text):

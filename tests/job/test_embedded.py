@@ -16,7 +16,7 @@ from job.corpora import assert_annotated, documents, lines
 from job.processes import annotate_command, guarded_environment, is_alive, receipts, wait_for
 from s3 import free_port
 
-from morphray.models.errors import MorphrayError
+from morphray.models.base.errors import MorphrayError
 from morphray.pipeline.runtime import ray_session
 
 pytestmark = pytest.mark.ray

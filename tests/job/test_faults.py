@@ -13,7 +13,7 @@ from job import poison
 from job.corpora import assert_annotated, documents, lines
 from job.processes import ROOT
 
-from morphray.models.errors import MorphrayError
+from morphray.models.base.errors import MorphrayError
 from morphray.pipeline.corpus import ReadOptions, SourceUnavailableError, discover, read_units
 from morphray.pipeline.job import actors, resuming
 from morphray.pipeline.job.config import AnnotateJob

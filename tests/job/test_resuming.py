@@ -8,7 +8,7 @@ import pytest
 from job.corpora import documents, lines
 from s3 import bucket, s3_server  # noqa: F401
 
-from morphray.models.errors import MorphrayError
+from morphray.models.base.errors import MorphrayError
 from morphray.pipeline.corpus import ReadOptions, discover, parse, read_units
 from morphray.pipeline.job import manifest, resuming
 from morphray.pipeline.job.config import AnnotateJob

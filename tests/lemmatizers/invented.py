@@ -7,12 +7,12 @@ from itertools import product
 import numpy as np
 import pyarrow as pa
 
-from morphray.models.batch import ANALYSES, Analysis
+from morphray.models.data.batch import ANALYSES, Analysis
+from morphray.models.data.labels import Label, Labelled, Word
+from morphray.models.data.tags import Readings, Tag, Tagging
 from morphray.models.fit import Fit
-from morphray.models.labels import Label, Labelled, Word
 from morphray.models.lemmatizers.cascade import Cascade
 from morphray.models.lemmatizers.config import CascadeConfig
-from morphray.models.tags import Readings, Tag, Tagging
 
 STEMS = ["".join(letters) for letters in product("bdfklmprtv", "aiou", "lmr", "dkpt")]
 random.Random(0).shuffle(STEMS)

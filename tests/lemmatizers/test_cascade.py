@@ -5,7 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from lemmatizers.invented import NEW, SEEN, Trained, word, words
 
-from morphray.models.labels import Label, Word
+from morphray.models.data.labels import Label, Word
 from morphray.models.lemmatizers import choosing
 from morphray.models.lemmatizers.cascade import Cascade
 

@@ -5,10 +5,11 @@ import lzma
 import pyarrow as pa
 import pytest
 
-from morphray.models import conllu, store
-from morphray.models.errors import MorphrayError
-from morphray.models.files import open_text
-from morphray.pipeline.export.destination import write_file
+from morphray.models import store
+from morphray.models.base.errors import MorphrayError
+from morphray.models.base.files import open_text
+from morphray.models.data import conllu
+from morphray.pipeline.output.export.destination import write_file
 
 TEXT = "".join(f"{n} öö\n" for n in range(5000))
 PACKERS = {

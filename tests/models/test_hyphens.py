@@ -2,8 +2,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from morphray.models.conllu import FORM, HEAD, ID, LEMMA, Sentence, parse
-from morphray.models.hyphens import join_hyphens
+from morphray.models.data.conllu import FORM, HEAD, ID, LEMMA, Sentence, parse
+from morphray.models.data.hyphens import join_hyphens
 
 
 def sentence(*rows):

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 
-from morphray.models.conllu import FEATS, FORM, ID, LEMMA, UPOS, XPOS, read
+from morphray.models.data.conllu import FEATS, FORM, ID, LEMMA, UPOS, XPOS, read
 from morphray.pipeline.analysers.lexicon import build_lexicon, load_rules
 
 RECIPE = Path(__file__).parents[2] / "recipes" / "german" / "prepare.py"

@@ -8,10 +8,10 @@ from hypothesis import strategies as st
 from results.folders import GERMAN, annotate, forms, rows, write_jsonl
 from udtools import Validator
 
-from morphray.models import conllu
+from morphray.models.data import conllu
 from morphray.pipeline import Annotator
-from morphray.pipeline.export.conllu import to_conllu
-from morphray.pipeline.export.strings import to_bytes
+from morphray.pipeline.output.export.conllu import to_conllu
+from morphray.pipeline.output.export.strings import to_bytes
 
 
 def faults(content, path):

@@ -17,10 +17,10 @@ from job.corpora import documents
 from results.folders import annotate, rows, write_jsonl
 from s3 import bucket, s3_server  # noqa: F401
 
-from morphray.models.errors import MorphrayError
-from morphray.pipeline.export.destination import write_file
-from morphray.pipeline.export.jsonl import to_jsonl
-from morphray.pipeline.results import folder as folders
+from morphray.models.base.errors import MorphrayError
+from morphray.pipeline.output.export.destination import write_file
+from morphray.pipeline.output.export.jsonl import to_jsonl
+from morphray.pipeline.output.results import folder as folders
 
 
 def ids(result):

@@ -6,7 +6,7 @@ import numpy as np
 import pyarrow as pa
 from results.folders import annotate, write_jsonl
 
-from morphray.pipeline.report.counting import Frequent
+from morphray.pipeline.output.report.counting import Frequent
 
 
 class Page(HTMLParser):

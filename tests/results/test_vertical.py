@@ -4,8 +4,8 @@ from xml.etree import ElementTree
 import pytest
 from results.folders import GERMAN, document, rows, word
 
-from morphray.models.errors import MorphrayError
-from morphray.pipeline.export.vertical import to_vertical
+from morphray.models.base.errors import MorphrayError
+from morphray.pipeline.output.export.vertical import to_vertical
 
 
 def lines(documents, columns="ud"):

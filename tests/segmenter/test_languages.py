@@ -1,6 +1,6 @@
 import pytest
 
-from morphray.models.errors import MorphrayError
+from morphray.models.base.errors import MorphrayError
 from morphray.pipeline.languages import language_codes, load_language
 
 

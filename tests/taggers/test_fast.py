@@ -14,9 +14,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from morphray.models import store
-from morphray.models.batch import Batch
 from morphray.models.config import SHORTLIST_FILE, ModelConfig
-from morphray.models.labels import Label, Labelled, Word
+from morphray.models.data.batch import Batch
+from morphray.models.data.labels import Label, Labelled, Word
 from morphray.models.model import Model
 from morphray.models.taggers.fast import shortlist, tagger
 from morphray.models.taggers.fast.floats import FloatEncoder

@@ -4,7 +4,7 @@ import numpy as np
 import pyarrow as pa
 import pytest
 
-from morphray.models.batch import ANALYSES, Analysis, Batch
+from morphray.models.data.batch import ANALYSES, Analysis, Batch
 from morphray.models.taggers.features import Vocabulary
 
 

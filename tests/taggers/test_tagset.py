@@ -3,7 +3,7 @@ import math
 import pytest
 import torch
 
-from morphray.models.labels import Label
+from morphray.models.data.labels import Label
 from morphray.models.taggers.decoder import Decoder, Targets
 from morphray.models.taggers.tagset import Tagset
 

@@ -2,7 +2,7 @@ import numpy as np
 from hypothesis import given
 from hypothesis import strategies as st
 
-from morphray.models.batch import bounds_of
+from morphray.models.base.arrays import bounds_of
 from morphray.models.taggers.windows import CONTEXT, LONGEST, Windows
 
 

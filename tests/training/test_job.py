@@ -8,7 +8,7 @@ import pytest
 import toy
 import yaml
 
-from morphray.models.errors import MorphrayError
+from morphray.models.base.errors import MorphrayError
 from morphray.pipeline import Annotator
 from morphray.pipeline.training.config import TrainJob
 from morphray.pipeline.training.job import train

@@ -5,9 +5,9 @@ import pytest
 import torch
 import toy
 
-from morphray.models.batch import Batch
-from morphray.models.labels import Label
-from morphray.models.scoring import label_accuracy
+from morphray.models.data.batch import Batch
+from morphray.models.data.labels import Label
+from morphray.models.scoring.words import label_accuracy
 from morphray.models.taggers.neural import NeuralTagger
 from morphray.models.training import loop
 from morphray.models.training.loop import Training

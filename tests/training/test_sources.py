@@ -1,7 +1,7 @@
 import pytest
 
-from morphray.models.errors import MorphrayError
-from morphray.models.labels import Label, Word
+from morphray.models.base.errors import MorphrayError
+from morphray.models.data.labels import Label, Word
 from morphray.models.training.config import FileRule
 from morphray.models.training.sources import read_examples, rule_for
 

@@ -1,8 +1,8 @@
 import pytest
 
-from morphray.models import conllu
-from morphray.models.errors import MorphrayError
-from morphray.pipeline.treebanks.conversion import PARTS, convert
+from morphray.models.base.errors import MorphrayError
+from morphray.models.data import conllu
+from morphray.pipeline.experiments.treebanks.conversion import PARTS, convert
 
 CG = """\
 "<s>"

@@ -8,7 +8,7 @@ import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
-from morphray.models.batch import Ints
+from morphray.models.base.arrays import Ints
 from morphray.models.lemmatizers.ranker import first_best
 from morphray.models.lemmatizers.vocabulary import Wordlist
 

@@ -4,7 +4,7 @@ from typing import Annotated, Literal
 
 from pydantic import Field, NonNegativeFloat, PositiveFloat, PositiveInt
 
-from morphray.models.settings import Settings
+from morphray.models.base.settings import Settings
 from morphray.models.taggers.config import Share
 
 

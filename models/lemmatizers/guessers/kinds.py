@@ -5,7 +5,7 @@ from pathlib import Path
 
 import torch
 
-from morphray.models.errors import MorphrayError
+from morphray.models.base.errors import MorphrayError
 from morphray.models.lemmatizers.guessers.base import Guesser, Solved
 from morphray.models.lemmatizers.guessers.config import AnyGuesserConfig
 from morphray.models.lemmatizers.guessers.learning import train_seq2seq

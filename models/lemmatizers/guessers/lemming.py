@@ -12,7 +12,8 @@ from typing import Self
 import numpy as np
 import pyarrow as pa
 
-from morphray.models.batch import Ints
+from morphray.models.base.arrays import Ints
+from morphray.models.data.tags import parse_feats
 from morphray.models.lemmatizers import storing
 from morphray.models.lemmatizers.guessers.base import TABLES_FILE, WEIGHTS_FILE, Guesses, Solved, Tagged
 from morphray.models.lemmatizers.guessers.config import EditTreeConfig
@@ -20,7 +21,6 @@ from morphray.models.lemmatizers.guessers.trees import EditTree
 from morphray.models.lemmatizers.hashing import Text, hashes
 from morphray.models.lemmatizers.ranker import Choices, Column, Lesson, Ranker, log_softmax, ranks
 from morphray.models.lemmatizers.vocabulary import Wordlist
-from morphray.models.tags import parse_feats
 
 _BITS = 20
 _N_LESSONS = 10

@@ -5,11 +5,11 @@ from typing import NamedTuple
 import torch
 from torch import Tensor, nn
 
-from morphray.models.batch import Ints
+from morphray.models.base.arrays import Ints
+from morphray.models.base.matmul import add_products, linear
 from morphray.models.taggers.fast.cell import Layer, advance
 from morphray.models.taggers.fast.order import Order
 from morphray.models.taggers.network import Network
-from morphray.models.taggers.products import add_products, linear
 
 
 class Shares(NamedTuple):

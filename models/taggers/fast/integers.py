@@ -9,11 +9,11 @@ from typing import NamedTuple, Self
 import torch
 from torch import Tensor, nn
 
-from morphray.models.batch import Ints
+from morphray.models.base.arrays import Ints
+from morphray.models.base.matmul import HAS_ONEDNN
 from morphray.models.taggers.fast.cell import Layer, advance
 from morphray.models.taggers.fast.order import Order
 from morphray.models.taggers.network import Network
-from morphray.models.taggers.products import HAS_ONEDNN
 
 _TOP = 127
 _TYPE_UNIT = 7 / _TOP

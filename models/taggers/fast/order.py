@@ -6,7 +6,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from morphray.models.batch import Ints, bounds_of, ranges
+from morphray.models.base.arrays import Ints, bounds_of, ranges
 
 
 class Order(NamedTuple):

@@ -8,8 +8,8 @@ import torch
 from safetensors.torch import load_file, save
 from torch import Tensor, nn
 
+from morphray.models.base.matmul import linear
 from morphray.models.config import SHORTLIST_FILE
-from morphray.models.taggers.products import linear
 
 N_TAGS, _N_ALARMS = 160, 64
 _MARGIN = 4.0

@@ -9,16 +9,17 @@ import torch
 from numpy.typing import NDArray
 from torch import Tensor
 
-from morphray.models.batch import Batch, Ints, bounds_of, ranges
+from morphray.models.base.arrays import Ints, bounds_of, ranges
+from morphray.models.base.matmul import linear
+from morphray.models.data.batch import Batch
+from morphray.models.data.tags import Tagging
 from morphray.models.taggers.base import Tagger
 from morphray.models.taggers.fast.floats import FloatEncoder
 from morphray.models.taggers.fast.integers import IntegerEncoder, has_vnni
 from morphray.models.taggers.fast.shortlist import N_TAGS, Shortlist
 from morphray.models.taggers.network import Network
 from morphray.models.taggers.neural import NeuralTagger, named
-from morphray.models.taggers.products import linear
 from morphray.models.taggers.windows import Windows
-from morphray.models.tags import Tagging
 
 _WORDS_THAT_SHARE_TYPES = 1 << 15
 """In float32 a prepared type takes 4 KB, so this bounds the memory."""

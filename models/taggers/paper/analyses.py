@@ -13,8 +13,9 @@ import torch
 from numpy.typing import NDArray
 from torch import Tensor, nn
 
-from morphray.models.batch import Batch, Ints, bounds_of
-from morphray.models.categories import categorise
+from morphray.models.base.arrays import Ints, bounds_of
+from morphray.models.data.batch import Batch
+from morphray.models.data.categories import categorise
 from morphray.models.taggers.paper.config import PaperConfig
 
 

@@ -4,8 +4,8 @@ from typing import Annotated, Literal
 
 from pydantic import Field, PositiveFloat, PositiveInt
 
-from morphray.models.categories import Categories
-from morphray.models.settings import Settings
+from morphray.models.base.settings import Settings
+from morphray.models.data.categories import Categories
 
 
 class PaperConfig(Settings):

@@ -8,9 +8,10 @@ import pyarrow.compute as pc
 import torch
 from torch import Tensor, nn
 
-from morphray.models.batch import Batch, Ints
-from morphray.models.errors import MorphrayError
-from morphray.models.labels import Labelled
+from morphray.models.base.arrays import Ints
+from morphray.models.base.errors import MorphrayError
+from morphray.models.data.batch import Batch
+from morphray.models.data.labels import Labelled
 from morphray.models.taggers.decoder import Prediction, Targets
 from morphray.models.taggers.interface import Predictor, TaggingNetwork
 from morphray.models.taggers.paper.analyses import AnalysisEmbeddings, Offers, symbols_of

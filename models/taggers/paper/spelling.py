@@ -9,7 +9,7 @@ import pyarrow.compute as pc
 import torch
 from torch import Tensor, nn
 
-from morphray.models.batch import Ints, bounds_of
+from morphray.models.base.arrays import Ints, bounds_of
 from morphray.models.taggers.paper.config import PaperConfig
 
 LONGEST = 40

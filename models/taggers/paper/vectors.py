@@ -6,8 +6,8 @@ from typing import Self
 import numpy as np
 from numpy.typing import NDArray
 
-from morphray.models.errors import MorphrayError
-from morphray.models.files import open_text
+from morphray.models.base.errors import MorphrayError
+from morphray.models.base.files import open_text
 
 
 @dataclass(frozen=True)

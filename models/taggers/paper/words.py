@@ -6,7 +6,7 @@ import pyarrow.compute as pc
 import torch
 from torch import Tensor, nn
 
-from morphray.models.batch import Ints
+from morphray.models.base.arrays import Ints
 from morphray.models.taggers.paper.vectors import Vectors
 
 UNKNOWN = 0

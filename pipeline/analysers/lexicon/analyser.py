@@ -5,7 +5,7 @@ from functools import cache
 from pathlib import Path
 from re import Pattern
 
-from morphray.models.batch import Analysis
+from morphray.models.data.batch import Analysis
 from morphray.pipeline.analysers.base import FormAnalyser
 from morphray.pipeline.analysers.lexicon.rules import Compounds, Edit
 from morphray.pipeline.analysers.lexicon.store import Store

@@ -6,8 +6,8 @@ from re import Pattern
 
 from pydantic import PositiveInt
 
-from morphray.models.errors import MorphrayError
-from morphray.models.settings import Settings
+from morphray.models.base.errors import MorphrayError
+from morphray.models.base.settings import Settings
 
 _FOLDER = files("morphray.configs") / "lexicons"
 

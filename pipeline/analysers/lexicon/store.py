@@ -14,7 +14,7 @@ from pathlib import Path
 
 from marisa_trie import BytesTrie
 
-from morphray.models.errors import MorphrayError
+from morphray.models.base.errors import MorphrayError
 from morphray.pipeline.analysers.lexicon.rules import Rules
 
 _FORMAT = 1

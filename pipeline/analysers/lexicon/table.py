@@ -6,8 +6,8 @@ from functools import cache
 from pathlib import Path
 from re import Pattern
 
-from morphray.models.errors import MorphrayError
-from morphray.models.files import open_text
+from morphray.models.base.errors import MorphrayError
+from morphray.models.base.files import open_text
 from morphray.pipeline.analysers.lexicon.rules import Rules
 from morphray.pipeline.analysers.lexicon.store import shared_start, write_store
 

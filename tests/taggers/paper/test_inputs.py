@@ -5,9 +5,9 @@ import pytest
 import torch
 from torch import nn
 
-from morphray.models.batch import Batch
-from morphray.models.categories import categorise, load_categories
-from morphray.models.errors import MorphrayError
+from morphray.models.base.errors import MorphrayError
+from morphray.models.data.batch import Batch
+from morphray.models.data.categories import categorise, load_categories
 from morphray.models.taggers.paper.analyses import AnalysisEmbeddings, Attention, Offers, symbols_of
 from morphray.models.taggers.paper.spelling import LONGEST, SpellingEncoder, Spellings, alphabet_of
 from morphray.models.taggers.paper.vectors import Vectors

@@ -6,9 +6,9 @@ import pytest
 import torch
 import toy
 
-from morphray.models.errors import MorphrayError
-from morphray.models.labels import Label
-from morphray.models.scoring import label_accuracy
+from morphray.models.base.errors import MorphrayError
+from morphray.models.data.labels import Label
+from morphray.models.scoring.words import label_accuracy
 from morphray.models.taggers.neural import NeuralTagger
 from morphray.models.taggers.paper.vectors import Vectors
 from morphray.models.training import loop

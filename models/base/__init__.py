@@ -1,0 +1,1 @@
+"""What all the other code builds on: errors, settings, files, arrays and devices."""

@@ -1,0 +1,1 @@
+"""Sentences, tags and labels, in memory and as CoNLL-U."""

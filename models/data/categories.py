@@ -1,0 +1,45 @@
+"""Tags that are lists of attributes (`S com sg gen`), turned into categories and values."""
+
+from collections import defaultdict
+from collections.abc import Iterable
+from importlib.resources import files
+from typing import Annotated, Any
+
+import yaml
+from pydantic import BeforeValidator
+
+from morphray.models.data.tags import parse_feats
+
+
+def load_categories(name: str) -> dict[str, str]:
+    if not (file := files("morphray.configs") / "categories" / f"{name}.yaml").is_file():
+        raise ValueError(f"configs/categories has no {name}.yaml")
+    table: dict[str, str] = yaml.safe_load(file.read_bytes())
+    return table
+
+
+def _by_name(value: Any) -> Any:
+    return load_categories(value) if isinstance(value, str) else value
+
+
+Categories = Annotated[dict[str, str], BeforeValidator(_by_name)]
+"""Each attribute's features, as in `sg: Number=Sing`. The key `V:n` goes before `n` in a tag of `V`.
+
+In a config, this is the table or the name of a file in configs/categories.
+"""
+
+
+def categorise(
+    pos: str, attributes: Iterable[str], table: Categories
+) -> tuple[dict[str, set[str]], list[str]]:
+    """The values of each category, and the attributes that the table lacks."""
+    values: dict[str, set[str]] = defaultdict(set)
+    unknown = []
+    for attribute in attributes:
+        feats = table.get(f"{pos}:{attribute}", table.get(attribute))
+        if feats is None:
+            unknown.append(attribute)
+        else:
+            for category, value in parse_feats(feats).items():
+                values[category].add(value)
+    return values, unknown

@@ -1,0 +1,75 @@
+"""Labelled sentences, in which any column of any word may be unknown."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from typing import NamedTuple, Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+from morphray.models.base.arrays import Ints
+from morphray.models.data.batch import Batch
+from morphray.models.data.tags import Tag, Tagging
+
+
+class Label(NamedTuple):
+    """What is known of a word's tag. None is unknown, whereas `_` is known to have no value."""
+
+    upos: str | None
+    xpos: str | None
+    feats: str | None
+    only: tuple[str, ...] | None = None
+    """The features that `feats` speaks of, if not all."""
+
+    def tag(self) -> Tag | None:
+        """The tag, if all of it is known."""
+        if self.upos is None or self.xpos is None or self.feats is None or self.only is not None:
+            return None
+        return Tag(self.upos, self.xpos, self.feats)
+
+
+class Word(NamedTuple):
+    form: str
+    lemma: str | None
+    """As the treebank has it, marks included."""
+    label: Label
+    marked: bool = True
+    """False if the word's file gives plain lemmas only, in a language whose treebanks mark them."""
+
+
+@dataclass(frozen=True)
+class Labelled:
+    """A batch with a lemma and a label for each word."""
+
+    batch: Batch
+    lemmas: list[str | None]  # [words]
+    marked: NDArray[np.bool_]  # [words]
+    labels: list[Label]
+    words: Ints  # [words], into labels
+
+    @classmethod
+    def from_sentences(cls, sentences: Iterable[Sequence[Word]]) -> Self:
+        """Gather sentences, with no analyses yet."""
+        labels: dict[Label, int] = {}
+        distinct: dict[str | None, str | None] = {}
+        lemmas: list[str | None] = []
+        marked: list[bool] = []
+        words: list[int] = []
+
+        def forms(sentence: Sequence[Word]) -> list[str]:
+            lemmas.extend(distinct.setdefault(word.lemma, word.lemma) for word in sentence)
+            marked.extend(word.marked for word in sentence)
+            words.extend(labels.setdefault(word.label, len(labels)) for word in sentence)
+            return [word.form for word in sentence]
+
+        batch = Batch.from_sentences(map(forms, sentences))
+        return cls(batch, lemmas, np.array(marked, bool), list(labels), np.array(words, np.int32))
+
+    def tagging(self) -> Tagging | None:
+        """The labels as tags, if none of them is partial."""
+        tags = [tag for label in self.labels if (tag := label.tag())]
+        return (
+            Tagging(tags, self.words, np.ones(len(self.words), np.float32))
+            if len(tags) == len(self.labels)
+            else None
+        )

@@ -1,0 +1,118 @@
+"""Accuracy on gold tokens. A word counts only in the scores for which its label is known."""
+
+from collections import Counter, defaultdict
+from collections.abc import Container, Iterator
+from functools import cache
+from statistics import fmean
+
+import numpy as np
+
+from morphray.models.data.labels import Label, Labelled
+from morphray.models.data.tags import Tag, Tagging, parse_feats
+from morphray.models.lemmatizers.base import Lemmas
+from morphray.models.lemmatizers.marks import strip_marks
+from morphray.models.scoring.selection import ALL_WORDS, Selection
+
+Scores = dict[str, float]
+"""`words` is a count, and the rest are percentages."""
+
+_METRICS = ("upos", "xpos", "feats", "upos_feats", "full_tag", "lemma_marked", "lemma_plain")
+
+
+def label_accuracy(gold: Labelled, tagging: Tagging) -> float:
+    """The percentage of words whose UPOS and features are right as far as they are known."""
+    pairs, counts = np.unique(np.stack([gold.words, tagging.words], 1), axis=0, return_counts=True)
+    verdicts = (_judge_tag(gold.labels[label], tagging.tags[tag]) for label, tag in pairs)
+    right = [verdict.get("upos", True) and verdict.get("feats", True) for verdict in verdicts]
+    return 100 * float(np.average(right, weights=counts))
+
+
+def score_tags(gold: Labelled, tagging: Tagging) -> Scores:
+    judge = cache(_judge_tag)
+    pairs = zip(gold.words, tagging.words, strict=True)
+    return _average([judge(gold.labels[label], tagging.tags[tag]) for label, tag in pairs])
+
+
+def feature_f1(gold: Labelled, tagging: Tagging, selection: Selection = ALL_WORDS) -> Scores:
+    """For `POS` and each feature of the gold words, the mean F1 of its values; the commonest comes first.
+
+    The values are those that either side has. Lacking the feature is not one of them, and `Int,Rel` is two.
+    """
+    wanted, found, right = (Counter[tuple[str, str]]() for _ in range(3))
+    chosen = np.stack([gold.words, tagging.words], 1)[selection(gold)]
+    pairs, counts = np.unique(chosen, axis=0, return_counts=True)
+    for (label, tag), count in zip(pairs.tolist(), counts.tolist(), strict=True):
+        theirs, ours = _comparable(gold.labels[label], tagging.tags[tag])
+        for counter, values in ((wanted, theirs), (found, ours), (right, theirs & ours)):
+            counter.update(dict.fromkeys(values, count))
+    f1, uses = defaultdict(list), Counter[str]()
+    for value, count in sorted((wanted + found).items()):
+        f1[value[0]].append(200 * right[value] / count)
+        uses[value[0]] += wanted[value]
+    return {name: round(fmean(f1[name]), 2) for name, count in uses.most_common() if count}
+
+
+def _comparable(label: Label, tag: Tag) -> tuple[set[tuple[str, str]], set[tuple[str, str]]]:
+    """The values of both, in the categories that the label speaks of."""
+
+    def values(upos: str | None, feats: str | None) -> set[tuple[str, str]]:
+        features = parse_feats(feats) if feats and label.feats else {}
+        names = features.keys() & label.only if label.only else features
+        known = {(name, value) for name in names for value in features[name].split(",")}
+        return known | {("POS", upos)} if upos and label.upos else known
+
+    return values(label.upos, label.feats), values(tag.upos, tag.feats)
+
+
+def score(
+    gold: Labelled,
+    tagging: Tagging,
+    lemmas: Lemmas,
+    marks: str,
+    seen: Container[str],
+    selection: Selection = ALL_WORDS,
+) -> dict[str, Scores]:
+    """Scores for `all` selected words, and for the `seen` and `unseen` forms among them."""
+    forms, chosen = gold.batch.forms.to_pylist(), selection(gold)
+    groups: dict[str, list[dict[str, bool]]] = {"all": [], "seen": [], "unseen": []}
+    for i, verdict in enumerate(_judge_words(gold, tagging, lemmas, marks)):
+        if chosen[i]:
+            groups["all"].append(verdict)
+            groups["seen" if forms[gold.batch.words[i]] in seen else "unseen"].append(verdict)
+    return {name: _average(verdicts) for name, verdicts in groups.items()}
+
+
+def _judge_words(gold: Labelled, tagging: Tagging, lemmas: Lemmas, marks: str) -> Iterator[dict[str, bool]]:
+    judge_tag = cache(_judge_tag)
+    found = lemmas.marked.take(lemmas.words).to_pylist()
+    for label, tag, wanted, lemma in zip(gold.words, tagging.words, gold.lemmas, found, strict=True):
+        verdict = dict(judge_tag(gold.labels[label], tagging.tags[tag]))
+        if wanted is not None:
+            verdict["lemma_marked"] = lemma == wanted
+            verdict["lemma_plain"] = strip_marks(lemma, marks) == strip_marks(wanted, marks)
+        yield verdict
+
+
+def _judge_tag(label: Label, tag: Tag) -> dict[str, bool]:
+    verdict = {}
+    if label.upos is not None:
+        verdict["upos"] = tag.upos == label.upos
+    if label.xpos is not None:
+        verdict["xpos"] = tag.xpos == label.xpos
+    if label.feats is not None:
+        wanted, found = parse_feats(label.feats), parse_feats(tag.feats)
+        verdict["feats"] = all(wanted.get(name) == found.get(name) for name in label.only or wanted | found)
+    if {"upos", "feats"} <= verdict.keys():
+        verdict["upos_feats"] = verdict["upos"] and verdict["feats"]
+        if "xpos" in verdict:
+            verdict["full_tag"] = verdict["upos_feats"] and verdict["xpos"]
+    return verdict
+
+
+def _average(verdicts: list[dict[str, bool]]) -> Scores:
+    columns = defaultdict(list)
+    for verdict in verdicts:
+        for metric, right in verdict.items():
+            columns[metric].append(right)
+    shares = {m: round(100 * sum(columns[m]) / len(columns[m]), 2) for m in _METRICS if m in columns}
+    return {"words": len(verdicts), **shares}

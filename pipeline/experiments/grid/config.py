@@ -1,0 +1,61 @@
+"""A grid: the YAML that says which recipes to try on which corpora, and what a paper found."""
+
+from typing import Any, Literal, Self
+
+from pydantic import Field, model_validator
+
+from morphray.models.base.packaged import load_config
+from morphray.models.base.settings import Settings
+from morphray.pipeline.experiments.treebanks.formats import Format
+from morphray.pipeline.training.recipe import Recipe
+
+
+class Row(Settings):
+    recipe: str | None = None
+    """As `morphray train` takes it; `{preset}` stands for the preset's name."""
+    changes: dict[str, Any] = Field(default_factory=dict)
+    """Settings that replace the recipe's."""
+    baseline: Literal["vabamorf"] | None = None
+    """A row with neither this nor a recipe only shows what was published."""
+    published: dict[str, float] = Field(default_factory=dict)
+    """The accuracy on each corpus."""
+
+    def load_recipe(self, preset: str) -> Recipe | None:
+        if self.recipe is None:
+            return None
+        name = self.recipe.replace("{preset}", preset)
+        return Recipe.check(_merged(Recipe.load(name).model_dump(), self.changes), f"the changes to {name}")
+
+
+def _merged(old: Any, new: Any) -> Any:
+    if isinstance(old, dict) and isinstance(new, dict):
+        return old | {key: _merged(old.get(key), value) for key, value in new.items()}
+    return new
+
+
+class Corpus(Settings):
+    format: Literal["conllu"] | Format = "conllu"
+    """A CoNLL-U folder has a train, a dev and a test file. All files of another are converted and split."""
+    rows: tuple[str, ...] | None = None
+    """The only rows to run on it, if not all."""
+    published_f1: dict[str, tuple[float, float]] = Field(default_factory=dict)
+    """For each feature, that of the two compared rows."""
+
+
+class Grid(Settings):
+    rows: dict[str, Row]
+    corpora: dict[str, Corpus]
+    compared: tuple[str, str]
+    """The rows whose F1 is shown feature by feature."""
+
+    @model_validator(mode="after")
+    def _has_its_rows(self) -> Self:
+        named = {*self.compared, *(row for corpus in self.corpora.values() for row in corpus.rows or ())}
+        if missing := named - self.rows.keys():
+            raise ValueError(f"`rows` lacks {', '.join(sorted(missing))}")
+        return self
+
+    @classmethod
+    def load(cls, name_or_url: str) -> Self:
+        """One of the grids in configs/grids by its name, or any by its path or URL."""
+        return load_config(cls, "grids", name_or_url)

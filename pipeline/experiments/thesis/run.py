@@ -1,0 +1,170 @@
+"""The whole of `morphray thesis`."""
+
+import sys
+import tempfile
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from fnmatch import fnmatchcase
+from operator import itemgetter
+from pathlib import Path
+
+import numpy as np
+import ray
+from ray.exceptions import RayError
+
+from morphray.models.base.errors import MorphrayError
+from morphray.models.data.batch import Batch
+from morphray.models.data.labels import Labelled, Word
+from morphray.models.lemmatizers.guessers.reranking import reranked
+from morphray.models.lemmatizers.marks import strip_marks
+from morphray.models.lemmatizers.vocabulary import Wordlist
+from morphray.models.training.sources import Example, read_examples, rule_for
+from morphray.pipeline.analysers.hints import Hints
+from morphray.pipeline.experiments.grid.results import write
+from morphray.pipeline.experiments.thesis.config import Protocol
+from morphray.pipeline.experiments.thesis.tables import Answer, shared_errors, tables
+from morphray.pipeline.experiments.thesis.trials import Trial
+from morphray.pipeline.experiments.thesis.types import Fold, Selection, Type, make_fold
+from morphray.pipeline.training.jackknife.run import JackknifeJob, hints_for, jackknife_with
+from morphray.pipeline.training.job import read_wordlist
+from morphray.pipeline.training.recipe import Recipe
+from morphray.pipeline.training.workers import Workers
+
+
+@dataclass(frozen=True)
+class ThesisJob:
+    protocol: Protocol
+    recipe: Recipe
+    treebanks: Sequence[str]
+    output: str
+    others: Sequence[str] = ()
+    """Treebanks of another domain, for testing only."""
+    wordlist: str | None = None
+    irregular: str | None = None
+    lexicon: str | None = None
+    preset: str = "reduced"
+    only: Sequence[str] = ("*",)
+    n_folds: int | None = None
+    """How many of the protocol's folds to run, if not all."""
+    at_once: int = 1
+
+
+def run_thesis(job: ThesisJob) -> str:
+    """Run the trials that have not been run, and write and return the tables."""
+    protocol, rows = job.protocol, _chosen(job)
+    wordlist = Wordlist.of(read_wordlist(job.wordlist))
+    n_folds = min(job.n_folds or protocol.n_folds, protocol.n_folds)
+    with tempfile.TemporaryDirectory() as scratch, Workers(1, job.at_once) as workers:
+        hints, types, others = _types(job, workers, Path(scratch))
+        folds = [make_fold(types, others, number, protocol.n_folds) for number in range(n_folds)]
+        trials = {name: [_trial(job, name, fold, wordlist) for fold in folds] for name in rows}
+        _run(trials, workers)
+        answers = {
+            name: {test: [*_answers(job, name, trials[name], test, hints)] for test in folds[0].tests}
+            for name in rows
+        }
+    text = tables(protocol, job.recipe.lang, [each.solved for each in types], n_folds, answers)
+    write(f"{job.output}/{job.preset}/tables.md", text)
+    if shared := [(*word, lemma, guess) for (word, lemma), guess in shared_errors(protocol, answers)]:
+        lines = map("\t".join, [("form", "upos", "feats", "lemma", "guess"), *shared])
+        write(f"{job.output}/{job.preset}/shared-errors.tsv", "\n".join(lines) + "\n")
+    return text
+
+
+def _chosen(job: ThesisJob) -> list[str]:
+    rows = job.protocol.rows
+    for pattern in job.only:
+        if not any(fnmatchcase(name, pattern) for name in rows):
+            raise MorphrayError(f"no row matches {pattern}: choose from {', '.join(rows)}")
+    for name in rows:
+        job.protocol.guesser(name, job.preset)  # so that a fault shows before the jackknifing
+    chosen = [name for name in rows if any(fnmatchcase(name, pattern) for pattern in job.only)]
+    for name in chosen.copy():
+        if lack := _lack(job, name):
+            if name in job.only or len(chosen) == 1:
+                raise MorphrayError(f"{name} needs {lack}")
+            print(f"{name} is left out: it needs {lack}", file=sys.stderr)
+            chosen.remove(name)
+    return chosen
+
+
+def _lack(job: ThesisJob, name: str) -> str | None:
+    guesser, reranking = job.protocol.guesser(name, job.preset), job.protocol.rows[name].reranking
+    if not job.wordlist and (reranking.listed or (guesser.kind == "edit-trees" and guesser.wordlist)):
+        return "--wordlist"
+    return "a recipe with an `analyser`" if reranking.analysed and job.recipe.analyser == "none" else None
+
+
+def _types(job: ThesisJob, workers: Workers, scratch: Path) -> tuple[Hints, list[Type], list[Type]]:
+    """The treebanks' types under jackknifed tags, and the others' under the tags of one fold's tagger."""
+    recipe, protocol = job.recipe, job.protocol
+    selection = Selection(recipe.lemmatizer, protocol.closed, set(read_wordlist(job.irregular)))
+    own, others = _read(job.treebanks, recipe), _read(job.others, recipe)
+    output, work = f"{job.output}/jackknifed.conllu", f"{job.output}/work"
+    jackknife = JackknifeJob(job.treebanks, output, recipe, protocol.n_jackknife_folds, work, job.lexicon)
+    hints = hints_for(jackknife, scratch)
+    blocks, _, tagger = jackknife_with(workers, jackknife, hints)
+    types = selection.types(zip(_words(own), (tag for *_, tags in blocks for tag in tags), strict=True))
+    if len(types) < protocol.n_folds:
+        raise MorphrayError(f"the treebanks have {len(types)} open-class types with lemmas, which is too few")
+    tagging = tagger.tag(hints(Labelled.from_sentences(each.words for each in others).batch))
+    other_tags = (tagging.tags[tag] for tag in tagging.words)
+    return hints, types, selection.types(zip(_words(others), other_tags, strict=True))
+
+
+def _read(urls: Sequence[str], recipe: Recipe) -> list[Example]:
+    rules = {url: rule_for(url, recipe.files).as_given() for url in urls}
+    return [example for url in urls for example in read_examples(url, rules[url])]
+
+
+def _words(examples: Sequence[Example]) -> Iterator[Word]:
+    return (word for example in examples for word in example.words)
+
+
+def _trial(job: ThesisJob, name: str, fold: Fold, wordlist: Wordlist) -> Trial:
+    """Rows that differ only in their reranking get the same one."""
+    protocol, config = job.protocol, job.protocol.guesser(name, job.preset)
+    alike = (row for other, row in protocol.rows.items() if protocol.guesser(other, job.preset) == config)
+    return Trial(
+        config, sorted({row.reranking.beam for row in alike}), fold, wordlist, f"{job.output}/guesses"
+    )
+
+
+def _run(trials: dict[str, list[Trial]], workers: Workers) -> None:
+    def run(task: tuple[int, str, Trial]) -> None:
+        number, name, trial = task
+        needs = workers.resources()
+        remote = ray.remote(num_cpus=needs["CPU"], num_gpus=needs.get("GPU", 0))(Trial.run)
+        try:
+            trial.keep(ray.get(remote.remote(trial)))
+        except RayError as error:
+            cause = str(error).strip().splitlines()[-1]
+            raise MorphrayError(
+                f"{name} failed on fold {number}; the finished folds are kept: {cause}"
+            ) from None
+        print(f"{name}: fold {number} is done", file=sys.stderr)
+
+    tasks = {
+        t.url: (i, name, t) for name, of_row in reversed(trials.items()) for i, t in enumerate(of_row, 1)
+    }
+    workers.side_by_side(
+        run, sorted((task for task in tasks.values() if not task[2].is_done()), key=itemgetter(0))
+    )
+
+
+def _answers(job: ThesisJob, name: str, trials: Sequence[Trial], test: str, hints: Hints) -> Iterator[Answer]:
+    reranking = job.protocol.rows[name].reranking
+    for trial in trials:
+        types, guesses = trial.fold.tests[test], trial.guesses(test, reranking.beam)
+        offered = _offered(types, hints, job.recipe.lemmatizer.marks) if reranking.analysed else set()
+        pairs = zip(guesses.groups.tolist(), guesses.lemmas.to_pylist(), strict=True)
+        is_offered = np.array([pair in offered for pair in pairs], bool)
+        best = reranked(guesses, reranking, trial.wordlist, is_offered).best().to_pylist()
+        yield from (Answer(each.solved, guess) for each, guess in zip(types, best, strict=True))
+
+
+def _offered(types: Sequence[Type], hints: Hints, marks: str) -> set[tuple[int, str]]:
+    """Each pair of a type's number and a lemma that the analyser gives it."""
+    batch = hints(Batch.from_sentences([each.written] for each in types))
+    found = enumerate(batch.analyses.take(batch.words).to_pylist())
+    return {(i, strip_marks(each["lemma"], marks).lower()) for i, analyses in found for each in analyses}

@@ -1,0 +1,54 @@
+"""The types that lemmatizers are trained and tested on, and their folds."""
+
+import random
+from collections.abc import Container, Iterable, Sequence
+from typing import NamedTuple
+
+from morphray.models.data.labels import Word
+from morphray.models.data.tags import Tag
+from morphray.models.lemmatizers.config import CascadeConfig
+from morphray.models.lemmatizers.gold import read_lemma
+from morphray.models.lemmatizers.guessers.base import Solved, Tagged
+from morphray.models.training.noise import mistyped
+
+
+class Type(NamedTuple):
+    solved: Solved
+    written: str
+    """One of the ways in which the text spells the form."""
+
+
+class Selection(NamedTuple):
+    lemmatizer: CascadeConfig
+    closed: Container[str]
+    irregular: Container[str]
+
+    def types(self, words: Iterable[tuple[Word, Tag]]) -> list[Type]:
+        """Each distinct form, plain lemma and predicted tag, in lower case. Gold UPOS choose the words."""
+        types: dict[Solved, str] = {}
+        for word, tag in dict.fromkeys(words):
+            upos = word.label.upos or tag.upos
+            if word.lemma and upos not in self.closed:
+                separable = upos in self.lemmatizer.separable
+                read = read_lemma(self.lemmatizer, word.form, word.lemma, word.marked, separable)
+                lemma, head = read.plain.lower(), read.parts[-1].plain.lower()
+                if not (upos == "VERB" and (lemma in self.irregular or head in self.irregular)):
+                    types.setdefault(Solved(Tagged(word.form.lower(), tag.upos, tag.feats), lemma), word.form)
+        return sorted(map(Type._make, types.items()))
+
+
+class Fold(NamedTuple):
+    train: list[Solved]
+    tests: dict[str, list[Type]]
+
+
+def make_fold(types: Sequence[Type], others: Sequence[Type], number: int, n_folds: int) -> Fold:
+    """It is tested on its own types, on those types misspelt, and on `others` from another domain."""
+    rng = random.Random(0)
+    shuffled = rng.sample(types, len(types))
+    held_out, misspelt = shuffled[number::n_folds], []
+    for (word, lemma), written in held_out:
+        if (typo := mistyped(written, 1, rng)) != written:
+            misspelt.append(Type(Solved(word._replace(form=typo.lower()), lemma), typo))
+    train = [each.solved for i, each in enumerate(shuffled) if i % n_folds != number]
+    return Fold(train, {"held-out": held_out, "other": list(others), "misspelt": misspelt})

@@ -1,0 +1,1 @@
+"""An output folder: writing it, reading it, exporting it and reporting on it."""

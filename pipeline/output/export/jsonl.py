@@ -1,0 +1,53 @@
+"""JSON Lines: a document a line, with the columns and nesting of the parts."""
+
+import json
+
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from morphray.pipeline.corpus.columns import as_json
+from morphray.pipeline.output.export.strings import TEXT, Piece, as_text, concat, join, rewrite, when
+from morphray.pipeline.output.results.flat import list_bounds
+
+_NEEDS_ESCAPE = r'["\\\x00-\x1F\x{85}\x{2028}\x{2029}]'
+_LINE_BREAKS = "\x85\u2028\u2029"
+"""Legal in JSON, but `str.splitlines` and its like would cut there."""
+
+
+def to_jsonl(documents: pa.RecordBatch) -> pa.LargeStringArray:
+    return concat(to_json(documents.to_struct_array()), "\n")
+
+
+def to_json(values: pa.Array) -> pa.LargeStringArray:
+    kind = values.type
+    if pa.types.is_struct(kind):
+        pieces: list[Piece] = []
+        for name, field in zip(kind.names, values.flatten(), strict=True):
+            pieces += [f'{"," if pieces else "{"}"{_escape(name)}":', to_json(field)]
+        text = concat(*pieces, "}")
+    elif pa.types.is_list(kind):
+        text = concat("[", join(to_json(values.flatten()), list_bounds(values), ","), "]")
+    elif pa.types.is_integer(kind) or pa.types.is_boolean(kind):
+        text = as_text(values)
+    elif pa.types.is_floating(kind):
+        text = rewrite(as_text(values), r"^-?\d+$|n", _float)
+    elif pa.types.is_string(kind) or pa.types.is_temporal(kind):
+        text = concat('"', rewrite(as_text(values), _NEEDS_ESCAPE, _escape), '"')
+    else:
+        text = pa.array([_on_one_line(as_json(value)) for value in values.to_pylist()], TEXT)
+    return when(pc.is_valid(values), text, "null") if values.null_count else text
+
+
+def _float(number: str) -> str:
+    """With a fraction, so that readers infer the right type. JSON has no NaN or infinities but as strings."""
+    return as_json(float(number))
+
+
+def _escape(text: str) -> str:
+    return _on_one_line(json.dumps(text, ensure_ascii=False)[1:-1])
+
+
+def _on_one_line(text: str) -> str:
+    for character in _LINE_BREAKS:
+        text = text.replace(character, f"\\u{ord(character):04x}")
+    return text

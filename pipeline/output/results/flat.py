@@ -1,0 +1,83 @@
+"""The nested `sentences` column, laid out flat for kernels to work on."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Self
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from morphray.models.base.arrays import Ints, bounds_of, owners
+from morphray.pipeline.segmenter.chunks import Mask, mask, utf8
+
+_LINE_BREAK = r"[\n\v\f\r\x{1C}-\x{1E}\x{85}\x{2028}\x{2029}]"
+
+
+@dataclass(frozen=True)
+class Flat:
+    words: pa.StructArray  # [words]
+    sentence_bounds: Ints  # [sentences + 1], into words
+    document_bounds: Ints  # [documents + 1], into sentences
+
+    @classmethod
+    def of(cls, documents: pa.ListArray) -> Self:
+        sentences = pc.struct_field(documents.flatten(), "words")
+        return cls(sentences.flatten(), list_bounds(sentences), list_bounds(documents))
+
+    def __getitem__(self, name: str) -> pa.Array:
+        return self.words.field(name)
+
+    @property
+    def has_vabamorf(self) -> bool:
+        return "vabamorf" in self.words.type.names
+
+    @cached_property
+    def word_bounds(self) -> Ints:  # [documents + 1], into words
+        return self.sentence_bounds[self.document_bounds]
+
+
+@dataclass(frozen=True)
+class Tokens:
+    """The stretches of text that words stand for. The words of a contraction share one."""
+
+    texts: pa.StringArray  # [tokens]
+    glued: Mask  # [tokens]: the document's next token follows without a space
+    bounds: Ints  # [tokens + 1], into words
+    sentence_bounds: Ints  # [sentences + 1], into tokens
+    starts_paragraph: Mask  # [sentences]: it is the first of its document or line
+
+    @classmethod
+    def of(cls, flat: Flat, texts: pa.StringArray) -> Self:
+        documents = owners(flat.word_bounds)
+        shift = bounds_of(np.asarray(pc.utf8_length(texts)))[documents]
+        starts, ends = (shift + flat[name].to_numpy() for name in ("start", "end"))
+        firsts = np.flatnonzero(np.diff(starts, prepend=-1))
+        starts, ends, documents = starts[firsts], ends[firsts], documents[firsts]
+
+        # Cut at each start and end, and the texts' own bytes are gaps and tokens by turns.
+        data, _ = utf8(texts)
+        characters = np.flatnonzero(np.append(data & 0xC0 != 0x80, True))
+        cuts = np.append(0, characters[np.column_stack([starts, ends]).ravel()]).astype(np.int32)
+        pieces = pa.StringArray.from_buffers(len(cuts) - 1, pa.py_buffer(cuts), pa.py_buffer(data))
+
+        bounds = np.append(firsts, len(flat.words))
+        sentence_bounds = np.searchsorted(bounds, flat.sentence_bounds)
+        after_break = mask(pc.match_substring_regex(pieces.take(2 * sentence_bounds[:-1]), _LINE_BREAK))
+        return cls(
+            texts=pieces.take(2 * np.arange(len(firsts)) + 1),
+            glued=(ends == np.append(starts[1:], -1)) & (np.diff(documents, append=-1) == 0),
+            bounds=bounds,
+            sentence_bounds=sentence_bounds,
+            starts_paragraph=after_break | (places(flat.document_bounds) == 0),
+        )
+
+
+def list_bounds(lists: pa.ListArray) -> Ints:
+    """Into `lists.flatten()`. A null counts as empty."""
+    return bounds_of(np.asarray(lists.value_lengths().fill_null(0)))
+
+
+def places(bounds: Ints) -> Ints:
+    """For each item, its place in its run, from 0."""
+    return np.arange(bounds[-1]) - np.repeat(bounds[:-1], np.diff(bounds))

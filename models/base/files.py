@@ -1,15 +1,26 @@
-"""Files by path or URL, whose failures are reported in one line."""
+"""Files by path or URL: written whole or not at all, and with failures that are reported in one line."""
 
-import io
-from collections.abc import Iterator
-from contextlib import contextmanager
-from pathlib import PurePosixPath
+import bz2
+import errno
+import lzma
+import os
+import sys
+import uuid
+import zlib
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path, PurePosixPath
 from typing import Literal, TextIO
 
 import fsspec
-import pyarrow as pa
+from fsspec.implementations.local import LocalFileSystem
 
 from morphray.models.base.errors import MorphrayError
+
+if sys.version_info >= (3, 14):
+    from compression import zstd
+else:
+    from backports import zstd
 
 Compression = Literal["gzip", "bz2", "xz", "zstd"]
 _COMPRESSIONS: dict[str, Compression] = {
@@ -48,11 +59,88 @@ def reaching(url: str, verb: Literal["read", "write"] = "read") -> Iterator[None
 @contextmanager
 def open_text(url: str) -> Iterator[TextIO]:
     """UTF-8 with or without a byte order mark, unpacked according to the extension."""
-    compression = compression_of(url)
-    by_arrow = compression == "zstd"  # fsspec would need another package
-    with reaching(url), fsspec.open(url, compression=None if by_arrow else compression, expand=False) as file:
+    stream = {"mode": "rt", "compression": compression_of(url), "encoding": "utf-8-sig"}
+    with reaching(url), fsspec.open(url, expand=False, **stream) as file:
         try:
-            unpacked = io.BufferedReader(pa.CompressedInputStream(file, "zstd")) if by_arrow else file
-            yield io.TextIOWrapper(unpacked, "utf-8-sig")
+            yield file
         except UnicodeDecodeError:
             raise MorphrayError(f"{url} is not UTF-8: convert it with iconv") from None
+
+
+def write_atomically(
+    url: str | Path, content: bytes | Iterable[bytes], *, exclusive: bool = False, drafts: Path | None = None
+) -> None:
+    """Write a file that appears whole or not at all. The storage's own exceptions pass through.
+
+    With `exclusive`, a file that exists stays and FileExistsError is raised: of several writers, one wins.
+    A local file is first written as a hidden draft, beside it or in the folder `drafts`.
+    """
+    filesystem, path = fsspec.url_to_fs(str(url))
+    if isinstance(filesystem, LocalFileSystem):
+        _write_local(Path(path), [content] if isinstance(content, bytes) else content, exclusive, drafts)
+    elif isinstance(content, bytes):  # an object store shows an upload only when it is complete
+        filesystem.pipe_file(path, content, mode="create" if exclusive else "overwrite")
+    else:
+        with filesystem.transaction, filesystem.open(path, "xb" if exclusive else "wb") as file:
+            for chunk in content:
+                file.write(chunk)
+
+
+def write_file(chunks: Iterable[bytes], url: str) -> None:
+    """`write_atomically` for a file that the user names: it is compressed according to its extension."""
+    if url.endswith("/"):
+        raise MorphrayError(f"{url} names a folder: add the name of a file")
+    compression = compression_of(url)
+    try:
+        write_atomically(url, _compressed(chunks, compression) if compression else chunks)
+    except MorphrayError:
+        raise
+    except Exception as error:  # each storage client has exceptions of its own
+        if not ("://" in url or isinstance(error, OSError)):
+            raise
+        cause = getattr(error, "strerror", None) or str(error) or type(error).__name__
+        raise MorphrayError(f"cannot write {url}: {cause}") from None
+
+
+def _compressed(chunks: Iterable[bytes], compression: Compression) -> Iterator[bytes]:
+    compressor = {
+        "gzip": lambda: zlib.compressobj(wbits=31),
+        "bz2": bz2.BZ2Compressor,
+        "xz": lzma.LZMACompressor,
+        "zstd": lambda: zstd.ZstdCompressor(options={zstd.CompressionParameter.checksum_flag: True}),
+    }[compression]()
+    yield from map(compressor.compress, chunks)
+    yield compressor.flush()
+
+
+def _write_local(path: Path, chunks: Iterable[bytes], exclusive: bool, drafts: Path | None) -> None:
+    """fsspec's own draft lies in the temporary folder, from where it would be copied bit by bit."""
+    if path.exists() and not path.is_file():  # a pipe or a device must not be replaced
+        with path.open("wb") as file:
+            file.writelines(chunks)
+        return
+    path = path.resolve()
+    draft = (drafts or path.parent).resolve() / f".morphray-{uuid.uuid4().hex}"
+    path.parent.mkdir(parents=True, exist_ok=True)
+    with suppress(FileExistsError):  # `exist_ok` looks again, and fails if the folder has just been swept
+        draft.parent.mkdir()
+    try:
+        with draft.open("wb") as file:
+            file.writelines(chunks)
+            file.flush()
+            os.fsync(file.fileno())
+        _link(draft, path) if exclusive else draft.replace(path)
+    finally:
+        draft.unlink(missing_ok=True)
+
+
+def _link(draft: Path, target: Path) -> None:
+    """Unlike a rename, a link never replaces its target. exFAT and most FUSE mounts have no links."""
+    try:
+        target.hardlink_to(draft)
+    except OSError as error:
+        if error.errno not in (errno.EPERM, errno.ENOTSUP, errno.ENOSYS):
+            raise
+        if target.exists():
+            raise FileExistsError(errno.EEXIST, os.strerror(errno.EEXIST), str(target)) from None
+        draft.replace(target)

@@ -7,9 +7,8 @@ import pytest
 
 from morphray.models import store
 from morphray.models.base.errors import MorphrayError
-from morphray.models.base.files import open_text
+from morphray.models.base.files import open_text, write_atomically, write_file
 from morphray.models.data import conllu
-from morphray.pipeline.output.export.destination import write_file
 
 TEXT = "".join(f"{n} öö\n" for n in range(5000))
 PACKERS = {
@@ -48,3 +47,24 @@ def test_a_storage_that_cannot_be_reached_is_named(use):
 def test_a_model_without_its_seen_forms_is_incomplete(tmp_path):
     with pytest.raises(MorphrayError, match=r"seen\.marisa"):
         store.seen_forms(tmp_path)
+
+
+@pytest.mark.parametrize("scheme", ["", "memory://"])
+def test_an_exclusive_write_never_replaces_a_file(tmp_path, scheme):
+    url = f"{scheme}{tmp_path}/new/file"
+    write_atomically(url, b"first", exclusive=True)
+    with pytest.raises(FileExistsError):
+        write_atomically(url, b"second", exclusive=True)
+    with open_text(url) as file:
+        assert file.read() == "first"
+
+
+def test_a_draft_lies_where_it_is_asked_to_and_goes_when_the_write_fails(tmp_path):
+    def chunks():
+        yield b"half"
+        assert len(list((tmp_path / "drafts").iterdir())) == 1
+        raise KeyboardInterrupt
+
+    with pytest.raises(KeyboardInterrupt):
+        write_atomically(tmp_path / "file", chunks(), drafts=tmp_path / "drafts")
+    assert [path.name for path in tmp_path.rglob("*")] == ["drafts"]

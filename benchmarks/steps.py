@@ -8,9 +8,9 @@ from itertools import islice
 from typing import Any
 
 from morphray.models import store
-from morphray.models.fit import Fit
 from morphray.models.lemmatizers.cascade import Cascade
-from morphray.models.lemmatizers.guessing import Guessing
+from morphray.models.lemmatizers.selector import AnalysisSelector
+from morphray.models.lemmatizers.steps.voting import GuesserVote
 from morphray.models.taggers.fast.floats import FloatEncoder
 from morphray.models.taggers.fast.integers import IntegerEncoder, has_vnni
 from morphray.models.taggers.fast.tagger import FastTagger
@@ -30,9 +30,9 @@ STEPS = {
     "tagging": (FastTagger, "tag"),
     "  of which the biLSTM": (IntegerEncoder if has_vnni() else FloatEncoder, "__call__"),
     "  of which choosing tags": (FastTagger, "_decode"),
-    "fitting analyses": (Fit, "__call__"),
+    "selected analyses": (AnalysisSelector, "__call__"),
     "lemmatizing": (Cascade, "lemmatize"),
-    "  of which the guesser": (Guessing, "after"),
+    "  of which the guesser": (GuesserVote, "after"),
     "building Arrow": (stages, "build_column"),
     "encoding Parquet": (parts, "encode"),
 }

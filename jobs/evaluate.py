@@ -34,7 +34,7 @@ def evaluate(
     """
     from morphray.jobs.tables import show_scores
     from morphray.models.base.errors import MorphrayError
-    from morphray.models.scoring.selection import Selection
+    from morphray.models.scoring.selection import WordSelection
     from morphray.models.store import locate
     from morphray.models.training.config import FileRule
     from morphray.pipeline.annotator import Annotator
@@ -50,7 +50,7 @@ def evaluate(
             "--join-hyphens goes with --raw, and --upos, --features, --homonyms and --per-feature without it"
         )
     rule = FileRule(features=tuple(features.split(",")) if features else None)
-    selection = Selection(upos, frozenset(homonyms.split(",") if homonyms else ()))
+    selection = WordSelection(upos, frozenset(homonyms.split(",") if homonyms else ()))
     if upos or rule.features:
         refuse_unknown(gold, upos, rule.features or ())
     if raw:

@@ -14,7 +14,7 @@ from morphray.models.data.labels import Label, Labelled, Word
 from morphray.models.data.tags import Tag, Tagging
 from morphray.models.lemmatizers.base import Lemmas
 from morphray.models.scoring.raw import score_raw
-from morphray.models.scoring.selection import Selection
+from morphray.models.scoring.selection import WordSelection
 from morphray.models.scoring.words import feature_f1, score
 
 OFFICIAL = {"tokens": "Tokens", "sentences": "Sentences", "words": "Words", "upos": "UPOS", "xpos": "XPOS"}
@@ -61,7 +61,7 @@ def test_a_feature_s_f1_is_the_mean_over_its_values():
     assert [*feature_f1(gold, tagging).items()] == [
         (name, round(100 * f1, 2)) for name, f1 in expected.items()
     ]
-    assert feature_f1(gold, tagging, Selection("NOUN"))["POS"] == 100
+    assert feature_f1(gold, tagging, WordSelection("NOUN"))["POS"] == 100
 
 
 def test_a_word_with_two_values_counts_under_each():
@@ -87,14 +87,14 @@ def test_a_homonym_has_two_of_the_categories_in_any_of_its_analyses():
         ("???", "NOUN", []),
     )
     cases = frozenset(["n", "g", "p", "adt"])
-    assert Selection("NOUN", cases)(gold).tolist() == [True, True, False, False, False]
-    assert Selection(None, cases)(gold).tolist() == [True, True, True, False, False]
+    assert WordSelection("NOUN", cases)(gold).tolist() == [True, True, False, False, False]
+    assert WordSelection(None, cases)(gold).tolist() == [True, True, True, False, False]
 
 
 @pytest.mark.parametrize(("names", "message"), [("n Gen", "'Gen': it gives S, n, sg"), ("n", "two or more")])
 def test_homonyms_that_no_word_could_be_are_refused(names, message):
     with pytest.raises(MorphrayError, match=message):
-        Selection(None, frozenset(names.split()))(analysed(("tee", "NOUN", ["S:sg:n"])))
+        WordSelection(None, frozenset(names.split()))(analysed(("tee", "NOUN", ["S:sg:n"])))
 
 
 def annotate_at_random(chunks, rng):

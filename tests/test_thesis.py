@@ -9,7 +9,7 @@ from morphray.models.base.errors import MorphrayError
 from morphray.models.data.labels import Label, Word
 from morphray.models.data.tags import Tag
 from morphray.models.lemmatizers.config import CascadeConfig
-from morphray.models.lemmatizers.guessers.base import Solved, Tagged
+from morphray.models.lemmatizers.guessers.base import LemmaExample, TaggedForm
 from morphray.pipeline.experiments.thesis.config import Protocol
 from morphray.pipeline.experiments.thesis.run import ThesisJob, run_thesis
 from morphray.pipeline.experiments.thesis.tables import Answer, shared_errors, tables
@@ -20,7 +20,7 @@ THESIS = Protocol.load("thesis")
 
 
 def solved(form, lemma, feats="_"):
-    return Solved(Tagged(form, "NOUN", feats), lemma)
+    return LemmaExample(TaggedForm(form, "NOUN", feats), lemma)
 
 
 def test_types_are_distinct_open_and_regular_and_have_the_predicted_tags():

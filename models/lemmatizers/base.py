@@ -20,7 +20,7 @@ class Lemmas:
 
 
 class Lemmatizer(Protocol):
-    def lemmatize(self, readings: Readings, fitting: Ints) -> Lemmas:
-        """`fitting` is each reading's best analysis, as an index into the flattened analyses, or -1."""
+    def lemmatize(self, readings: Readings, selected: Ints) -> Lemmas:
+        """`selected` is each reading's best analysis, as an index into the flattened analyses, or -1."""
 
     def save(self, folder: Path) -> None: ...

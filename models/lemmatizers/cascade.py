@@ -12,41 +12,43 @@ import pyarrow.compute as pc
 from morphray.models.base.arrays import Ints
 from morphray.models.data.labels import Labelled
 from morphray.models.data.tags import Readings
-from morphray.models.lemmatizers import storing
 from morphray.models.lemmatizers.base import Lemmas
-from morphray.models.lemmatizers.casing import Caser
-from morphray.models.lemmatizers.choosing import Chooser
 from morphray.models.lemmatizers.config import CascadeConfig
-from morphray.models.lemmatizers.gold import Gold
-from morphray.models.lemmatizers.guessers.base import Guesser, Solved
-from morphray.models.lemmatizers.guessers.kinds import load_guesser, train_guesser
-from morphray.models.lemmatizers.guessing import Guessing, solved_in
-from morphray.models.lemmatizers.hashing import Text
-from morphray.models.lemmatizers.marking import Marker
-from morphray.models.lemmatizers.particles import Attacher, Sentences
-from morphray.models.lemmatizers.queries import Queries
-from morphray.models.lemmatizers.vocabulary import Known, Vocabulary, Wordlist
+from morphray.models.lemmatizers.gold import GoldLemmas
+from morphray.models.lemmatizers.guessers import load_guesser, train_guesser
+from morphray.models.lemmatizers.guessers.base import Guesser, LemmaExample
+from morphray.models.lemmatizers.queries import LemmaQueries
+from morphray.models.lemmatizers.ranker import storage
+from morphray.models.lemmatizers.ranker.hashing import HashedStrings
+from morphray.models.lemmatizers.steps.casing import Truecaser
+from morphray.models.lemmatizers.steps.choice import LemmaChooser
+from morphray.models.lemmatizers.steps.compounds import CompoundMarker
+from morphray.models.lemmatizers.steps.particles import ParticleRanker, QuerySentences
+from morphray.models.lemmatizers.steps.voting import GuesserVote, guesser_examples
+from morphray.models.lemmatizers.vocabulary import KnownWords, LemmaVocabulary, Wordlist
 
 _STEPS, _WORDLIST = "lemmatizer.safetensors", "wordlist.marisa"
 
 
 @dataclass(frozen=True)
-class Steps:
-    vocabulary: Vocabulary
-    chooser: Chooser
-    caser: Caser
-    marker: Marker
-    attacher: Attacher
+class CascadeSteps:
+    vocabulary: LemmaVocabulary
+    chooser: LemmaChooser
+    caser: Truecaser
+    marker: CompoundMarker
+    attacher: ParticleRanker
 
 
 class Cascade:
     """It keeps nothing between calls, and a word's lemma depends on its own sentence alone."""
 
     def __init__(
-        self, config: CascadeConfig, steps: Steps, wordlist: Wordlist, guesser: Guesser | None
+        self, config: CascadeConfig, steps: CascadeSteps, wordlist: Wordlist, guesser: Guesser | None
     ) -> None:
-        self._config, self._steps, self._known = config, steps, Known(steps.vocabulary, wordlist)
-        self._guessing = Guessing(config.guessing, guesser, wordlist) if config.guessing and guesser else None
+        self._config, self._steps, self._known = config, steps, KnownWords(steps.vocabulary, wordlist)
+        self._guessing = (
+            GuesserVote(config.guessing, guesser, wordlist) if config.guessing and guesser else None
+        )
 
     @classmethod
     def train(
@@ -54,31 +56,31 @@ class Cascade:
         config: CascadeConfig,
         data: Labelled,
         readings: Readings,
-        fitting: Ints,
+        selected: Ints,
         wordlist: Sequence[str],
-        for_guesser: Sequence[Solved] | None = None,
+        for_guesser: Sequence[LemmaExample] | None = None,
     ) -> Self:
-        queries, words = Queries.of(readings, fitting, config.marks)
-        gold, listed = Gold.of(config, data, queries, words), Wordlist.of(wordlist)
-        folds = [Known(Vocabulary.of(gold, outside), listed) for outside, _ in gold.splits()]
-        sentences = Sentences(queries, words, readings.batch.bounds)
-        steps = Steps(
-            Vocabulary.of(gold, gold.counts()),
-            Chooser.train(gold, folds, config.infixes),
-            Caser.train(gold, folds),
-            Marker.train(gold, folds),
-            Attacher.train(gold, folds, sentences, queries.tagged(config.separable)),
+        queries, words = LemmaQueries.of(readings, selected, config.marks)
+        gold, listed = GoldLemmas.of(config, data, queries, words), Wordlist.of(wordlist)
+        folds = [KnownWords(LemmaVocabulary.of(gold, outside), listed) for outside, _ in gold.splits()]
+        sentences = QuerySentences(queries, words, readings.batch.bounds)
+        steps = CascadeSteps(
+            LemmaVocabulary.of(gold, gold.counts()),
+            LemmaChooser.train(gold, folds, config.infixes),
+            Truecaser.train(gold, folds),
+            CompoundMarker.train(gold, folds),
+            ParticleRanker.train(gold, folds, sentences, queries.tagged(config.separable)),
         )
         if not config.guessing:
             return cls(config, steps, listed, None)
-        examples = solved_in(config, data, readings, fitting) if for_guesser is None else for_guesser
+        examples = guesser_examples(config, data, readings, selected) if for_guesser is None else for_guesser
         return cls(config, steps, listed, train_guesser(config.guessing.guesser, examples, listed))
 
-    def lemmatize(self, readings: Readings, fitting: Ints) -> Lemmas:
+    def lemmatize(self, readings: Readings, selected: Ints) -> Lemmas:
         config, steps, known = self._config, self._steps, self._known
-        queries, words = Queries.of(readings, fitting, config.marks)
+        queries, words = LemmaQueries.of(readings, selected, config.marks)
         inflected = queries.take(np.flatnonzero(queries.inflects))
-        lower = Text(self._choose(inflected))
+        lower = HashedStrings(self._choose(inflected))
         plain = steps.caser(inflected, lower, known)
         marked = steps.marker(inflected, plain, lower.hashes, known) if config.marks else plain
         plain = _with_hyphens_after_numbers(inflected, plain)
@@ -88,15 +90,15 @@ class Cascade:
         lemmas = Lemmas(plain, marked, words)
         if not config.separable:
             return lemmas
-        return self._attach(lemmas, Sentences(queries, words, readings.batch.bounds))
+        return self._attach(lemmas, QuerySentences(queries, words, readings.batch.bounds))
 
-    def _choose(self, queries: Queries) -> pa.StringArray:
+    def _choose(self, queries: LemmaQueries) -> pa.StringArray:
         if self._guessing and self._guessing.config.alone:
             return self._guessing.alone(queries)
         ranked, is_new = self._steps.chooser(queries, self._known, self._config.infixes)
         return self._guessing.after(queries, ranked, is_new) if self._guessing else ranked.best()
 
-    def _attach(self, lemmas: Lemmas, text: Sentences) -> Lemmas:
+    def _attach(self, lemmas: Lemmas, text: QuerySentences) -> Lemmas:
         queries, words = text.queries, lemmas.words.copy()
         verbs = np.flatnonzero((queries.tagged(self._config.separable) & queries.inflects)[words])
         at = self._steps.attacher(text, verbs, lemmas.plain.take(words[verbs]), self._known)
@@ -109,7 +111,7 @@ class Cascade:
         return Lemmas(plain, marked, words)
 
     def save(self, folder: Path) -> None:
-        storing.save(self._steps, folder / _STEPS)
+        storage.save(self._steps, folder / _STEPS)
         self._known.wordlist.save(folder / _WORDLIST)
         if self._guessing:
             self._guessing.guesser.save(folder)
@@ -117,10 +119,12 @@ class Cascade:
     @classmethod
     def load(cls, config: CascadeConfig, folder: Path, device: str = "cpu") -> Self:
         guesser = load_guesser(config.guessing.guesser, folder, device) if config.guessing else None
-        return cls(config, storing.load(Steps, folder / _STEPS), Wordlist.load(folder / _WORDLIST), guesser)
+        return cls(
+            config, storage.load(CascadeSteps, folder / _STEPS), Wordlist.load(folder / _WORDLIST), guesser
+        )
 
 
-def _with_hyphens_after_numbers(queries: Queries, plain: pa.StringArray) -> pa.StringArray:
+def _with_hyphens_after_numbers(queries: LemmaQueries, plain: pa.StringArray) -> pa.StringArray:
     """`5-aastase` has the marked lemma `5_aastane`, but people search for `5-aastane`."""
     hyphenated = queries.lower.bytes[queries.lower.starts] <= ord("9")
     hyphenated[hyphenated] = pc.match_substring_regex(queries.forms.filter(hyphenated), r"^[\d,.]+-\pL")

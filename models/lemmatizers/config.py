@@ -1,11 +1,55 @@
-"""The settings of the default lemmatizer."""
+"""The settings of the cascade and of its guessers. configs/guessers has those of the thesis."""
 
 from typing import Annotated, Literal
 
-from pydantic import Field, PositiveFloat
+from pydantic import Field, NonNegativeFloat, PositiveFloat, PositiveInt
 
 from morphray.models.base.settings import Settings
-from morphray.models.lemmatizers.guessers.config import AnyGuesserConfig, Reranking
+from morphray.models.taggers.config import Share
+
+
+class Seq2SeqConfig(Settings):
+    kind: Literal["seq2seq"] = "seq2seq"
+    attention: bool = True
+    morphology: bool = True
+    """UPOS and features go into the decoder's first state. Otherwise UPOS is the start token."""
+    crf: bool = False
+    character_width: PositiveInt = 48
+    upos_width: PositiveInt = 32
+    feature_width: PositiveInt = 16
+    hidden_width: PositiveInt = 128
+    input_dropout: Share = 0.1
+    lstm_dropout: Share = 0.1
+    epochs: PositiveInt = 12
+    patience: PositiveInt = 10
+    batch_size: PositiveInt = 64
+    learning_rate: PositiveFloat = 0.008
+    anneal: bool = True
+    """The rate rises and then falls to nothing. Otherwise it is constant."""
+    typos: Share = 0
+    """The share of forms that an epoch shows with a typing error, which their lemmas lack."""
+    seed: int = 1
+
+
+class EditTreeConfig(Settings):
+    kind: Literal["edit-trees"] = "edit-trees"
+    wordlist: bool = True
+    """Whether a candidate's being in the word list is a feature."""
+    min_forms: PositiveInt = 2
+    """A tree that fewer forms have is tried on those forms alone."""
+
+
+AnyGuesserConfig = Annotated[Seq2SeqConfig | EditTreeConfig, Field(discriminator="kind")]
+
+
+class Reranking(Settings):
+    """What is added to the log probability of each of a word's `beam` best guesses."""
+
+    beam: PositiveInt = 1
+    listed: NonNegativeFloat = 0
+    """If the word list has the guess."""
+    analysed: NonNegativeFloat = 0
+    """If the analyser offers it for the form."""
 
 
 class GuessingConfig(Settings):

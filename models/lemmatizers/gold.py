@@ -8,21 +8,26 @@ from typing import NamedTuple, Self
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
+from numpy.typing import NDArray
 
 from morphray.models.base.arrays import Ints
 from morphray.models.data.labels import Labelled
 from morphray.models.lemmatizers.config import CascadeConfig
-from morphray.models.lemmatizers.doubts import doubtful
 from morphray.models.lemmatizers.marks import split_marks
-from morphray.models.lemmatizers.queries import LONGEST_WORD, Queries
-from morphray.models.lemmatizers.rules import shared_length
+from morphray.models.lemmatizers.queries import LONGEST_WORD, LemmaQueries
+from morphray.models.lemmatizers.ranker.hashing import Hashes, hashes, paired
+from morphray.models.lemmatizers.ranker.suffix_rules import shared_length
 
 FOLDS = 5
 _BLOCKS = 4 * FOLDS
 """Folds are runs of text, since a name that recurs within a document is still new to the next one."""
+_RARE = 5
+_RELIABLE = 0.7
+_STRAY = 0.2
 
 
-class Part(NamedTuple):
+class LemmaPart(NamedTuple):
     """A part of a lemma and the mark after it."""
 
     plain: str
@@ -30,8 +35,8 @@ class Part(NamedTuple):
     mark: str
 
 
-class Lemma(NamedTuple):
-    parts: tuple[Part, ...]
+class MarkedLemma(NamedTuple):
+    parts: tuple[LemmaPart, ...]
     has_marks: bool
     """False if its file gives none, so that it may have parts unknown."""
     particle: str = ""
@@ -47,17 +52,17 @@ class Lemma(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Gold:
+class GoldLemmas:
     """The examples: distinct pairs of a query and a lemma."""
 
-    queries: Queries  # [examples]
-    lemmas: list[Lemma]  # [examples]
+    queries: LemmaQueries  # [examples]
+    lemmas: list[MarkedLemma]  # [examples]
     plain: pa.StringArray  # [examples]
     words: Ints  # [words], into the examples; -1 for a word that teaches nothing
     folds: Ints  # [words]
 
     @classmethod
-    def of(cls, config: CascadeConfig, data: Labelled, queries: Queries, words: Ints) -> Self:
+    def of(cls, config: CascadeConfig, data: Labelled, queries: LemmaQueries, words: Ints) -> Self:
         forms, separable = queries.forms.to_pylist(), queries.tagged(config.separable)
         keys = list(zip(words.tolist(), data.lemmas, data.marked.tolist(), strict=True))
         counts = Counter(keys)
@@ -69,7 +74,7 @@ class Gold:
         lemmas = [read_lemma(config, forms[q], lemma, marked, separable[q]) for q, lemma, marked in usable]
         examples = queries.take(np.array([query for query, _, _ in usable], np.int64))
         plain = pa.array([lemma.plain for lemma in lemmas], pa.string())
-        doubted = doubtful(examples, plain, np.array([counts[key] for key in usable], np.int64))
+        doubted = _is_label_noise(examples, plain, np.array([counts[key] for key in usable], np.int64))
         kept = np.flatnonzero(~(doubted & examples.tagged(config.doubted)))
         numbers: dict[tuple[int, str | None, bool], int] = {usable[row]: i for i, row in enumerate(kept)}
         return cls(
@@ -99,7 +104,7 @@ def _is_lemma(lemma: str, form: str) -> bool:
     return is_word or lemma == form
 
 
-def read_lemma(config: CascadeConfig, form: str, lemma: str, has_marks: bool, separable: bool) -> Lemma:
+def read_lemma(config: CascadeConfig, form: str, lemma: str, has_marks: bool, separable: bool) -> MarkedLemma:
     lemma, form = unicodedata.normalize("NFC", lemma), form.lower()
     marks = "".join(mark for mark in config.marks if has_marks and mark not in form)
     pieces = split_marks(lemma, marks)
@@ -108,7 +113,7 @@ def read_lemma(config: CascadeConfig, form: str, lemma: str, has_marks: bool, se
         particle, pieces = "".join(pieces[:-2]), pieces[-1:]
     marked = pieces[::2]
     plain = _linked(marked, form, config.infixes) if config.linking and not separable else marked
-    return Lemma(tuple(map(Part, plain, marked, [*pieces[1::2], ""])), has_marks, particle)
+    return MarkedLemma(tuple(map(LemmaPart, plain, marked, [*pieces[1::2], ""])), has_marks, particle)
 
 
 def _linked(parts: list[str], form: str, infixes: Container[str]) -> list[str]:
@@ -122,3 +127,30 @@ def _linked(parts: list[str], form: str, infixes: Container[str]) -> list[str]:
     link = form[shared:end]
     spelled = parts[0][:shared] + link if shared >= min(2, len(part)) and link not in infixes else parts[0]
     return [spelled, *_linked(parts[1:], form[end:], infixes)]
+
+
+def _is_label_noise(queries: LemmaQueries, lemmas: pa.StringArray, counts: Ints) -> NDArray[np.bool_]:
+    """Which lemmas are likely errors, in a treebank whose lemmas a program assigned.
+
+    `counts` says how many words have each pair of a query and a lemma.
+    """
+    analyser, (owners, analyses), lower = queries.analyser, queries.analyses, hashes(pc.utf8_lower(lemmas))
+    offered = np.zeros(len(queries), bool)
+    offered[owners[analyser.lower.hashes[analyser.lemmas[analyses]] == lower[owners]]] = True
+    pairs, readings = paired(queries.lower.hashes, lower), paired(queries.lower.hashes, queries.tags)
+    with_form, with_reading = _totals(pairs, counts), _totals(paired(readings, lower), counts)
+
+    # No analysis gives the lemma, although analyses like the selected one are mostly right.
+    kinds = paired(np.append(analyser.tags, np.uint64(0))[queries.selected], queries.upos)
+    unfounded = ~offered & (with_form < _RARE) & (_totals(kinds, offered) >= _RELIABLE * _totals(kinds))
+
+    # The form's usual lemma, given regardless of a tag that has a lemma of its own: `gehört`, of `hören`.
+    own = offered & (with_reading > 1) & (2 * with_reading > with_form)
+    stray = (with_reading < _STRAY * with_form) & (_totals(readings, own) > 0)
+    return np.logical_or(unfounded, stray)
+
+
+def _totals(keys: Hashes, weights: Ints | NDArray[np.bool_] | None = None) -> NDArray[np.number]:
+    """For each key, the sum of the weights of all that equal it."""
+    inverse = np.unique(keys, return_inverse=True)[1]
+    return np.bincount(inverse, weights)[inverse]

@@ -13,31 +13,31 @@ from numpy.typing import NDArray
 
 from morphray.models.base.arrays import Ints, bounds_of, ranges
 from morphray.models.data.tags import Readings, Tag
-from morphray.models.lemmatizers.hashing import Hashes, Text, hashes
 from morphray.models.lemmatizers.marks import ADDRESS
+from morphray.models.lemmatizers.ranker.hashing import HashedStrings, Hashes, hashes
 
 LONGEST_WORD = 100
 """In bytes. A longer form is its own lemma."""
 
 LOWER, CAPITALISED, UPPER, MIXED = range(4)
-UNANALYSED, UNOFFERED, OFFERED, FITTING = range(4)
+UNANALYSED, UNOFFERED, OFFERED, SELECTED = range(4)
 """What the analyser says of a lemma."""
 
 
 @dataclass(frozen=True)
-class Offers:
+class AnalyserLemmas:
     """The analyses of a batch."""
 
     lemmas: Ints  # [analyses], into the lemmas
     tags: Hashes  # [analyses]
     plain: pa.StringArray  # [lemmas]
-    lower: Text  # [lemmas]
+    lower: HashedStrings  # [lemmas]
     joints: Hashes  # [2, lemmas]: bit i is set if before byte i stood any mark; any but the config's first
 
     @classmethod
     def of(cls, analyses: pa.StructArray, marks: str) -> Self:
         lemmas, tags = (pc.dictionary_encode(analyses.field(name)) for name in ("lemma", "tags"))
-        marked = Text(lemmas.dictionary)
+        marked = HashedStrings(lemmas.dictionary)
         is_mark = np.isin(marked.bytes, list(marks.encode()))
         at = np.flatnonzero(is_mark)
         offsets = np.append(marked.starts, len(is_mark))
@@ -50,11 +50,11 @@ class Offers:
         buffers = pa.py_buffer(offsets.astype(np.int32)), pa.py_buffer(marked.bytes[~is_mark])
         plain = pa.StringArray.from_buffers(len(marked.starts), *buffers)
         tag_hashes = hashes(tags.dictionary)[tags.indices.to_numpy()]
-        return cls(lemmas.indices.to_numpy(), tag_hashes, plain, Text(pc.utf8_lower(plain)), joints)
+        return cls(lemmas.indices.to_numpy(), tag_hashes, plain, HashedStrings(pc.utf8_lower(plain)), joints)
 
 
 @dataclass(frozen=True)
-class Queries:
+class LemmaQueries:
     """Readings; a capitalised one comes twice if it stands both where any word would be so, and elsewhere."""
 
     forms: pa.StringArray
@@ -67,16 +67,16 @@ class Queries:
     upos: NDArray[np.uint32]
     first_analyses: Ints
     n_analyses: Ints
-    fitting: Ints
-    offers: Offers
+    selected: Ints
+    analyser: AnalyserLemmas
     tagset: Mapping[int, Tag]
     """By the codes in `tags`."""
 
     @classmethod
-    def of(cls, readings: Readings, fitting: Ints, marks: str) -> tuple[Self, Ints]:
+    def of(cls, readings: Readings, selected: Ints, marks: str) -> tuple[Self, Ints]:
         """The queries, and each word's query."""
         batch = readings.batch
-        text, shapes = Text(batch.forms), shapes_of(batch.forms)
+        text, shapes = HashedStrings(batch.forms), shapes_of(batch.forms)
         inflects, opens = np.array(pc.utf8_is_alpha(batch.forms), bool), np.zeros(len(shapes), bool)
         others = np.flatnonzero(~inflects)
         forms = batch.forms.take(others)
@@ -103,8 +103,8 @@ class Queries:
             np.array([_code(tag.upos) for tag in readings.tagset], np.uint32)[tags],
             firsts[types],
             counts[types],
-            np.where(counts[types] > 0, fitting[kept], -1),
-            Offers.of(batch.analyses.flatten(), marks),
+            np.where(counts[types] > 0, selected[kept], -1),
+            AnalyserLemmas.of(batch.analyses.flatten(), marks),
             dict(zip(codes_of_tags, readings.tagset, strict=True)),
         )
         return queries, (np.cumsum(used) - 1)[codes]
@@ -113,27 +113,27 @@ class Queries:
         return len(self.forms)
 
     def take(self, rows: Ints) -> Self:
-        columns = self.__dataclass_fields__.keys() - {"offers", "tagset"}
+        columns = self.__dataclass_fields__.keys() - {"analyser", "tagset"}
         return replace(self, **{name: getattr(self, name).take(rows) for name in columns})
 
     def tagged(self, upos: Sequence[str]) -> NDArray[np.bool_]:
         return np.isin(self.upos, [*map(_code, upos)])
 
     @cached_property
-    def lower(self) -> Text:
-        return Text(pc.utf8_lower(self.forms))
+    def lower(self) -> HashedStrings:
+        return HashedStrings(pc.utf8_lower(self.forms))
 
     @cached_property
     def analyses(self) -> tuple[Ints, Ints]:
         """Every pair of a query and one of its analyses."""
         return np.repeat(np.arange(len(self)), self.n_analyses), ranges(self.first_analyses, self.n_analyses)
 
-    def standing(self, groups: Ints, offered: Ints, analyses: Ints) -> NDArray[np.uint32]:
+    def support(self, groups: Ints, offered: Ints, analyses: Ints) -> NDArray[np.uint32]:
         """What the analyser says of candidates for the queries `groups`; `analyses` give those `offered`."""
-        standing = np.where(self.n_analyses[groups] > 0, UNOFFERED, UNANALYSED).astype(np.uint32)
-        standing[offered] = OFFERED
-        standing[offered[analyses == self.fitting[groups[offered]]]] = FITTING
-        return standing
+        support = np.where(self.n_analyses[groups] > 0, UNOFFERED, UNANALYSED).astype(np.uint32)
+        support[offered] = OFFERED
+        support[offered[analyses == self.selected[groups[offered]]]] = SELECTED
+        return support
 
 
 def _code(name: str) -> int:
@@ -153,6 +153,6 @@ def _matches(strings: pa.StringArray, pattern: str) -> NDArray[np.bool_]:
     return np.array(pc.match_substring_regex(strings, pattern), bool)
 
 
-def _holding(text: Text, characters: str) -> Ints:
+def _holding(text: HashedStrings, characters: str) -> Ints:
     """The strings that hold any of these ASCII characters, once for each time."""
     return np.searchsorted(text.ends, np.flatnonzero(np.isin(text.bytes, list(characters.encode()))), "right")

@@ -14,8 +14,15 @@ from marisa_trie import Trie
 from numpy.typing import NDArray
 
 from morphray.models.base.arrays import Ints
-from morphray.models.lemmatizers.gold import Gold
-from morphray.models.lemmatizers.hashing import Counts, Hashes, Index, Text, hashes, paired
+from morphray.models.lemmatizers.gold import GoldLemmas
+from morphray.models.lemmatizers.ranker.hashing import (
+    HashCounts,
+    HashedStrings,
+    Hashes,
+    HashIndex,
+    hashes,
+    paired,
+)
 
 ENDING = 6
 """So many bytes at the end of a lemma stand for its head."""
@@ -24,7 +31,7 @@ _SIGNS = "\t\n"
 
 
 @dataclass(frozen=True)
-class Vocabulary:
+class LemmaVocabulary:
     """A row for each plain lemma and UPOS."""
 
     plain: pa.StringArray
@@ -34,7 +41,7 @@ class Vocabulary:
     counts: NDArray[np.uint16]
 
     @classmethod
-    def of(cls, gold: Gold, counts: Ints) -> Self:
+    def of(cls, gold: GoldLemmas, counts: Ints) -> Self:
         totals: Counter[tuple[str, int]] = Counter()
         markings: defaultdict[tuple[str, int], dict[str, int]] = defaultdict(dict)
         rows = zip(
@@ -73,18 +80,18 @@ class Vocabulary:
         return hashes(self.plain)
 
     @cached_property
-    def index(self) -> Index:
+    def index(self) -> HashIndex:
         """From lower-case lemmas to rows."""
-        return Index(self._lower.hashes)
+        return HashIndex(self._lower.hashes)
 
     @cached_property
-    def endings(self) -> Counts:
+    def endings(self) -> HashCounts:
         """How many lemmas have each pair of a lower-case ending and a UPOS."""
-        return Counts.of(paired(self._lower.endings(ENDING), self.upos))
+        return HashCounts.of(paired(self._lower.endings(ENDING), self.upos))
 
     @cached_property
-    def _lower(self) -> Text:
-        return Text(pc.utf8_lower(self.plain))
+    def _lower(self) -> HashedStrings:
+        return HashedStrings(pc.utf8_lower(self.plain))
 
     @cached_property
     def _is_marked(self) -> NDArray[np.bool_]:
@@ -132,8 +139,8 @@ class Wordlist:
 
 
 @dataclass(frozen=True)
-class Known:
+class KnownWords:
     """The words that a step may check its candidates against."""
 
-    vocabulary: Vocabulary
+    vocabulary: LemmaVocabulary
     wordlist: Wordlist

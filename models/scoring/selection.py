@@ -11,7 +11,7 @@ from morphray.models.data.labels import Labelled
 
 
 @dataclass(frozen=True)
-class Selection:
+class WordSelection:
     upos: str | None = None
     """Only the words with this gold UPOS."""
     homonyms: frozenset[str] = frozenset()
@@ -42,4 +42,4 @@ class Selection:
         return np.array([len(found & self.homonyms) > 1 for found in categories], bool)
 
 
-ALL_WORDS = Selection()
+ALL_WORDS = WordSelection()

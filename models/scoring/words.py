@@ -11,7 +11,7 @@ from morphray.models.data.labels import Label, Labelled
 from morphray.models.data.tags import Tag, Tagging, parse_feats
 from morphray.models.lemmatizers.base import Lemmas
 from morphray.models.lemmatizers.marks import strip_marks
-from morphray.models.scoring.selection import ALL_WORDS, Selection
+from morphray.models.scoring.selection import ALL_WORDS, WordSelection
 
 Scores = dict[str, float]
 """`words` is a count, and the rest are percentages."""
@@ -33,7 +33,7 @@ def score_tags(gold: Labelled, tagging: Tagging) -> Scores:
     return _average([judge(gold.labels[label], tagging.tags[tag]) for label, tag in pairs])
 
 
-def feature_f1(gold: Labelled, tagging: Tagging, selection: Selection = ALL_WORDS) -> Scores:
+def feature_f1(gold: Labelled, tagging: Tagging, selection: WordSelection = ALL_WORDS) -> Scores:
     """For `POS` and each feature of the gold words, the mean F1 of its values; the commonest comes first.
 
     The values are those that either side has. Lacking the feature is not one of them, and `Int,Rel` is two.
@@ -70,7 +70,7 @@ def score(
     lemmas: Lemmas,
     marks: str,
     seen: Container[str],
-    selection: Selection = ALL_WORDS,
+    selection: WordSelection = ALL_WORDS,
 ) -> dict[str, Scores]:
     """Scores for `all` selected words, and for the `seen` and `unseen` forms among them."""
     forms, chosen = gold.batch.forms.to_pylist(), selection(gold)

@@ -11,10 +11,10 @@ from morphray.models import store
 from morphray.models.config import SEEN_FILE, ModelConfig
 from morphray.models.data.labels import Labelled
 from morphray.models.data.tags import Readings
-from morphray.models.fit import Fit
 from morphray.models.lemmatizers.cascade import Cascade
 from morphray.models.lemmatizers.guessers.base import GUESSER_FILES
-from morphray.models.lemmatizers.guessing import solved_in
+from morphray.models.lemmatizers.selector import AnalysisSelector
+from morphray.models.lemmatizers.steps.voting import guesser_examples
 from morphray.models.model import Model
 from morphray.models.taggers.config import AnyTaggerConfig
 from morphray.models.taggers.fast.tagger import FastTagger
@@ -38,13 +38,13 @@ class Assembly:
     ) -> None:
         recipe = self.recipe
         data, readings = self._read(gold, tagger)
-        fit = Fit.train(readings)
+        selector = AnalysisSelector.train(readings)
         whole = ModelConfig(
             lang=recipe.lang, analyser=recipe.analyser, tagger=config, lemmatizer=recipe.lemmatizer
         )
         folder.mkdir(exist_ok=True)
         stored = FastTagger.fitted(tagger, data.batch) if FastTagger.suits(tagger) else tagger
-        Model(whole, stored, fit, self._lemmatizer(data, readings, tagger, fit)).save(folder)
+        Model(whole, stored, selector, self._lemmatizer(data, readings, tagger, selector)).save(folder)
         marisa_trie.Trie(data.batch.forms.to_pylist()).save(str(folder / SEEN_FILE))
         for path in self.analyser_files:
             shutil.copy(path, folder)
@@ -55,7 +55,7 @@ class Assembly:
         tagger = NeuralTagger.load(old.config.tagger, kept)
         data, readings = self._read(gold, tagger)
         shutil.copytree(kept, folder, False, shutil.ignore_patterns(*GUESSER_FILES), shutil.copyfile)
-        self._lemmatizer(data, readings, tagger, old.fit).save(folder)
+        self._lemmatizer(data, readings, tagger, old.selector).save(folder)
         old.config.model_copy(update={"lemmatizer": self.recipe.lemmatizer}).save(folder)
         seen = [*store.seen_forms(kept), *data.batch.forms.to_pylist()]
         marisa_trie.Trie(seen).save(str(folder / SEEN_FILE))
@@ -64,9 +64,11 @@ class Assembly:
         data = self.material.labelled(examples)
         return data, Readings.of(data.batch, data.tagging() or tagger.complete(data))
 
-    def _lemmatizer(self, data: Labelled, readings: Readings, tagger: NeuralTagger, fit: Fit) -> Cascade:
+    def _lemmatizer(
+        self, data: Labelled, readings: Readings, tagger: NeuralTagger, selector: AnalysisSelector
+    ) -> Cascade:
         config, for_guesser = self.recipe.lemmatizer, None
         if self.jackknifed:
             retagged, as_retagged = self._read(self.jackknifed, tagger)
-            for_guesser = solved_in(config, retagged, as_retagged, fit(as_retagged))
-        return Cascade.train(config, data, readings, fit(readings), self.wordlist, for_guesser)
+            for_guesser = guesser_examples(config, retagged, as_retagged, selector(as_retagged))
+        return Cascade.train(config, data, readings, selector(readings), self.wordlist, for_guesser)

@@ -14,7 +14,7 @@ from morphray.models.data.labels import Labelled
 from morphray.models.data.tags import parse_feats
 from morphray.models.model import Model
 from morphray.models.scoring.raw import score_raw
-from morphray.models.scoring.selection import ALL_WORDS, Selection
+from morphray.models.scoring.selection import ALL_WORDS, WordSelection
 from morphray.models.scoring.words import Scores, feature_f1, label_accuracy, score
 from morphray.models.training.config import FileRule
 from morphray.models.training.sources import read_examples
@@ -35,7 +35,7 @@ def refuse_unknown(gold_url: str, upos: str | None, features: Sequence[str]) -> 
 
 
 def evaluate_words(
-    gold_url: str, folder: Path, rule: FileRule, selection: Selection = ALL_WORDS
+    gold_url: str, folder: Path, rule: FileRule, selection: WordSelection = ALL_WORDS
 ) -> dict[str, Scores]:
     """Accuracy on the file's own words, for what counts by `rule`."""
     model = Model.load(folder)
@@ -46,7 +46,7 @@ def evaluate_words(
 
 
 def evaluate_features(
-    gold_url: str, folder: Path, rule: FileRule, selection: Selection = ALL_WORDS
+    gold_url: str, folder: Path, rule: FileRule, selection: WordSelection = ALL_WORDS
 ) -> Scores:
     """The macro-averaged F1 of each feature, on the file's own words."""
     model = Model.load(folder)

@@ -10,9 +10,9 @@ import pyarrow as pa
 from morphray.models.data.batch import ANALYSES, Analysis
 from morphray.models.data.labels import Label, Labelled, Word
 from morphray.models.data.tags import Readings, Tag, Tagging
-from morphray.models.fit import Fit
 from morphray.models.lemmatizers.cascade import Cascade
 from morphray.models.lemmatizers.config import CascadeConfig
+from morphray.models.lemmatizers.selector import AnalysisSelector
 
 STEMS = ["".join(letters) for letters in product("bdfklmprtv", "aiou", "lmr", "dkpt")]
 random.Random(0).shuffle(STEMS)
@@ -39,13 +39,17 @@ class Trained:
     def __init__(self, sentences, lexicon=None, wordlist=(), **settings):
         sentences = random.Random(0).sample(sentences, len(sentences))
         data, readings = read(sentences, lexicon)
-        self.lexicon, self.config, self.fit = lexicon, CascadeConfig(**settings), Fit.train(readings)
-        self.cascade = Cascade.train(self.config, data, readings, self.fit(readings), wordlist)
+        self.lexicon, self.config, self.selector = (
+            lexicon,
+            CascadeConfig(**settings),
+            AnalysisSelector.train(readings),
+        )
+        self.cascade = Cascade.train(self.config, data, readings, self.selector(readings), wordlist)
 
     def lemmas(self, sentences):
         """Each word's plain and marked lemma."""
         _, readings = read(sentences, self.lexicon)
-        found = self.cascade.lemmatize(readings, self.fit(readings))
+        found = self.cascade.lemmatize(readings, self.selector(readings))
         plain, marked = (lemmas.take(found.words).to_pylist() for lemmas in (found.plain, found.marked))
         return list(zip(plain, marked, strict=True))
 

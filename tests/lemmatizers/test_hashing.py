@@ -3,21 +3,28 @@ import pyarrow as pa
 from hypothesis import given
 from hypothesis import strategies as st
 
-from morphray.models.lemmatizers.hashing import Counts, Index, Text, distinct, hashes, joined
+from morphray.models.lemmatizers.ranker.hashing import (
+    HashCounts,
+    HashedStrings,
+    HashIndex,
+    distinct,
+    hashes,
+    joined,
+)
 
 STRINGS = st.lists(st.text("abä😀", max_size=3), max_size=20)
 
 
 @given(STRINGS, STRINGS)
 def test_an_index_finds_every_equal_pair(rows, asked):
-    found = zip(*Index(hashes(rows)).join(hashes(asked)), strict=True)
+    found = zip(*HashIndex(hashes(rows)).join(hashes(asked)), strict=True)
     assert list(found) == [(i, j) for i, a in enumerate(asked) for j, row in enumerate(rows) if a == row]
-    assert Counts.of(hashes(rows))[hashes(asked)].tolist() == [rows.count(string) for string in asked]
+    assert HashCounts.of(hashes(rows))[hashes(asked)].tolist() == [rows.count(string) for string in asked]
 
 
 @given(STRINGS, st.text("abä", max_size=3))
 def test_a_hash_does_not_depend_on_where_the_string_lies(strings, ending):
-    text = Text(pa.array(["before", *(string + ending for string in strings)])[1:])
+    text = HashedStrings(pa.array(["before", *(string + ending for string in strings)])[1:])
     size = len(ending.encode())
     assert text.slices(text.starts, text.ends - size).to_pylist() == strings
     assert np.array_equal(text.spans(text.starts, text.ends - size), hashes(strings))

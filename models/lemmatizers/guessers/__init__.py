@@ -1,1 +1,29 @@
-"""Lemmatizers that work from a word's letters and tag alone, after Pütz (2018)."""
+"""Lemmatizers that work from a word's letters and tag alone, after Pütz (2018).
+
+The cascade reaches them only through the table of kinds here. A new kind is a config and a row.
+"""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+from morphray.models.base.errors import MorphrayError
+from morphray.models.lemmatizers.config import AnyGuesserConfig
+from morphray.models.lemmatizers.guessers.base import Guesser, GuesserKind, LemmaExample
+from morphray.models.lemmatizers.guessers.edit_trees import EditTreeGuesser
+from morphray.models.lemmatizers.guessers.seq2seq.guesser import Seq2SeqGuesser, train_seq2seq
+from morphray.models.lemmatizers.vocabulary import Wordlist
+
+_KINDS = {
+    "seq2seq": GuesserKind(train_seq2seq, Seq2SeqGuesser.load),
+    "edit-trees": GuesserKind(EditTreeGuesser.train, EditTreeGuesser.load),
+}
+
+
+def train_guesser(config: AnyGuesserConfig, examples: Sequence[LemmaExample], wordlist: Wordlist) -> Guesser:
+    if not examples:
+        raise MorphrayError("the training files have no lemmas for the guesser: leave `guessing` out")
+    return _KINDS[config.kind].train(config, examples, wordlist)
+
+
+def load_guesser(config: AnyGuesserConfig, folder: Path, device: str = "cpu") -> Guesser:
+    return _KINDS[config.kind].load(config, folder, device)

@@ -1,28 +1,29 @@
 """What a guesser is asked, and what it answers. Forms and lemmas are in lower case."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
-from typing import NamedTuple, Protocol, Self
+from typing import Any, NamedTuple, Protocol, Self
 
 import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
 from morphray.models.base.arrays import Ints
-from morphray.models.lemmatizers.ranker import first_best
+from morphray.models.lemmatizers.config import Reranking
+from morphray.models.lemmatizers.ranker.loglinear import first_best
 from morphray.models.lemmatizers.vocabulary import Wordlist
 
 GUESSER_FILES = TABLES_FILE, WEIGHTS_FILE = "guesser.json", "guesser.safetensors"
 
 
-class Tagged(NamedTuple):
+class TaggedForm(NamedTuple):
     form: str
     upos: str
     feats: str
 
 
-class Solved(NamedTuple):
-    word: Tagged
+class LemmaExample(NamedTuple):
+    word: TaggedForm
     lemma: str
 
 
@@ -48,7 +49,24 @@ class Guesses(NamedTuple):
 
 
 class Guesser(Protocol):
-    def guess(self, words: Sequence[Tagged], wordlist: Wordlist, beam: int) -> Guesses:
+    def guess(self, words: Sequence[TaggedForm], wordlist: Wordlist, beam: int) -> Guesses:
         """Each word's likeliest lemmas, `beam` of them at most."""
 
     def save(self, folder: Path) -> None: ...
+
+
+class GuesserKind(NamedTuple):
+    """Both functions take the kind's own config first."""
+
+    train: Callable[[Any, Sequence[LemmaExample], Wordlist], Guesser]
+    load: Callable[[Any, Path, str], Guesser]
+
+
+def reranked(
+    guesses: Guesses, config: Reranking, wordlist: Wordlist, is_offered: NDArray[np.bool_]
+) -> Guesses:
+    """`is_offered` says which guesses the analyser gives for their forms."""
+    scores = guesses.scores + config.analysed * is_offered
+    if config.listed:
+        scores += config.listed * wordlist.has(guesses.lemmas)
+    return guesses._replace(scores=scores)

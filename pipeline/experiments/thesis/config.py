@@ -7,7 +7,7 @@ from pydantic import Field, field_validator, model_validator
 from morphray.models.base.errors import MorphrayError
 from morphray.models.base.packaged import load_config
 from morphray.models.base.settings import Settings
-from morphray.models.lemmatizers.guessers.config import AnyGuesserConfig, Reranking, Seq2SeqConfig
+from morphray.models.lemmatizers.config import AnyGuesserConfig, Reranking, Seq2SeqConfig
 from morphray.pipeline.training.recipe import by_name
 
 

@@ -15,7 +15,7 @@ from ray.exceptions import RayError
 from morphray.models.base.errors import MorphrayError
 from morphray.models.data.batch import Batch
 from morphray.models.data.labels import Labelled, Word
-from morphray.models.lemmatizers.guessers.reranking import reranked
+from morphray.models.lemmatizers.guessers.base import reranked
 from morphray.models.lemmatizers.marks import strip_marks
 from morphray.models.lemmatizers.vocabulary import Wordlist
 from morphray.models.training.sources import Example, read_examples, rule_for

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from statistics import fmean
 from typing import NamedTuple
 
-from morphray.models.lemmatizers.guessers.base import Solved
+from morphray.models.lemmatizers.guessers.base import LemmaExample
 from morphray.pipeline.experiments.grid.tables import cell, table
 from morphray.pipeline.experiments.thesis.config import Protocol
 
@@ -13,7 +13,7 @@ _LENGTHS = {"1-5": range(6), "6-10": range(6, 11), "11-15": range(11, 16), "16 o
 
 
 class Answer(NamedTuple):
-    solved: Solved
+    solved: LemmaExample
     guess: str
 
 
@@ -21,7 +21,9 @@ Answers = Mapping[str, Mapping[str, Sequence[Answer]]]
 """By row and test, over the same folds."""
 
 
-def tables(protocol: Protocol, lang: str, types: Sequence[Solved], n_folds: int, answers: Answers) -> str:
+def tables(
+    protocol: Protocol, lang: str, types: Sequence[LemmaExample], n_folds: int, answers: Answers
+) -> str:
     lemmas = Counter(form_upos for form_upos, _ in {(word[:2], lemma) for word, lemma in types})
     accuracies, errors = [], []
     for name, tests in answers.items():

@@ -8,12 +8,12 @@ from morphray.models.data.labels import Word
 from morphray.models.data.tags import Tag
 from morphray.models.lemmatizers.config import CascadeConfig
 from morphray.models.lemmatizers.gold import read_lemma
-from morphray.models.lemmatizers.guessers.base import Solved, Tagged
+from morphray.models.lemmatizers.guessers.base import LemmaExample, TaggedForm
 from morphray.models.training.noise import mistyped
 
 
 class Type(NamedTuple):
-    solved: Solved
+    solved: LemmaExample
     written: str
     """One of the ways in which the text spells the form."""
 
@@ -25,7 +25,7 @@ class Selection(NamedTuple):
 
     def types(self, words: Iterable[tuple[Word, Tag]]) -> list[Type]:
         """Each distinct form, plain lemma and predicted tag, in lower case. Gold UPOS choose the words."""
-        types: dict[Solved, str] = {}
+        types: dict[LemmaExample, str] = {}
         for word, tag in dict.fromkeys(words):
             upos = word.label.upos or tag.upos
             if word.lemma and upos not in self.closed:
@@ -33,12 +33,14 @@ class Selection(NamedTuple):
                 read = read_lemma(self.lemmatizer, word.form, word.lemma, word.marked, separable)
                 lemma, head = read.plain.lower(), read.parts[-1].plain.lower()
                 if not (upos == "VERB" and (lemma in self.irregular or head in self.irregular)):
-                    types.setdefault(Solved(Tagged(word.form.lower(), tag.upos, tag.feats), lemma), word.form)
+                    types.setdefault(
+                        LemmaExample(TaggedForm(word.form.lower(), tag.upos, tag.feats), lemma), word.form
+                    )
         return sorted(map(Type._make, types.items()))
 
 
 class Fold(NamedTuple):
-    train: list[Solved]
+    train: list[LemmaExample]
     tests: dict[str, list[Type]]
 
 
@@ -49,6 +51,6 @@ def make_fold(types: Sequence[Type], others: Sequence[Type], number: int, n_fold
     held_out, misspelt = shuffled[number::n_folds], []
     for (word, lemma), written in held_out:
         if (typo := mistyped(written, 1, rng)) != written:
-            misspelt.append(Type(Solved(word._replace(form=typo.lower()), lemma), typo))
+            misspelt.append(Type(LemmaExample(word._replace(form=typo.lower()), lemma), typo))
     train = [each.solved for i, each in enumerate(shuffled) if i % n_folds != number]
     return Fold(train, {"held-out": held_out, "other": list(others), "misspelt": misspelt})

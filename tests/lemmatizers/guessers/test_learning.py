@@ -4,13 +4,11 @@ import torch
 from lemmatizers.invented import NEW, SEEN, Trained, read, word, words
 
 from morphray.models.lemmatizers.cascade import Cascade
-from morphray.models.lemmatizers.config import GuessingConfig
-from morphray.models.lemmatizers.guessers.base import Guesses, Solved, Tagged
-from morphray.models.lemmatizers.guessers.config import EditTreeConfig, Reranking, Seq2SeqConfig
-from morphray.models.lemmatizers.guessers.kinds import load_guesser, train_guesser
-from morphray.models.lemmatizers.guessers.reranking import reranked
-from morphray.models.lemmatizers.guessing import Guessing
-from morphray.models.lemmatizers.queries import Queries
+from morphray.models.lemmatizers.config import EditTreeConfig, GuessingConfig, Reranking, Seq2SeqConfig
+from morphray.models.lemmatizers.guessers import load_guesser, train_guesser
+from morphray.models.lemmatizers.guessers.base import Guesses, LemmaExample, TaggedForm, reranked
+from morphray.models.lemmatizers.queries import LemmaQueries
+from morphray.models.lemmatizers.steps.voting import GuesserVote
 from morphray.models.lemmatizers.vocabulary import Wordlist
 from morphray.pipeline.training.recipe import Recipe
 
@@ -23,7 +21,9 @@ def examples(stems):
     kinds = [("{}en", "NOUN", "Number=Plur", "{}"), ("{}en", "NOUN", "Number=Sing", "{}en")]
     kinds.append(("ge{}t", "VERB", "_", "{}en"))
     return [
-        Solved(Tagged(form.format(s), *tag), lemma.format(s)) for s in stems for form, *tag, lemma in kinds
+        LemmaExample(TaggedForm(form.format(s), *tag), lemma.format(s))
+        for s in stems
+        for form, *tag, lemma in kinds
     ]
 
 
@@ -43,7 +43,9 @@ def test_a_stored_guesser_lemmatizes_new_words_by_their_tags(config, tmp_path):
 
 def test_edit_trees_use_the_word_list_only_if_told_to():
     def nouns(stems):
-        return [Solved(Tagged(f"{s}en", "NOUN", "_"), s + "e" * (i % 2)) for i, s in enumerate(stems)]
+        return [
+            LemmaExample(TaggedForm(f"{s}en", "NOUN", "_"), s + "e" * (i % 2)) for i, s in enumerate(stems)
+        ]
 
     wordlist = Wordlist.of([lemma for _, lemma in nouns(SEEN) + nouns(NEW)])
     without, with_list = (
@@ -76,11 +78,11 @@ class Scripted:
 
 def test_as_the_last_step_it_is_asked_only_about_doubtful_new_forms():
     _, readings = read([words("sure/X doubtful/X seen/X")])
-    queries, _ = Queries.of(readings, np.full(3, -1), "")
+    queries, _ = LemmaQueries.of(readings, np.full(3, -1), "")
     chances = [(0, "first", 0.9), (0, "second", 0.1), (1, "first", 0.6), (1, "second", 0.4)]
     chances += [(2, "first", 0.6), (2, "second", 0.4)]
     ranked = Guesses.of((i, lemma, np.log(chance)) for i, lemma, chance in chances)
-    guessing = Guessing(GuessingConfig(guesser=SMALL, below=0.8), Scripted(), NO_LIST)
+    guessing = GuesserVote(GuessingConfig(guesser=SMALL, below=0.8), Scripted(), NO_LIST)
     assert guessing.after(queries, ranked, np.array([True, True, False])).to_pylist() == [
         "first",
         "second",

@@ -7,29 +7,27 @@ import torch
 from hypothesis import given
 from hypothesis import strategies as st
 
-from morphray.models.lemmatizers.guessers.attention import expected_alignments
-from morphray.models.lemmatizers.guessers.base import Solved, Tagged
-from morphray.models.lemmatizers.guessers.config import Seq2SeqConfig
-from morphray.models.lemmatizers.guessers.crf import Crf
-from morphray.models.lemmatizers.guessers.lemming import Inventory
-from morphray.models.lemmatizers.guessers.network import Seq2SeqNetwork
-from morphray.models.lemmatizers.guessers.search import MOST_GROWTH
-from morphray.models.lemmatizers.guessers.seq2seq import Seq2Seq
-from morphray.models.lemmatizers.guessers.symbols import END, Symbols
-from morphray.models.lemmatizers.guessers.trees import EditTree
+from morphray.models.lemmatizers.config import Seq2SeqConfig
+from morphray.models.lemmatizers.guessers.base import LemmaExample, TaggedForm
+from morphray.models.lemmatizers.guessers.edit_trees import EditTree, TreeInventory
+from morphray.models.lemmatizers.guessers.seq2seq.guesser import Seq2SeqGuesser
+from morphray.models.lemmatizers.guessers.seq2seq.layers import Crf, expected_alignments
+from morphray.models.lemmatizers.guessers.seq2seq.network import Seq2SeqNetwork
+from morphray.models.lemmatizers.guessers.seq2seq.search import MOST_GROWTH
+from morphray.models.lemmatizers.guessers.seq2seq.symbols import END, SymbolTable
 from morphray.models.lemmatizers.vocabulary import Wordlist
 from morphray.pipeline.training.recipe import by_name
 
 VARIANTS = ["base", "att", "att-morph", "crf", "att-crf"]
-SYMBOLS = Symbols("abc", ["NOUN", "VERB"], ["Number=Plur", "Number=Sing"], 1)
-WORDS = [Tagged(form, "NOUN", "Number=Sing") for form in ("abc", "cab", "a", "bacabac", "ccc")]
+SYMBOLS = SymbolTable("abc", ["NOUN", "VERB"], ["Number=Plur", "Number=Sing"], 1)
+WORDS = [TaggedForm(form, "NOUN", "Number=Sing") for form in ("abc", "cab", "a", "bacabac", "ccc")]
 NO_LIST = Wordlist.of([])
 
 
 def untrained(name):
     torch.manual_seed(0)
     config = Seq2SeqConfig(**by_name("guessers", name) | {"hidden_width": 8})
-    return Seq2Seq(SYMBOLS, Seq2SeqNetwork(config, SYMBOLS).eval())
+    return Seq2SeqGuesser(SYMBOLS, Seq2SeqNetwork(config, SYMBOLS).eval())
 
 
 @pytest.mark.parametrize("scale", [1, 40])
@@ -104,7 +102,7 @@ def test_whatever_the_weights_a_lemma_is_bounded_and_has_only_its_forms_unknown_
     guesser = untrained(name)
     guesser.network.output.bias.data[symbol] = bias
     forms = ["abc", "aжc", "жёлтый", "ab" * 30]
-    guesses = guesser.guess([Tagged(form, "X", "New=Yes") for form in forms], NO_LIST, 2)
+    guesses = guesser.guess([TaggedForm(form, "X", "New=Yes") for form in forms], NO_LIST, 2)
     assert set(guesses.groups) == {0, 1, 2, 3}
     assert guesses.best()[2].as_py() == "жёлтый"
     assert guesses.scores[guesses.groups == 2].tolist() == [float("-inf")]  # so that it sways no other step
@@ -120,6 +118,6 @@ def test_one_tree_serves_words_that_inflect_alike():
 
 @given(st.text("ab.{}\\(", min_size=1), st.text("ab.{}\\(", min_size=1), st.integers(1, 2))
 def test_a_training_form_has_its_lemma_among_its_candidates(form, lemma, min_forms):
-    word = Tagged(form, "X", "_")
-    _, lemmas, _ = Inventory.of([Solved(word, lemma)], min_forms).candidates([word])
+    word = TaggedForm(form, "X", "_")
+    _, lemmas, _ = TreeInventory.of([LemmaExample(word, lemma)], min_forms).candidates([word])
     assert {form, lemma} <= set(lemmas.strings.to_pylist())

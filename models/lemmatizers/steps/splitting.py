@@ -10,10 +10,10 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from morphray.models.base.arrays import Ints, ranges
-from morphray.models.lemmatizers.hashing import Counts, Hashes, Text, hashes
-from morphray.models.lemmatizers.ranker import Choices, Column, magnitude
-from morphray.models.lemmatizers.rules import Edits, Rules
-from morphray.models.lemmatizers.vocabulary import Known
+from morphray.models.lemmatizers.ranker.hashing import HashCounts, HashedStrings, Hashes, hashes
+from morphray.models.lemmatizers.ranker.loglinear import CandidateFeatures, Column, magnitude
+from morphray.models.lemmatizers.ranker.suffix_rules import EditTable, SuffixRules
+from morphray.models.lemmatizers.vocabulary import KnownWords
 
 _ENOUGH = 4
 _SHORTEST_LISTED = 4
@@ -22,7 +22,7 @@ _STARTS_PART = np.array([bytes([byte]).isalpha() or byte >= 0xC0 for byte in ran
 _ENDS_PART = np.array([bytes([byte]).isalnum() or byte >= 0x80 or byte == ord("-") for byte in range(256)])
 
 
-class Rests(NamedTuple):
+class Remainders(NamedTuple):
     """Lemmas, or what is left of them once their last parts are taken off."""
 
     strings: pa.StringArray
@@ -34,12 +34,12 @@ class Rests(NamedTuple):
     after: Ints
     """The mark that follows, or 0."""
 
-    def take(self, rows: Ints) -> "Rests":
+    def take(self, rows: Ints) -> "Remainders":
         columns = self.upos[rows], self.hints[rows], self.minor_hints[rows], self.after[rows]
-        return Rests(self.strings.take(rows), *columns)
+        return Remainders(self.strings.take(rows), *columns)
 
 
-class Cuts(NamedTuple):
+class Splits(NamedTuple):
     """A rest's last part starts at byte `at`, and an edit joins it to what goes before. Edit 0 is no cut."""
 
     at: Ints
@@ -47,50 +47,50 @@ class Cuts(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Joints:
+class CompoundSplitter:
     """How training cut its lemmas."""
 
-    edits: Edits
+    edits: EditTable
     """An edit's kind is its mark, as a byte."""
-    rules: Rules
-    heads: Counts
-    modifiers: Counts
+    rules: SuffixRules
+    heads: HashCounts
+    modifiers: HashCounts
 
     @classmethod
-    def train(cls, rests: Rests, cuts: Cuts, edits: Edits) -> Self:
+    def train(cls, remainders: Remainders, cuts: Splits, edits: EditTable) -> Self:
         rows = np.flatnonzero(cuts.edits)
-        text, numbers = Text(rests.strings.take(rows)), cuts.edits[rows]
+        text, numbers = HashedStrings(remainders.strings.take(rows)), cuts.edits[rows]
         at = text.starts + cuts.at[rows]
         before, heads = (pc.utf8_lower(text.slices(*span)) for span in ((text.starts, at), (at, text.ends)))
         modifiers = pc.utf8_lower(edits.apply(numbers, text, text.starts, at))
-        rules = Rules.train(before, np.zeros_like(rows), numbers, edits)
-        return cls(edits, rules, Counts.of(hashes(heads)), Counts.of(hashes(modifiers)))
+        rules = SuffixRules.train(before, np.zeros_like(rows), numbers, edits)
+        return cls(edits, rules, HashCounts.of(hashes(heads)), HashCounts.of(hashes(modifiers)))
 
     @cached_property
     def marks(self) -> pa.StringArray:
         return pa.array([chr(kind) if kind else "" for kind in self.edits.kinds], pa.string())
 
-    def propose(self, rests: Rests, known: Known) -> tuple[Cuts, Choices]:
+    def propose(self, remainders: Remainders, known: KnownWords) -> tuple[Splits, CandidateFeatures]:
         """The ways to cut each rest, the first of which is not to."""
-        text = Text(pc.ascii_lower(rests.strings))  # keeps every byte in its place
-        owners, at = self._places(text, rests.hints, known)
+        text = HashedStrings(pc.ascii_lower(remainders.strings))  # keeps every byte in its place
+        owners, at = self._places(text, remainders.hints, known)
         places, edits, strengths, _ = self.rules.match(
             text, text.starts[owners], at, np.zeros_like(at), _ENOUGH
         )
         owners, at = owners[places], at[places]
         kept = np.unique(places * len(self.edits.cuts) + edits, return_index=True)[1]
         kept = kept[self.edits.possible(edits[kept], text, text.starts[owners[kept]], at[kept])]
-        groups = np.append(np.arange(len(rests.upos)), owners[kept])
-        order, uncut = np.argsort(groups, stable=True), np.zeros(len(rests.upos), np.int64)
+        groups = np.append(np.arange(len(remainders.upos)), owners[kept])
+        order, uncut = np.argsort(groups, stable=True), np.zeros(len(remainders.upos), np.int64)
         offsets = at - text.starts[owners]
         offsets, edits, strengths = (
             np.append(uncut, column[kept])[order] for column in (offsets, edits, strengths)
         )
-        groups, cuts = groups[order], Cuts(offsets, edits)
-        templates = self._describe(rests, text, groups, cuts, strengths, known)
-        return cuts, Choices.of(groups, templates, edits == 0)
+        groups, cuts = groups[order], Splits(offsets, edits)
+        templates = self._describe(remainders, text, groups, cuts, strengths, known)
+        return cuts, CandidateFeatures.of(groups, templates, edits == 0)
 
-    def _places(self, text: Text, hints: Hashes, known: Known) -> tuple[Ints, Ints]:
+    def _places(self, text: HashedStrings, hints: Hashes, known: KnownWords) -> tuple[Ints, Ints]:
         """Where a last part may start: at the analyser's marks, after a hyphen, at a known word."""
         owners = np.repeat(np.arange(len(hints)), text.lengths - 1)
         at = ranges(text.starts + 1, text.lengths - 1)
@@ -108,22 +108,28 @@ class Joints:
         return owners[likely], at[likely]
 
     def _describe(
-        self, rests: Rests, text: Text, groups: Ints, cuts: Cuts, strengths: Ints, known: Known
+        self,
+        remainders: Remainders,
+        text: HashedStrings,
+        groups: Ints,
+        cuts: Splits,
+        strengths: Ints,
+        known: KnownWords,
     ) -> list[Sequence[Column]]:
         """With no cut, the head is the whole rest."""
         starts, ends, upos, after = (
             text.starts[groups],
             text.ends[groups],
-            rests.upos[groups],
-            rests.after[groups],
+            remainders.upos[groups],
+            remainders.after[groups],
         )
         at, edit, mark = starts + cuts.at, cuts.edits, self.edits.kinds[cuts.edits]
         head, modifier = text.spans(at, ends), self.edits.hashes(edit, text, starts, at)
         head_size, size = np.minimum(ends - at, 12), np.minimum(cuts.at, 8)
-        hints = rests.hints[groups] & (np.uint64(1) << (ends - starts).astype(np.uint64)) - np.uint64(1)
+        hints = remainders.hints[groups] & (np.uint64(1) << (ends - starts).astype(np.uint64)) - np.uint64(1)
         hints >>= cuts.at.astype(np.uint64)
         hinted = (hints & 1) + 2 * np.minimum(np.bitwise_count(hints >> 1), 2)
-        hinted += 8 * (rests.minor_hints[groups] >> cuts.at.astype(np.uint64) & 1)
+        hinted += 8 * (remainders.minor_hints[groups] >> cuts.at.astype(np.uint64) & 1)
         as_head, head_as_modifier = magnitude(self.heads[head]), magnitude(self.modifiers[head])
         as_modifier = magnitude(self.modifiers[modifier])
         head_as_upos, head_as_any = map(magnitude, known.vocabulary.frequencies(head, upos))

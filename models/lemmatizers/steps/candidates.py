@@ -11,47 +11,54 @@ import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from morphray.models.base.arrays import Ints
-from morphray.models.lemmatizers.gold import Gold
-from morphray.models.lemmatizers.hashing import Hashes, Index, Text, distinct, hashes, paired
-from morphray.models.lemmatizers.queries import LOWER, Queries
-from morphray.models.lemmatizers.rules import Edit, Edits, Matches, Rules
+from morphray.models.lemmatizers.gold import GoldLemmas
+from morphray.models.lemmatizers.queries import LOWER, LemmaQueries
+from morphray.models.lemmatizers.ranker.hashing import (
+    HashedStrings,
+    Hashes,
+    HashIndex,
+    distinct,
+    hashes,
+    paired,
+)
+from morphray.models.lemmatizers.ranker.suffix_rules import EditTable, RuleMatches, SuffixEdit, SuffixRules
 
 _ENOUGH = 2
 
 
-class Examples(NamedTuple):
-    """For each example, the edits that make its lemma of its form, and of its fitting analysis."""
+class GoldEdits(NamedTuple):
+    """For each example, the edits that make its lemma of its form, and of its selected analysis."""
 
-    edits: Edits
+    edits: EditTable
     of_form: Ints
     of_analysis: Ints
     obvious: NDArray[np.bool_]
     """Wherever this form occurs, the analyser offers its lemma and no other."""
 
     @classmethod
-    def of(cls, gold: Gold, infixes: Mapping[str, str]) -> Self:
+    def of(cls, gold: GoldLemmas, infixes: Mapping[str, str]) -> Self:
         queries, lower = gold.queries, pc.utf8_lower(gold.plain)
-        lemmas, offers = lower.to_pylist(), queries.offers
+        lemmas, analyser = lower.to_pylist(), queries.analyser
         variants = zip(*(forms.to_pylist() for forms in _variants(queries, infixes)), strict=True)
         of_form = [
-            min((Edit.between(form, lemma, kind) for kind, form in enumerate(forms)), key=_size)
+            min((SuffixEdit.between(form, lemma, kind) for kind, form in enumerate(forms)), key=_size)
             for forms, lemma in zip(variants, lemmas, strict=True)
         ]
-        offered = offers.lower.strings.take(offers.lemmas).to_pylist()
+        offered = analyser.lower.strings.take(analyser.lemmas).to_pylist()
         of_analysis = [
-            Edit.between(offered[fitting], lemma) if fitting >= 0 else Edit()
-            for fitting, lemma in zip(queries.fitting.tolist(), lemmas, strict=True)
+            SuffixEdit.between(offered[selected], lemma) if selected >= 0 else SuffixEdit()
+            for selected, lemma in zip(queries.selected.tolist(), lemmas, strict=True)
         ]
-        edits, numbers = Edits.number(of_form + of_analysis)
+        edits, numbers = EditTable.number(of_form + of_analysis)
         owners, analyses = queries.analyses
-        doubtful = queries.fitting < 0
-        doubtful[owners[offers.lower.hashes[offers.lemmas[analyses]] != hashes(lower)[owners]]] = True
+        doubtful = queries.selected < 0
+        doubtful[owners[analyser.lower.hashes[analyser.lemmas[analyses]] != hashes(lower)[owners]]] = True
         obvious = ~np.isin(queries.lower.hashes, queries.lower.hashes[doubtful])
         return cls(edits, numbers[: len(lemmas)], numbers[len(lemmas) :], obvious)
 
 
 @dataclass(frozen=True)
-class Memory:
+class FormDictionary:
     """What training saw: a row for each lower-case form, tag and edit."""
 
     forms: Hashes
@@ -61,7 +68,7 @@ class Memory:
     counts: NDArray[np.uint16]
 
     @classmethod
-    def train(cls, queries: Queries, edits: Ints, counts: Ints) -> Self:
+    def train(cls, queries: LemmaQueries, edits: Ints, counts: Ints) -> Self:
         forms = queries.lower.hashes
         keys = paired(paired(forms, queries.tags), edits)
         _, rows, inverse = np.unique(keys, return_index=True, return_inverse=True)
@@ -69,17 +76,17 @@ class Memory:
         return cls(forms[rows], queries.tags[rows], queries.upos[rows], edits[rows].astype(np.int32), totals)
 
     @cached_property
-    def index(self) -> Index:
-        return Index(self.forms)
+    def index(self) -> HashIndex:
+        return HashIndex(self.forms)
 
 
-class Candidates(NamedTuple):
+class LemmaCandidates(NamedTuple):
     groups: Ints
     """The query of each, ascending. Every query has one at least."""
     lemmas: pa.StringArray
     analyses: Ints
-    """An analysis that offers it, the fitting one if that does, or -1."""
-    standing: NDArray[np.uint32]
+    """An analysis that offers it, the selected one if that does, or -1."""
+    support: NDArray[np.uint32]
     seen: list[NDArray[np.number]]
     """How often training saw it for this form with this tag, with this UPOS, and at all."""
     rules: list[tuple[Ints, Ints]]
@@ -87,48 +94,48 @@ class Candidates(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Proposer:
-    edits: Edits
+class CandidateGenerator:
+    edits: EditTable
     """An edit of kind 1 first removes an infix."""
-    memory: Memory
-    by_tag: Rules
-    by_upos: Rules
-    of_analysis: Rules
+    memory: FormDictionary
+    by_tag: SuffixRules
+    by_upos: SuffixRules
+    of_analysis: SuffixRules
 
     @classmethod
-    def train(cls, queries: Queries, examples: Examples, counts: Ints) -> Self:
+    def train(cls, queries: LemmaQueries, examples: GoldEdits, counts: Ints) -> Self:
         edits, rows = examples.edits, np.flatnonzero(counts)
         seen, numbers = queries.take(rows), examples.of_form[rows]
         unsure = rows[~examples.obvious[rows]]
-        fitted = rows[seen.fitting >= 0]
-        offered = queries.offers.lower.strings.take(queries.offers.lemmas[queries.fitting[fitted]])
+        fitted = rows[seen.selected >= 0]
+        offered = queries.analyser.lower.strings.take(queries.analyser.lemmas[queries.selected[fitted]])
         return cls(
             edits,
-            Memory.train(queries.take(unsure), examples.of_form[unsure], counts[unsure]),
-            Rules.train(seen.lower.strings, seen.tags, numbers, edits),
-            Rules.train(seen.lower.strings, seen.upos, numbers, edits),
-            Rules.train(offered, queries.upos[fitted], examples.of_analysis[fitted], edits),
+            FormDictionary.train(queries.take(unsure), examples.of_form[unsure], counts[unsure]),
+            SuffixRules.train(seen.lower.strings, seen.tags, numbers, edits),
+            SuffixRules.train(seen.lower.strings, seen.upos, numbers, edits),
+            SuffixRules.train(offered, queries.upos[fitted], examples.of_analysis[fitted], edits),
         )
 
-    def __call__(self, queries: Queries, infixes: Mapping[str, str]) -> Candidates:
-        n, offers, memory = len(queries), queries.offers, self.memory
+    def __call__(self, queries: LemmaQueries, infixes: Mapping[str, str]) -> LemmaCandidates:
+        n, analyser, memory = len(queries), queries.analyser, self.memory
         owners, analyses = queries.analyses
-        fitted = np.flatnonzero(queries.fitting >= 0)
+        fitted = np.flatnonzero(queries.selected >= 0)
         remembered, rows = memory.index.join(queries.lower.hashes)
-        rivals = offers.lemmas[analyses] != offers.lemmas[queries.fitting[owners]]
+        rivals = analyser.lemmas[analyses] != analyser.lemmas[queries.selected[owners]]
         # Rules are dear, and add nothing where all analyses of a form in lower case agree.
-        unsure = (queries.fitting < 0) | (queries.shapes != LOWER)
+        unsure = (queries.selected < 0) | (queries.shapes != LOWER)
         unsure[owners[rivals]] = True
-        kept = rivals | (analyses == queries.fitting[owners])
+        kept = rivals | (analyses == queries.selected[owners])
         owners, analyses, unsure = owners[kept], analyses[kept], np.flatnonzero(unsure)
 
-        bases = Text(pa.concat_arrays([offers.lower.strings, *_variants(queries, infixes)]))
-        forms, fitting = len(offers.plain) + np.arange(n), offers.lemmas[queries.fitting[fitted]]
+        bases = HashedStrings(pa.concat_arrays([analyser.lower.strings, *_variants(queries, infixes)]))
+        forms, selected = len(analyser.plain) + np.arange(n), analyser.lemmas[queries.selected[fitted]]
         spans = bases, bases.starts[forms[unsure]], bases.ends[forms[unsure]]
         by_tag = self.by_tag.match(*spans, queries.tags[unsure], _ENOUGH)
         by_upos = self.by_upos.match(*spans, queries.upos[unsure], _ENOUGH)
         edited = self.of_analysis.match(
-            bases, bases.starts[fitting], bases.ends[fitting], queries.upos[fitted], 1
+            bases, bases.starts[selected], bases.ends[selected], queries.upos[fitted], 1
         )
 
         def of_form(groups: Ints, edits: Ints) -> _Proposals:
@@ -138,35 +145,35 @@ class Proposer:
             bases,
             queries.lower.lengths,
             of_form(np.arange(n), np.zeros(n, np.int32)),
-            _Proposals(owners, offers.lemmas[analyses], np.zeros_like(owners)),
+            _Proposals(owners, analyser.lemmas[analyses], np.zeros_like(owners)),
             of_form(remembered, memory.edits[rows]),
             of_form(unsure[by_tag.spans], by_tag.edits),
             of_form(unsure[by_upos.spans], by_upos.edits),
-            _Proposals(fitted[edited.spans], fitting[edited.spans], edited.edits),
+            _Proposals(fitted[edited.spans], selected[edited.spans], edited.edits),
         )
         _, analysed, recalled, *matched = places
         size = len(groups)
         analysed, analyses = analysed[analysed < size], analyses[analysed < size]
         offering = np.full(size, -1)
         offering[analysed[::-1]] = analyses[::-1]
-        fits = analyses == queries.fitting[groups[analysed]]
+        fits = analyses == queries.selected[groups[analysed]]
         offering[analysed[fits]] = analyses[fits]
         alike = (
             memory.tags[rows] == queries.tags[remembered],
             memory.upos[rows] == queries.upos[remembered],
             1,
         )
-        return Candidates(
+        return LemmaCandidates(
             groups,
             lemmas,
             offering,
-            queries.standing(groups, analysed, analyses),
+            queries.support(groups, analysed, analyses),
             [np.bincount(recalled, memory.counts[rows] * same, size)[:size] for same in alike],
             [_longest(m, at, size) for m, at in zip((by_tag, by_upos, edited), matched, strict=True)],
         )
 
     def _merge(
-        self, bases: Text, sizes: Ints, *sources: "_Proposals"
+        self, bases: HashedStrings, sizes: Ints, *sources: "_Proposals"
     ) -> tuple[Ints, pa.StringArray, list[Ints]]:
         """Distinct candidates, and where each source's proposals are in them: past the end if impossible."""
         groups, rows, edits = map(np.concatenate, zip(*sources, strict=True))
@@ -189,7 +196,7 @@ class _Proposals(NamedTuple):
     edits: Ints
 
 
-def _variants(queries: Queries, infixes: Mapping[str, str]) -> list[pa.StringArray]:
+def _variants(queries: LemmaQueries, infixes: Mapping[str, str]) -> list[pa.StringArray]:
     """The forms; and if the language has infixes, the forms without."""
     forms = without = queries.lower.strings
     for infix, left in infixes.items():
@@ -198,11 +205,11 @@ def _variants(queries: Queries, infixes: Mapping[str, str]) -> list[pa.StringArr
     return [forms, without] if infixes else [forms]
 
 
-def _size(edit: Edit) -> int:
+def _size(edit: SuffixEdit) -> int:
     return edit.cut + len(edit.add)
 
 
-def _longest(matches: Matches, places: Ints, size: int) -> tuple[Ints, Ints]:
+def _longest(matches: RuleMatches, places: Ints, size: int) -> tuple[Ints, Ints]:
     packed = np.zeros(size + 1, np.uint32)
     np.maximum.at(packed, places, matches.lengths.astype(np.uint32) << 8 | matches.strengths)
     return packed[:size] & 0xFF, packed[:size] >> 8

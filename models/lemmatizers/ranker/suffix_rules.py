@@ -12,8 +12,15 @@ import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from morphray.models.base.arrays import Ints
-from morphray.models.lemmatizers.hashing import Hashes, Index, Text, hashes, joined, paired
-from morphray.models.lemmatizers.ranker import magnitude, ranks
+from morphray.models.lemmatizers.ranker.hashing import (
+    HashedStrings,
+    Hashes,
+    HashIndex,
+    hashes,
+    joined,
+    paired,
+)
+from morphray.models.lemmatizers.ranker.loglinear import magnitude, ranks
 
 _LONGEST_ENDING = 9
 _EDITS_AN_ENDING = 3
@@ -25,7 +32,7 @@ def shared_length(first: str, second: str) -> int:
     return len(commonprefix([first, second]))  # noqa: RUF071 (these are words, not paths)
 
 
-class Edit(NamedTuple):
+class SuffixEdit(NamedTuple):
     cut: int = 0
     """Bytes to take off the end."""
     add: str = ""
@@ -39,7 +46,7 @@ class Edit(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Edits:
+class EditTable:
     """Numbered edits. The first changes nothing."""
 
     cuts: NDArray[np.int16]
@@ -47,32 +54,32 @@ class Edits:
     kinds: NDArray[np.int16]
 
     @classmethod
-    def number(cls, edits: Iterable[Edit]) -> tuple[Self, Ints]:
-        known = {Edit(): 0}
+    def number(cls, edits: Iterable[SuffixEdit]) -> tuple[Self, Ints]:
+        known = {SuffixEdit(): 0}
         numbers = np.array([known.setdefault(edit, len(known)) for edit in edits], np.int32)
         cuts, adds, kinds = zip(*known, strict=True)
         return cls(np.array(cuts, np.int16), pa.array(adds, pa.string()), np.array(kinds, np.int16)), numbers
 
-    def possible(self, edits: Ints, text: Text, starts: Ints, ends: Ints) -> NDArray[np.bool_]:
+    def possible(self, edits: Ints, text: HashedStrings, starts: Ints, ends: Ints) -> NDArray[np.bool_]:
         """Whether each edit leaves its span whole characters, and at least one."""
         stops = ends - self.cuts[edits]
         left: NDArray[np.bool_] = (stops >= starts) & (stops + self._adds.lengths[edits] > starts)
         return left & text.splits(np.maximum(stops, 0))
 
-    def hashes(self, edits: Ints, text: Text, starts: Ints, ends: Ints) -> Hashes:
+    def hashes(self, edits: Ints, text: HashedStrings, starts: Ints, ends: Ints) -> Hashes:
         stops = ends - self.cuts[edits]
         return joined(text.spans(starts, stops), stops - starts, self._adds.hashes[edits])
 
-    def apply(self, edits: Ints, text: Text, starts: Ints, ends: Ints) -> pa.StringArray:
+    def apply(self, edits: Ints, text: HashedStrings, starts: Ints, ends: Ints) -> pa.StringArray:
         stems = text.slices(starts, ends - self.cuts[edits])
         return pc.binary_join_element_wise(stems, self.adds.take(edits), "")
 
     @cached_property
-    def _adds(self) -> Text:
-        return Text(self.adds)
+    def _adds(self) -> HashedStrings:
+        return HashedStrings(self.adds)
 
 
-class Matches(NamedTuple):
+class RuleMatches(NamedTuple):
     """Rules that apply to spans, the longest endings first."""
 
     spans: Ints
@@ -83,7 +90,7 @@ class Matches(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Rules:
+class SuffixRules:
     """The commonest edits for an ending in a context, kept where a shorter ending has others."""
 
     keys: Hashes
@@ -91,10 +98,10 @@ class Rules:
     strengths: NDArray[np.uint8]
 
     @classmethod
-    def train(cls, strings: pa.StringArray, contexts: Ints, numbers: Ints, edits: Edits) -> Self:
+    def train(cls, strings: pa.StringArray, contexts: Ints, numbers: Ints, edits: EditTable) -> Self:
         """A string counts once, however frequent: new words behave like rare ones."""
         _, rows = np.unique(paired(paired(hashes(strings), contexts), numbers), return_index=True)
-        text, contexts, numbers = Text(strings.take(rows)), contexts[rows], numbers[rows]
+        text, contexts, numbers = HashedStrings(strings.take(rows)), contexts[rows], numbers[rows]
         # What few words do is irregular, and `gehad`, `hebben` says nothing of `gedownload`.
         n_strings = np.bincount(numbers[np.unique(paired(text.hashes, numbers), return_index=True)[1]])
         shortest = edits.cuts[: len(n_strings)] + (n_strings < _REGULAR)
@@ -118,7 +125,9 @@ class Rules:
             found.append((keys[kept], chosen[kept], (5 * magnitude(counts) + shares)[kept].astype(np.uint8)))
         return cls(*map(np.concatenate, zip(*found, strict=True)))
 
-    def match(self, text: Text, starts: Ints, ends: Ints, contexts: Ints, enough: int) -> Matches:
+    def match(
+        self, text: HashedStrings, starts: Ints, ends: Ints, contexts: Ints, enough: int
+    ) -> RuleMatches:
         """The rules of each span's longest known endings, `enough` of those."""
         counts, sizes = np.zeros(len(starts), np.int64), ends - starts
         found = []
@@ -130,8 +139,8 @@ class Rules:
             strengths = 2 * self.strengths[rules] + (counts[spans] == 0)
             found.append((spans, self.edits[rules], strengths, np.full(len(spans), length, np.uint8)))
             counts[spans] += 1
-        return Matches(*map(np.concatenate, zip(*found, strict=True)))
+        return RuleMatches(*map(np.concatenate, zip(*found, strict=True)))
 
     @cached_property
-    def _index(self) -> Index:
-        return Index(self.keys)
+    def _index(self) -> HashIndex:
+        return HashIndex(self.keys)

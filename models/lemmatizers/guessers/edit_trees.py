@@ -1,34 +1,75 @@
-"""A log-linear choice among edit trees, in the manner of Lemming (Müller et al., 2015)."""
+"""A log-linear choice among edit trees, in the manner of Lemming (Müller et al., 2015).
+
+An edit tree (Chrupała, 2008) keeps the longest common substring, and treats what is on either side alike.
+All but the root's substring have fixed lengths, so a tree is a regular expression and a template.
+"""
 
 import json
 import re
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import asdict, dataclass, replace
+from difflib import SequenceMatcher
 from functools import cached_property
 from pathlib import Path
-from typing import Self
+from typing import NamedTuple, Self
 
 import numpy as np
 import pyarrow as pa
 
 from morphray.models.base.arrays import Ints
 from morphray.models.data.tags import parse_feats
-from morphray.models.lemmatizers import storing
-from morphray.models.lemmatizers.guessers.base import TABLES_FILE, WEIGHTS_FILE, Guesses, Solved, Tagged
-from morphray.models.lemmatizers.guessers.config import EditTreeConfig
-from morphray.models.lemmatizers.guessers.trees import EditTree
-from morphray.models.lemmatizers.hashing import Text, hashes
-from morphray.models.lemmatizers.ranker import Choices, Column, Lesson, Ranker, log_softmax, ranks
+from morphray.models.lemmatizers.config import EditTreeConfig
+from morphray.models.lemmatizers.guessers.base import (
+    TABLES_FILE,
+    WEIGHTS_FILE,
+    Guesses,
+    LemmaExample,
+    TaggedForm,
+)
+from morphray.models.lemmatizers.ranker import storage
+from morphray.models.lemmatizers.ranker.hashing import HashedStrings, hashes
+from morphray.models.lemmatizers.ranker.loglinear import (
+    CandidateFeatures,
+    Column,
+    Ranker,
+    RankingBatch,
+    log_softmax,
+    ranks,
+)
 from morphray.models.lemmatizers.vocabulary import Wordlist
 
 _BITS = 20
-_N_LESSONS = 10
+_N_BATCHES = 10
+
+
+class EditTree(NamedTuple):
+    pattern: str
+    """`ge(.+)t`"""
+    template: str
+    """`{}en`"""
+
+    @classmethod
+    def between(cls, form: str, lemma: str) -> Self:
+        patterns, templates = zip(*_leaves(form, lemma, is_root=True), strict=True)
+        return cls("".join(patterns), "".join(templates))
+
+
+def _leaves(form: str, lemma: str, is_root: bool = False) -> Iterator[tuple[str, str]]:
+    start, lemma_start, size = SequenceMatcher(None, form, lemma, autojunk=False).find_longest_match()
+    if not size:
+        yield re.escape(form), lemma.replace("{", "{{").replace("}", "}}")
+        return
+    yield from _leaves(form[:start], lemma[:lemma_start])
+    yield "(.+)" if is_root else f"(.{{{size}}})", "{}"
+    yield from _leaves(form[start + size :], lemma[lemma_start + size :])
+
+
 _UNCHANGED = EditTree.between("a", "a")
 
 
 @dataclass(frozen=True)
-class Inventory:
+class TreeInventory:
     trees: list[EditTree]
     """Those that are tried on every form. The first changes nothing."""
     lemmas: dict[str, list[str]]
@@ -36,7 +77,7 @@ class Inventory:
     categories: list[str]
 
     @classmethod
-    def of(cls, examples: Sequence[Solved], min_forms: int) -> Self:
+    def of(cls, examples: Sequence[LemmaExample], min_forms: int) -> Self:
         trees = {pair: EditTree.between(*pair) for pair in sorted({(w.form, lemma) for w, lemma in examples})}
         uses = Counter(trees.values())
         common = dict.fromkeys([_UNCHANGED, *(tree for tree, n in uses.most_common() if n >= min_forms)])
@@ -47,13 +88,13 @@ class Inventory:
         categories = {name for word, _ in examples for name in parse_feats(word.feats)}
         return cls(list(common), dict(lemmas), sorted(categories))
 
-    def candidates(self, words: Sequence[Tagged]) -> tuple[Ints, Text, Ints]:
+    def candidates(self, words: Sequence[TaggedForm]) -> tuple[Ints, HashedStrings, Ints]:
         """For each candidate: its word, its lemma, and its tree, which is -1 for a remembered one."""
         found = {form: dict(self._lemmas(form)) for form in {word.form for word in words}}
         of_words = [found[word.form] for word in words]
         return (
             np.repeat(np.arange(len(words)), np.array([*map(len, of_words)], np.int64)),
-            Text(pa.array([lemma for lemmas in of_words for lemma in lemmas], pa.string())),
+            HashedStrings(pa.array([lemma for lemmas in of_words for lemma in lemmas], pa.string())),
             np.array([tree for lemmas in of_words for tree in lemmas.values()], np.int64),
         )
 
@@ -70,30 +111,32 @@ class Inventory:
 
 
 @dataclass(frozen=True)
-class Lemming:
+class EditTreeGuesser:
     config: EditTreeConfig
-    inventory: Inventory
+    inventory: TreeInventory
     ranker: Ranker
 
     @classmethod
-    def train(cls, config: EditTreeConfig, examples: Sequence[Solved], wordlist: Wordlist) -> Self:
-        untrained = cls(config, Inventory.of(examples, config.min_forms), Ranker(np.zeros(0, np.int16)))
-        lessons = []
-        for part in (examples[start::_N_LESSONS] for start in range(_N_LESSONS)):
+    def train(cls, config: EditTreeConfig, examples: Sequence[LemmaExample], wordlist: Wordlist) -> Self:
+        untrained = cls(config, TreeInventory.of(examples, config.min_forms), Ranker(np.zeros(0, np.int16)))
+        batches = []
+        for part in (examples[start::_N_BATCHES] for start in range(_N_BATCHES)):
             lemmas, choices = untrained._choices([word for word, _ in part], wordlist)
             right = lemmas.hashes == hashes([lemma for _, lemma in part])[choices.groups]
-            lessons.append(Lesson(choices, right, np.ones(len(part), np.int64)))
-        return replace(untrained, ranker=Ranker.train(lessons))
+            batches.append(RankingBatch(choices, right, np.ones(len(part), np.int64)))
+        return replace(untrained, ranker=Ranker.train(batches))
 
-    def guess(self, words: Sequence[Tagged], wordlist: Wordlist, beam: int) -> Guesses:
+    def guess(self, words: Sequence[TaggedForm], wordlist: Wordlist, beam: int) -> Guesses:
         lemmas, choices = self._choices(words, wordlist)
         scores = log_softmax(self.ranker.scores(choices), choices.groups)
         kept = np.flatnonzero(ranks(choices.groups, scores) < beam)
         return Guesses(choices.groups[kept], lemmas.strings.take(kept), scores[kept])
 
-    def _choices(self, words: Sequence[Tagged], wordlist: Wordlist) -> tuple[Text, Choices]:
+    def _choices(
+        self, words: Sequence[TaggedForm], wordlist: Wordlist
+    ) -> tuple[HashedStrings, CandidateFeatures]:
         groups, lemmas, tree = self.inventory.candidates(words)
-        forms = Text(pa.array([word.form for word in words], pa.string()))
+        forms = HashedStrings(pa.array([word.form for word in words], pa.string()))
         upos, feats = (hashes([word[column] for word in words])[groups] for column in (1, 2))
         features: list[Sequence[Column]] = [
             (tree,),
@@ -113,13 +156,13 @@ class Lemming:
         for category in self.inventory.categories:
             value = hashes([values.get(category, "") for values in parsed])[groups]
             templates += [(tree, upos, value), (lemmas.endings(2), upos, value)]
-        return lemmas, Choices.of(groups, templates, (tree <= 0).astype(np.int16), _BITS)
+        return lemmas, CandidateFeatures.of(groups, templates, (tree <= 0).astype(np.int16), _BITS)
 
     def save(self, folder: Path) -> None:
         (folder / TABLES_FILE).write_text(json.dumps(asdict(self.inventory)))
-        storing.save(self.ranker, folder / WEIGHTS_FILE)
+        storage.save(self.ranker, folder / WEIGHTS_FILE)
 
     @classmethod
-    def load(cls, config: EditTreeConfig, folder: Path) -> Self:
-        inventory = Inventory(**json.loads((folder / TABLES_FILE).read_bytes()))
-        return cls(config, inventory, storing.load(Ranker, folder / WEIGHTS_FILE))
+    def load(cls, config: EditTreeConfig, folder: Path, device: str) -> Self:
+        inventory = TreeInventory(**json.loads((folder / TABLES_FILE).read_bytes()))
+        return cls(config, inventory, storage.load(Ranker, folder / WEIGHTS_FILE))

@@ -14,7 +14,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from morphray.models.lemmatizers.guessers.base import Solved, Tagged
+from morphray.models.lemmatizers.guessers.base import LemmaExample, TaggedForm
 
 END = 0
 """Ends every form and lemma, and pads them."""
@@ -24,7 +24,7 @@ _EXAMPLES_A_USE = 3000
 """A character is known if it has a use for so many examples."""
 
 
-class Inputs(NamedTuple):
+class Seq2SeqInputs(NamedTuple):
     forms: Tensor  # [words, longest + 1]
     upos: Tensor  # [words]; 0 if unknown
     features: Tensor  # [words, most features]; 0 pads
@@ -32,14 +32,14 @@ class Inputs(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Symbols:
+class SymbolTable:
     characters: str
     upos: list[str]
     features: list[str]
     most_features: int
 
     @classmethod
-    def of(cls, examples: Sequence[Solved]) -> Self:
+    def of(cls, examples: Sequence[LemmaExample]) -> Self:
         uses = Counter("".join(word.form + lemma for word, lemma in examples))
         feats = [feats.split("|") for feats in {word.feats for word, _ in examples}]
         return cls(
@@ -67,13 +67,13 @@ class Symbols:
         alphabet = unknown.ljust(N_STAND_INS) + self.characters
         return "".join(alphabet[symbol - 1] for symbol in symbols[: [*symbols, END].index(END)])
 
-    def inputs(self, words: Sequence[Tagged], unknown: Sequence[str]) -> Inputs:
+    def inputs(self, words: Sequence[TaggedForm], unknown: Sequence[str]) -> Seq2SeqInputs:
         features, known = np.zeros((len(words), self.most_features), np.int64), self._features
         for row, word in zip(features, words, strict=True):
             numbers = [known[feature] for feature in word.feats.split("|") if feature in known][: len(row)]
             row[: len(numbers)] = numbers
         symbols, n_unknown = torch.arange(len(self)), torch.tensor([*map(len, unknown)])
-        return Inputs(
+        return Seq2SeqInputs(
             self.spell([word.form for word in words], unknown),
             torch.tensor([self._upos.get(word.upos, 0) for word in words]),
             torch.from_numpy(features),

@@ -9,24 +9,24 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-from morphray.models.lemmatizers.gold import Gold, Lemma
-from morphray.models.lemmatizers.hashing import Hashes, Text, hashes, paired
-from morphray.models.lemmatizers.joints import Cuts, Joints, Rests
-from morphray.models.lemmatizers.queries import Queries
-from morphray.models.lemmatizers.ranker import Lesson, Ranker
-from morphray.models.lemmatizers.rules import Edit, Edits
-from morphray.models.lemmatizers.vocabulary import Known
+from morphray.models.lemmatizers.gold import GoldLemmas, MarkedLemma
+from morphray.models.lemmatizers.queries import LemmaQueries
+from morphray.models.lemmatizers.ranker.hashing import HashedStrings, Hashes, hashes, paired
+from morphray.models.lemmatizers.ranker.loglinear import Ranker, RankingBatch
+from morphray.models.lemmatizers.ranker.suffix_rules import EditTable, SuffixEdit
+from morphray.models.lemmatizers.steps.splitting import CompoundSplitter, Remainders, Splits
+from morphray.models.lemmatizers.vocabulary import KnownWords
 
 _MOST_MARKS = 5
 
 
 @dataclass(frozen=True)
-class Marker:
-    joints: Joints
+class CompoundMarker:
+    joints: CompoundSplitter
     ranker: Ranker
 
     @classmethod
-    def train(cls, gold: Gold, folds: Sequence[Known]) -> Self:
+    def train(cls, gold: GoldLemmas, folds: Sequence[KnownWords]) -> Self:
         """From each distinct marked lemma once."""
         upos, (hints, minor) = gold.queries.upos, _hints(gold.queries, hashes(pc.utf8_lower(gold.plain)))
         marked = np.flatnonzero([lemma.has_marks for lemma in gold.lemmas])
@@ -34,27 +34,27 @@ class Marker:
         _, first, inverse = np.unique(keys, return_index=True, return_inverse=True)
         steps = [(i, *step) for i, row in enumerate(marked[first]) for step in _steps(gold.lemmas[row])]
         owners, after, at = (np.array([step[i] for step in steps], np.int64) for i in (0, 2, 3))
-        edits, numbers = Edits.number(step[4] for step in steps)
+        edits, numbers = EditTable.number(step[4] for step in steps)
         examples = marked[first[owners]]
-        rests = Rests(
+        remainders = Remainders(
             pa.array([step[1] for step in steps], pa.string()),
             upos[examples],
             hints[examples],
             minor[examples],
             after,
         )
-        lessons = []
+        batches = []
         for known, (outside, _) in zip(folds, gold.splits(), strict=True):
             is_seen = (np.bincount(inverse, outside[marked]) > 0)[owners]
             seen, new = np.flatnonzero(is_seen), np.flatnonzero(~is_seen)
-            joints = Joints.train(rests.take(seen), Cuts(at[seen], numbers[seen]), edits)
-            cuts, choices = joints.propose(rests.take(new), known)
+            joints = CompoundSplitter.train(remainders.take(seen), Splits(at[seen], numbers[seen]), edits)
+            cuts, choices = joints.propose(remainders.take(new), known)
             right = (cuts.at == at[new][choices.groups]) & (cuts.edits == numbers[new][choices.groups])
-            lessons.append(Lesson(choices, right, np.ones_like(new)))
-        return cls(Joints.train(rests, Cuts(at, numbers), edits), Ranker.train(lessons))
+            batches.append(RankingBatch(choices, right, np.ones_like(new)))
+        return cls(CompoundSplitter.train(remainders, Splits(at, numbers), edits), Ranker.train(batches))
 
     def __call__(
-        self, queries: Queries, plain: pa.StringArray, lower: Hashes, known: Known
+        self, queries: LemmaQueries, plain: pa.StringArray, lower: Hashes, known: KnownWords
     ) -> pa.StringArray:
         keys, (hints, minor) = hashes(plain), _hints(queries, lower)
         seen, markings = known.vocabulary.markings(keys, lower, queries.upos)
@@ -67,43 +67,47 @@ class Marker:
             return_inverse=True,
         )
         sources[new] = len(seen) + inverse
-        rests = Rests(plain, queries.upos, hints, minor, np.zeros(len(plain), np.int64)).take(new[first])
-        return pa.concat_arrays([markings, self._mark(rests, known, _MOST_MARKS)]).take(sources)
+        remainders = Remainders(plain, queries.upos, hints, minor, np.zeros(len(plain), np.int64)).take(
+            new[first]
+        )
+        return pa.concat_arrays([markings, self._mark(remainders, known, _MOST_MARKS)]).take(sources)
 
-    def _mark(self, rests: Rests, known: Known, most: int) -> pa.StringArray:
-        if not most or not len(rests.strings):
-            return rests.strings
-        cuts, choices = self.joints.propose(rests, known)
+    def _mark(self, remainders: Remainders, known: KnownWords, most: int) -> pa.StringArray:
+        if not most or not len(remainders.strings):
+            return remainders.strings
+        cuts, choices = self.joints.propose(remainders, known)
         best = self.ranker.best(choices)
         is_cut: NDArray[np.bool_] = cuts.edits[best] > 0
-        rests_cut, edits = rests.take(np.flatnonzero(is_cut)), cuts.edits[best[is_cut]]
-        text = Text(rests_cut.strings)
+        remainders_cut, edits = remainders.take(np.flatnonzero(is_cut)), cuts.edits[best[is_cut]]
+        text = HashedStrings(remainders_cut.strings)
         at = text.starts + cuts.at[best[is_cut]]
-        before = rests_cut._replace(
+        before = remainders_cut._replace(
             strings=self.joints.edits.apply(edits, text, text.starts, at),
             after=self.joints.edits.kinds[edits],
         )
         parts = self._mark(before, known, most - 1), self.joints.marks.take(edits), text.slices(at, text.ends)
-        return pc.replace_with_mask(rests.strings, pa.array(is_cut), pc.binary_join_element_wise(*parts, ""))
+        return pc.replace_with_mask(
+            remainders.strings, pa.array(is_cut), pc.binary_join_element_wise(*parts, "")
+        )
 
 
-def _hints(queries: Queries, lower: Hashes) -> Hashes:
-    """The marks of an analysis with this lemma, or else of the fitting one."""
-    offers, (owners, analyses) = queries.offers, queries.analyses
-    same = offers.lower.hashes[offers.lemmas[analyses]] == lower[owners]
-    fits = analyses == queries.fitting[owners]
+def _hints(queries: LemmaQueries, lower: Hashes) -> Hashes:
+    """The marks of an analysis with this lemma, or else of the selected one."""
+    analyser, (owners, analyses) = queries.analyser, queries.analyses
+    same = analyser.lower.hashes[analyser.lemmas[analyses]] == lower[owners]
+    fits = analyses == queries.selected[owners]
     hints = np.zeros((2, len(queries)), np.uint64)
     for chosen in (fits, same, same & fits):
         rows = np.flatnonzero(chosen)
         rows = rows[np.diff(owners[rows], prepend=-1) != 0]
-        hints[:, owners[rows]] = offers.joints[:, offers.lemmas[analyses[rows]]]
+        hints[:, owners[rows]] = analyser.joints[:, analyser.lemmas[analyses[rows]]]
     return hints
 
 
-def _steps(lemma: Lemma) -> Iterator[tuple[str, int, int, Edit]]:
+def _steps(lemma: MarkedLemma) -> Iterator[tuple[str, int, int, SuffixEdit]]:
     """Each rest of a lemma, the mark after it, and where and how it is cut."""
     for last in range(len(lemma.parts)):
         before, part = "".join(part.plain for part in lemma.parts[:last]), lemma.parts[last]
         joint = lemma.parts[last - 1]
-        edit = Edit.between(joint.plain, joint.marked, ord(joint.mark)) if last else Edit()
+        edit = SuffixEdit.between(joint.plain, joint.marked, ord(joint.mark)) if last else SuffixEdit()
         yield before + part.marked, ord(part.mark or "\0"), len(before.encode()), edit

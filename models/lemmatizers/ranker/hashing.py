@@ -17,7 +17,7 @@ _BASE = 0x9E3779B97F4A7C15
 _MIXER = np.uint64(0xBF58476D1CE4E5B9)
 
 
-class Text:
+class HashedStrings:
     """The UTF-8 bytes of some strings, end to end. Any span of them is hashed in constant time."""
 
     def __init__(self, strings: pa.StringArray) -> None:
@@ -71,7 +71,7 @@ def _powers(base: int, count: int) -> Hashes:
 
 
 def hashes(strings: pa.StringArray | list[str]) -> Hashes:
-    return Text(pa.array(strings, pa.string())).hashes
+    return HashedStrings(pa.array(strings, pa.string())).hashes
 
 
 def joined(left: Hashes, lengths: Ints, right: Hashes) -> Hashes:
@@ -94,7 +94,7 @@ def distinct(groups: Ints, keys: Hashes) -> tuple[Ints, Ints]:
     return order[first], places
 
 
-class Index:
+class HashIndex:
     """A hash table of row numbers, several times faster to ask than a sorted array."""
 
     def __init__(self, keys: Hashes) -> None:
@@ -121,7 +121,7 @@ class Index:
 
 
 @dataclass(frozen=True)
-class Counts:
+class HashCounts:
     """How often each hash was seen."""
 
     keys: Hashes
@@ -139,5 +139,5 @@ class Counts:
         return counts
 
     @cached_property
-    def _index(self) -> Index:
-        return Index(self.keys)
+    def _index(self) -> HashIndex:
+        return HashIndex(self.keys)

@@ -9,51 +9,63 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-from morphray.models.lemmatizers.gold import Gold
-from morphray.models.lemmatizers.hashing import Text, distinct, hashes
-from morphray.models.lemmatizers.queries import CAPITALISED, LOWER, MIXED, Queries, shapes_of
-from morphray.models.lemmatizers.ranker import Choices, Column, Lesson, Ranker, magnitude
-from morphray.models.lemmatizers.rules import shared_length
-from morphray.models.lemmatizers.vocabulary import Known
+from morphray.models.lemmatizers.gold import GoldLemmas
+from morphray.models.lemmatizers.queries import CAPITALISED, LOWER, MIXED, LemmaQueries, shapes_of
+from morphray.models.lemmatizers.ranker.hashing import HashedStrings, distinct, hashes
+from morphray.models.lemmatizers.ranker.loglinear import (
+    CandidateFeatures,
+    Column,
+    Ranker,
+    RankingBatch,
+    magnitude,
+)
+from morphray.models.lemmatizers.ranker.suffix_rules import shared_length
+from morphray.models.lemmatizers.vocabulary import KnownWords
 
 _OFTEN = 0.2
 
 
 @dataclass(frozen=True)
-class Caser:
+class Truecaser:
     ranker: Ranker
     capitalised: NDArray[np.uint32]
     """The UPOS whose lemmas often have capitals."""
 
     @classmethod
-    def train(cls, gold: Gold, folds: Sequence[Known]) -> Self:
-        lessons = []
+    def train(cls, gold: GoldLemmas, folds: Sequence[KnownWords]) -> Self:
+        batches = []
         for known, (_, inside) in zip(folds, gold.splits(), strict=True):
             rows = np.flatnonzero(inside)
             lemmas = gold.plain.take(rows)
-            spellings, choices = _spellings(gold.queries.take(rows), Text(pc.utf8_lower(lemmas)), known)
-            lessons.append(Lesson(choices, hashes(spellings) == hashes(lemmas)[choices.groups], inside[rows]))
+            spellings, choices = _spellings(
+                gold.queries.take(rows), HashedStrings(pc.utf8_lower(lemmas)), known
+            )
+            batches.append(
+                RankingBatch(choices, hashes(spellings) == hashes(lemmas)[choices.groups], inside[rows])
+            )
         upos, inverse = np.unique(gold.queries.upos, return_inverse=True)
         shares = np.bincount(inverse, shapes_of(gold.plain) != LOWER) / np.bincount(inverse)
-        return cls(Ranker.train(lessons), upos[shares > _OFTEN])
+        return cls(Ranker.train(batches), upos[shares > _OFTEN])
 
-    def __call__(self, queries: Queries, lower: Text, known: Known) -> pa.StringArray:
+    def __call__(self, queries: LemmaQueries, lower: HashedStrings, known: KnownWords) -> pa.StringArray:
         doubtful = (queries.shapes != LOWER) | np.isin(queries.upos, self.capitalised)
         seen, rows = known.vocabulary.index.join(lower.hashes)
         doubtful[seen[known.vocabulary.hashes[rows] != lower.hashes[seen]]] = True
         rows = np.flatnonzero(doubtful)
-        spellings, choices = _spellings(queries.take(rows), Text(lower.strings.take(rows)), known)
+        spellings, choices = _spellings(queries.take(rows), HashedStrings(lower.strings.take(rows)), known)
         return pc.replace_with_mask(lower.strings, doubtful, spellings.take(self.ranker.best(choices)))
 
 
-def _spellings(queries: Queries, lower: Text, known: Known) -> tuple[pa.StringArray, Choices]:
+def _spellings(
+    queries: LemmaQueries, lower: HashedStrings, known: KnownWords
+) -> tuple[pa.StringArray, CandidateFeatures]:
     """Each lemma in lower case, capitalised, like its form, and as the analyser and the treebank spell it."""
-    offers, vocabulary, every = queries.offers, known.vocabulary, np.arange(len(queries))
+    analyser, vocabulary, every = queries.analyser, known.vocabulary, np.arange(len(queries))
     odd = np.flatnonzero(queries.shapes > CAPITALISED)
     pairs = zip(queries.forms.take(odd).to_pylist(), lower.strings.take(odd).to_pylist(), strict=True)
     copies = [_copy_case(form, lemma) for form, lemma in pairs]
     owners, analyses = queries.analyses
-    same = offers.lower.hashes[offers.lemmas[analyses]] == lower.hashes[owners]
+    same = analyser.lower.hashes[analyser.lemmas[analyses]] == lower.hashes[owners]
     owners, analyses = owners[same], analyses[same]
     seen, rows = vocabulary.index.join(lower.hashes)
     sources = [
@@ -61,7 +73,7 @@ def _spellings(queries: Queries, lower: Text, known: Known) -> tuple[pa.StringAr
         (every, pc.utf8_capitalize(lower.strings)),
         (odd, pa.array(copies, pa.string())),
         (odd, pa.array([copy[0].lower() + copy[1:] for copy in copies], pa.string())),
-        (owners, offers.plain.take(offers.lemmas[analyses])),
+        (owners, analyser.plain.take(analyser.lemmas[analyses])),
         (seen, vocabulary.plain.take(rows)),
     ]
     groups, strings = np.concatenate([g for g, _ in sources]), pa.concat_arrays([s for _, s in sources])
@@ -77,7 +89,7 @@ def _spellings(queries: Queries, lower: Text, known: Known) -> tuple[pa.StringAr
         kind[at] |= 1 << bit
     like_form = kind & np.where(shape == LOWER, 1, np.where(shape == CAPITALISED, 2, 4)) > 0
     setting = 2 * shape + queries.opening[groups]
-    standing = queries.standing(groups, offered, analyses)
+    support = queries.support(groups, offered, analyses)
     counts = vocabulary.counts[rows]
     as_any = np.bincount(recalled, counts, len(groups))
     as_upos = np.bincount(recalled, counts * (vocabulary.upos[rows] == queries.upos[seen]), len(groups))
@@ -91,8 +103,8 @@ def _spellings(queries: Queries, lower: Text, known: Known) -> tuple[pa.StringAr
         (kind, upos),
         (kind, setting, upos),
         (kind, shape, tag),
-        (standing, shape),
-        (standing, kind, setting, upos),
+        (support, shape),
+        (support, kind, setting, upos),
         (magnitude(as_upos), shape),
         (magnitude(as_upos), like_form, upos),
         (magnitude(as_any), like_form, setting),
@@ -107,7 +119,9 @@ def _spellings(queries: Queries, lower: Text, known: Known) -> tuple[pa.StringAr
     ]
     # Treebanks are careless with acronyms (`USB-stick`, `EK`), so these are not left to learning.
     kept = like_form | ~(acronym & ((shape == MIXED) | (listed > 2)))
-    return strings.filter(kept), Choices.of(groups, templates, like_form + 2 * (as_upos > 0)).filter(kept)
+    return strings.filter(kept), CandidateFeatures.of(
+        groups, templates, like_form + 2 * (as_upos > 0)
+    ).filter(kept)
 
 
 def _copy_case(form: str, lemma: str) -> str:

@@ -10,32 +10,38 @@ import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from morphray.models.base.arrays import Ints, ranges
-from morphray.models.lemmatizers.gold import Gold
-from morphray.models.lemmatizers.hashing import Counts, Hashes, hashes, paired
-from morphray.models.lemmatizers.queries import Queries
-from morphray.models.lemmatizers.ranker import Choices, Column, Lesson, Ranker, magnitude
-from morphray.models.lemmatizers.vocabulary import Known
+from morphray.models.lemmatizers.gold import GoldLemmas
+from morphray.models.lemmatizers.queries import LemmaQueries
+from morphray.models.lemmatizers.ranker.hashing import HashCounts, Hashes, hashes, paired
+from morphray.models.lemmatizers.ranker.loglinear import (
+    CandidateFeatures,
+    Column,
+    Ranker,
+    RankingBatch,
+    magnitude,
+)
+from morphray.models.lemmatizers.vocabulary import KnownWords
 
 _BEFORE, _AFTER = 5, 25
 """How many words from its verb a particle may stand."""
 
 
-class Sentences(NamedTuple):
-    queries: Queries
+class QuerySentences(NamedTuple):
+    queries: LemmaQueries
     words: Ints  # [words], into queries
     bounds: Ints
 
 
 @dataclass(frozen=True)
-class Habits:
+class ParticleCounts:
     """How often training saw a particle apart from its verb, with its own tag and with that verb."""
 
-    with_tag: Counts
-    with_verb: Counts
+    with_tag: HashCounts
+    with_verb: HashCounts
 
     def propose(
-        self, text: Sentences, verbs: Ints, lemmas: pa.StringArray, known: Known
-    ) -> tuple[Ints, Choices]:
+        self, text: QuerySentences, verbs: Ints, lemmas: pa.StringArray, known: KnownWords
+    ) -> tuple[Ints, CandidateFeatures]:
         """The words that may be the particles of these verbs; a verb stands for having none."""
         queries, words, bounds = text
         as_particle = self.with_tag[_tagged(queries)]
@@ -84,16 +90,18 @@ class Habits:
             (none, form * ~none, lemma),
             (none, lemma),
         ]
-        return at, Choices.of(groups, templates, none)
+        return at, CandidateFeatures.of(groups, templates, none)
 
 
 @dataclass(frozen=True)
-class Attacher:
-    habits: Habits
+class ParticleRanker:
+    habits: ParticleCounts
     ranker: Ranker
 
     @classmethod
-    def train(cls, gold: Gold, folds: Sequence[Known], text: Sentences, separable: NDArray[np.bool_]) -> Self:
+    def train(
+        cls, gold: GoldLemmas, folds: Sequence[KnownWords], text: QuerySentences, separable: NDArray[np.bool_]
+    ) -> Self:
         """`separable` says which queries are verbs."""
         verbs = np.flatnonzero(separable[text.words] & (gold.words >= 0))
         verbs = verbs[np.flatnonzero([gold.lemmas[example].has_marks for example in gold.words[verbs]])]
@@ -101,29 +109,31 @@ class Attacher:
         particles = _find(text, verbs, [gold.lemmas[example].particle for example in gold.words[verbs]])
         found = text.queries.take(text.words[particles])
         tagged, whole = _tagged(found), hashes(pc.binary_join_element_wise(found.lower.strings, lemmas, ""))
-        lessons = []
+        batches = []
         for fold, known in enumerate(folds):
             inside = gold.folds[verbs] == fold
             seen = ~inside & (particles != verbs)
-            habits = Habits(Counts.of(tagged[seen]), Counts.of(whole[seen]))
+            habits = ParticleCounts(HashCounts.of(tagged[seen]), HashCounts.of(whole[seen]))
             at, choices = habits.propose(text, verbs[inside], lemmas.filter(inside), known)
-            lessons.append(
-                Lesson(choices, at == particles[inside][choices.groups], np.ones_like(verbs[inside]))
+            batches.append(
+                RankingBatch(choices, at == particles[inside][choices.groups], np.ones_like(verbs[inside]))
             )
         seen = particles != verbs
-        return cls(Habits(Counts.of(tagged[seen]), Counts.of(whole[seen])), Ranker.train(lessons))
+        return cls(
+            ParticleCounts(HashCounts.of(tagged[seen]), HashCounts.of(whole[seen])), Ranker.train(batches)
+        )
 
-    def __call__(self, text: Sentences, verbs: Ints, lemmas: pa.StringArray, known: Known) -> Ints:
+    def __call__(self, text: QuerySentences, verbs: Ints, lemmas: pa.StringArray, known: KnownWords) -> Ints:
         """The word that is each verb's particle, or else the verb itself."""
         at, choices = self.habits.propose(text, verbs, lemmas, known)
         return at[self.ranker.best(choices)]
 
 
-def _tagged(queries: Queries) -> Hashes:
+def _tagged(queries: LemmaQueries) -> Hashes:
     return paired(queries.lower.hashes, queries.tags)
 
 
-def _find(text: Sentences, verbs: Ints, particles: list[str]) -> Ints:
+def _find(text: QuerySentences, verbs: Ints, particles: list[str]) -> Ints:
     """Lemmas do not say which of two like words is the particle: take the one more often tagged as such."""
     forms, tags = text.queries.lower.hashes[text.words], text.queries.tags[text.words]
     options = {}
@@ -134,7 +144,7 @@ def _find(text: Sentences, verbs: Ints, particles: list[str]) -> Ints:
             options[i] = start + np.flatnonzero(
                 forms[start : min(text.bounds[sentence], verbs[i] + _AFTER + 1)] == key
             )
-    sure = Counts.of(tags[[at[0] for at in options.values() if len(at) == 1]].astype(np.uint64))
+    sure = HashCounts.of(tags[[at[0] for at in options.values() if len(at) == 1]].astype(np.uint64))
     found = verbs.copy()
     for i, at in options.items():
         if len(at):

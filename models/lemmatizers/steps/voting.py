@@ -11,12 +11,11 @@ from morphray.models.base.arrays import Ints
 from morphray.models.data.labels import Labelled
 from morphray.models.data.tags import Readings
 from morphray.models.lemmatizers.config import CascadeConfig, GuessingConfig
-from morphray.models.lemmatizers.gold import Gold
-from morphray.models.lemmatizers.guessers.base import Guesser, Guesses, Solved, Tagged
-from morphray.models.lemmatizers.guessers.reranking import reranked
-from morphray.models.lemmatizers.hashing import distinct, hashes, paired
-from morphray.models.lemmatizers.queries import Queries
-from morphray.models.lemmatizers.ranker import first_best
+from morphray.models.lemmatizers.gold import GoldLemmas
+from morphray.models.lemmatizers.guessers.base import Guesser, Guesses, LemmaExample, TaggedForm, reranked
+from morphray.models.lemmatizers.queries import LemmaQueries
+from morphray.models.lemmatizers.ranker.hashing import distinct, hashes, paired
+from morphray.models.lemmatizers.ranker.loglinear import first_best
 from morphray.models.lemmatizers.vocabulary import Wordlist
 
 _FLOOR = -6.0
@@ -24,16 +23,16 @@ _FLOOR = -6.0
 
 
 @dataclass(frozen=True)
-class Guessing:
+class GuesserVote:
     config: GuessingConfig
     guesser: Guesser
     wordlist: Wordlist
 
-    def alone(self, queries: Queries) -> pa.StringArray:
+    def alone(self, queries: LemmaQueries) -> pa.StringArray:
         rows, places = _distinct(queries)
         return self._guess(queries.take(rows)).best().take(places)
 
-    def after(self, queries: Queries, ranked: Guesses, is_new: NDArray[np.bool_]) -> pa.StringArray:
+    def after(self, queries: LemmaQueries, ranked: Guesses, is_new: NDArray[np.bool_]) -> pa.StringArray:
         """The best of the first step's `ranked` lemmas; in doubt, the one that both like best."""
         best = first_best(ranked.scores, ranked.groups)
         asked = is_new & (ranked.scores[best] < np.log(self.config.below))
@@ -45,26 +44,28 @@ class Guessing:
         agreed = lemmas.take(first[first_best(totals, groups[first])])
         return pc.replace_with_mask(ranked.lemmas.take(best), asked, agreed)
 
-    def _guess(self, queries: Queries) -> Guesses:
-        reranking, offers, (owners, analyses) = self.config.reranking, queries.offers, queries.analyses
+    def _guess(self, queries: LemmaQueries) -> Guesses:
+        reranking, analyser, (owners, analyses) = self.config.reranking, queries.analyser, queries.analyses
         guesses = self.guesser.guess(_tagged(queries), self.wordlist, reranking.beam)
-        offered = paired(offers.lower.hashes[offers.lemmas[analyses]], owners)
+        offered = paired(analyser.lower.hashes[analyser.lemmas[analyses]], owners)
         is_offered = np.isin(paired(hashes(guesses.lemmas), guesses.groups), offered)
         return reranked(guesses, reranking, self.wordlist, is_offered)
 
 
-def solved_in(config: CascadeConfig, data: Labelled, readings: Readings, fitting: Ints) -> list[Solved]:
+def guesser_examples(
+    config: CascadeConfig, data: Labelled, readings: Readings, selected: Ints
+) -> list[LemmaExample]:
     """What a guesser learns from: each distinct form, tag and lemma once."""
-    gold = Gold.of(config, data, *Queries.of(readings, fitting, config.marks))
-    return sorted(set(map(Solved, _tagged(gold.queries), pc.utf8_lower(gold.plain).to_pylist())))
+    gold = GoldLemmas.of(config, data, *LemmaQueries.of(readings, selected, config.marks))
+    return sorted(set(map(LemmaExample, _tagged(gold.queries), pc.utf8_lower(gold.plain).to_pylist())))
 
 
-def _tagged(queries: Queries) -> list[Tagged]:
+def _tagged(queries: LemmaQueries) -> list[TaggedForm]:
     tags = map(queries.tagset.__getitem__, queries.tags.tolist())
     forms = queries.lower.strings.to_pylist()
-    return [Tagged(form, tag.upos, tag.feats) for form, tag in zip(forms, tags, strict=True)]
+    return [TaggedForm(form, tag.upos, tag.feats) for form, tag in zip(forms, tags, strict=True)]
 
 
-def _distinct(queries: Queries) -> tuple[Ints, Ints]:
+def _distinct(queries: LemmaQueries) -> tuple[Ints, Ints]:
     keys = paired(hashes(queries.forms), queries.tags)
     return np.unique(keys, return_index=True, return_inverse=True)[1:]

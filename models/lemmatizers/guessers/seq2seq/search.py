@@ -6,8 +6,13 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from morphray.models.lemmatizers.guessers.network import IMPOSSIBLE, Seq2SeqNetwork, State, up_to_end
-from morphray.models.lemmatizers.guessers.symbols import END, Inputs
+from morphray.models.lemmatizers.guessers.seq2seq.network import (
+    IMPOSSIBLE,
+    DecoderState,
+    Seq2SeqNetwork,
+    up_to_end,
+)
+from morphray.models.lemmatizers.guessers.seq2seq.symbols import END, Seq2SeqInputs
 
 MOST_GROWTH = 6
 """The decoder writes at most so many characters more than the form has. A CRF may outvote its END."""
@@ -19,7 +24,7 @@ Found = tuple[int, list[int], float]
 
 
 @torch.inference_mode()
-def search(network: Seq2SeqNetwork, inputs: Inputs, beam: int) -> list[Found]:
+def search(network: Seq2SeqNetwork, inputs: Seq2SeqInputs, beam: int) -> list[Found]:
     if network.crf is None:
         return list(_beam_search(network, inputs, beam))
     # As in the thesis, the decoder runs greedily, and the CRF then chooses anew among its scores.
@@ -30,7 +35,7 @@ def search(network: Seq2SeqNetwork, inputs: Inputs, beam: int) -> list[Found]:
     return [(i, symbols, 0) for i, symbols in enumerate(network.crf.best(scores, up_to_end(lemmas)).tolist())]
 
 
-def _beam_search(network: Seq2SeqNetwork, inputs: Inputs, beam: int) -> Iterator[Found]:
+def _beam_search(network: Seq2SeqNetwork, inputs: Seq2SeqInputs, beam: int) -> Iterator[Found]:
     """The hypotheses of all words stand in one list, which a finished one leaves."""
     state, previous = network.encode(inputs)
     n_words, last_steps = len(previous), state.is_place.sum(1).cpu().numpy() - 1 + MOST_GROWTH
@@ -58,7 +63,7 @@ def _beam_search(network: Seq2SeqNetwork, inputs: Inputs, beam: int) -> Iterator
             return
         words, totals, written = words[~ended], totals[~ended], written[~ended]
         rows, previous = (torch.tensor(x, device=scores.device) for x in (sources[~ended], written[:, -1]))
-        state = State(*(part.index_select(0, rows) for part in state))
+        state = DecoderState(*(part.index_select(0, rows) for part in state))
 
 
 def _next_symbols(scores: Tensor, beam: int, is_first: bool, is_last: Tensor) -> tuple[Tensor, Tensor]:

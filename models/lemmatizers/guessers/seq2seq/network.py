@@ -7,15 +7,14 @@ from torch import Tensor, nn
 from torch.nn.functional import cross_entropy, pad, selu
 from torch.nn.utils.rnn import pack_padded_sequence, pad_packed_sequence
 
-from morphray.models.lemmatizers.guessers.attention import MonotonicAttention
-from morphray.models.lemmatizers.guessers.config import Seq2SeqConfig
-from morphray.models.lemmatizers.guessers.crf import Crf
-from morphray.models.lemmatizers.guessers.symbols import END, Inputs, Symbols
+from morphray.models.lemmatizers.config import Seq2SeqConfig
+from morphray.models.lemmatizers.guessers.seq2seq.layers import Crf, MonotonicAttention
+from morphray.models.lemmatizers.guessers.seq2seq.symbols import END, Seq2SeqInputs, SymbolTable
 
 IMPOSSIBLE = -1e4
 
 
-class State(NamedTuple):
+class DecoderState(NamedTuple):
     """All that the decoder needs to go on with each lemma."""
 
     hidden: Tensor  # [words, hidden]
@@ -27,14 +26,14 @@ class State(NamedTuple):
 
 
 class Seq2SeqNetwork(nn.Module):
-    def __init__(self, config: Seq2SeqConfig, symbols: Symbols) -> None:
+    def __init__(self, config: Seq2SeqConfig, symbols: SymbolTable) -> None:
         super().__init__()
         width, n_upos, self._n_symbols = config.hidden_width, len(symbols.upos) + 1, len(symbols)
         n_starts = 1 if config.morphology else n_upos
         self.characters = nn.Embedding(len(symbols) + n_starts, config.character_width)
         self.encoder = nn.LSTM(config.character_width, width, batch_first=True)
         self.decoder = nn.LSTM(config.character_width, width, batch_first=True)
-        self.morphology = Morphology(config, symbols) if config.morphology else None
+        self.morphology = MorphologyMixer(config, symbols) if config.morphology else None
         self.attention = MonotonicAttention(width) if config.attention else None
         self.attended = nn.Linear(2 * width, width) if config.attention else None
         self.output = nn.Linear(width, len(symbols))
@@ -42,7 +41,7 @@ class Seq2SeqNetwork(nn.Module):
         self.input_dropout = nn.Dropout(config.input_dropout)
         self.lstm_dropout = nn.Dropout(config.lstm_dropout)
 
-    def encode(self, inputs: Inputs) -> tuple[State, Tensor]:
+    def encode(self, inputs: Seq2SeqInputs) -> tuple[DecoderState, Tensor]:
         """The decoder's first state, and its start tokens [words]."""
         characters, is_place = self._embed(inputs.forms), up_to_end(inputs.forms)
         if is_place.all():  # as in training, where packing would double the cost
@@ -57,10 +56,10 @@ class Seq2SeqNetwork(nn.Module):
             starts = torch.zeros_like(starts)
         alignment = torch.zeros(inputs.forms.shape, device=starts.device)
         alignment[:, 0] = 1
-        state = State(hidden, cell, alignment, self.lstm_dropout(memory), is_place, inputs.forbidden)
+        state = DecoderState(hidden, cell, alignment, self.lstm_dropout(memory), is_place, inputs.forbidden)
         return state, self._n_symbols + starts
 
-    def decode(self, previous: Tensor, state: State) -> tuple[Tensor, State]:
+    def decode(self, previous: Tensor, state: DecoderState) -> tuple[Tensor, DecoderState]:
         """Scores [words, steps, symbols] for what follows each of the `previous` symbols."""
         characters = self._embed(previous)
         if previous.shape[1] == 1:  # the whole LSTM would lay out its weights anew for this one step
@@ -76,12 +75,12 @@ class Seq2SeqNetwork(nn.Module):
             state = state._replace(alignment=alignments[:, -1])
         return self.output(outputs).masked_fill(state.forbidden[:, None], IMPOSSIBLE), state
 
-    def follow(self, inputs: Inputs, lemmas: Tensor) -> Tensor:
+    def follow(self, inputs: Seq2SeqInputs, lemmas: Tensor) -> Tensor:
         """The scores of each step, when the decoder is fed these lemmas [words, steps]."""
         state, starts = self.encode(inputs)
         return self.decode(torch.cat([starts[:, None], lemmas[:, :-1]], 1), state)[0]
 
-    def forward(self, inputs: Inputs, lemmas: Tensor) -> Tensor:
+    def forward(self, inputs: Seq2SeqInputs, lemmas: Tensor) -> Tensor:
         """The negative log probability of each lemma."""
         scores, is_step = self.follow(inputs, lemmas), up_to_end(lemmas)
         if self.crf:
@@ -94,17 +93,17 @@ class Seq2SeqNetwork(nn.Module):
         return embedded
 
 
-class Morphology(nn.Module):
+class MorphologyMixer(nn.Module):
     """The encoder's last state, UPOS and features, through a SELU layer into the decoder's first state."""
 
-    def __init__(self, config: Seq2SeqConfig, symbols: Symbols) -> None:
+    def __init__(self, config: Seq2SeqConfig, symbols: SymbolTable) -> None:
         super().__init__()
         self.upos = nn.Embedding(len(symbols.upos) + 1, config.upos_width, padding_idx=0)
         self.features = nn.Embedding(len(symbols.features) + 1, config.feature_width, padding_idx=0)
         state_width, tag_width = 2 * config.hidden_width, symbols.most_features * config.feature_width
         self.mixer = nn.Linear(state_width + config.upos_width + tag_width, state_width)
 
-    def forward(self, hidden: Tensor, cell: Tensor, inputs: Inputs) -> tuple[Tensor, Tensor]:
+    def forward(self, hidden: Tensor, cell: Tensor, inputs: Seq2SeqInputs) -> tuple[Tensor, Tensor]:
         parts = [hidden, cell, self.upos(inputs.upos), self.features(inputs.features).flatten(1)]
         hidden, cell = selu(self.mixer(torch.cat(parts, 1))).chunk(2, 1)
         return hidden.contiguous(), cell.contiguous()

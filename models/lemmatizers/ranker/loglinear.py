@@ -20,7 +20,7 @@ _STEPS_A_UNIT = 64
 
 
 @dataclass(frozen=True)
-class Choices:
+class CandidateFeatures:
     groups: Ints  # [candidates], ascending: one candidate of each group wins
     features: NDArray[np.uint32]  # [templates, candidates], into a ranker's weights
     priors: NDArray[np.int16]  # [candidates]: what decides where there was little to learn from
@@ -41,13 +41,13 @@ class Choices:
             mixed >>= np.uint32(32 - bits)
         return cls(groups, features, priors.astype(np.int16), 2**bits)
 
-    def filter(self, kept: NDArray[np.bool_]) -> "Choices":
+    def filter(self, kept: NDArray[np.bool_]) -> "CandidateFeatures":
         features = self.features.compress(kept, axis=1)
-        return Choices(self.groups[kept], features, self.priors[kept], self.n_weights)
+        return CandidateFeatures(self.groups[kept], features, self.priors[kept], self.n_weights)
 
 
-class Lesson(NamedTuple):
-    choices: Choices
+class RankingBatch(NamedTuple):
+    choices: CandidateFeatures
     right: NDArray[np.bool_]  # [candidates]
     counts: Ints  # [groups]: how many words posed each choice
 
@@ -57,23 +57,23 @@ class Ranker:
     weights: NDArray[np.int16]
 
     @classmethod
-    def train(cls, lessons: Sequence[Lesson]) -> Self:
+    def train(cls, batches: Sequence[RankingBatch]) -> Self:
         """Adagrad, a step for each lesson."""
-        lessons = [_instructive(lesson) for lesson in lessons]
-        weights, squares = np.zeros(lessons[0].choices.n_weights), np.ones(lessons[0].choices.n_weights)
-        for lesson in lessons * _EPOCHS:
-            gradient = _gradient(weights, lesson) - _DECAY / len(lessons) * weights
+        batches = [_instructive(batch) for batch in batches]
+        weights, squares = np.zeros(batches[0].choices.n_weights), np.ones(batches[0].choices.n_weights)
+        for batch in batches * _EPOCHS:
+            gradient = _gradient(weights, batch) - _DECAY / len(batches) * weights
             squares += gradient**2
             weights += _LEARNING_RATE * gradient / np.sqrt(squares)
         return cls(np.round(weights * _STEPS_A_UNIT).astype(np.int16))
 
-    def scores(self, choices: Choices) -> NDArray[np.float64]:
+    def scores(self, choices: CandidateFeatures) -> NDArray[np.float64]:
         scores = choices.priors * np.int32(_STEPS_A_UNIT)
         for features in choices.features:
             scores += self.weights.take(features)
         return scores / _STEPS_A_UNIT
 
-    def best(self, choices: Choices) -> Ints:
+    def best(self, choices: CandidateFeatures) -> Ints:
         return first_best(self.scores(choices), choices.groups)
 
 
@@ -110,19 +110,19 @@ def _highest(scores: NDArray[np.number], groups: Ints) -> NDArray[np.number]:
     return np.repeat(np.maximum.reduceat(scores, starts), np.diff(starts, append=len(groups)))
 
 
-def _instructive(lesson: Lesson) -> Lesson:
+def _instructive(batch: RankingBatch) -> RankingBatch:
     """Only the groups that have both a right candidate and a wrong one."""
-    groups, right = lesson.choices.groups, lesson.right
+    groups, right = batch.choices.groups, batch.right
     kept = (np.bincount(groups, right) * np.bincount(groups, ~right) > 0)[groups]
-    return Lesson(lesson.choices.filter(kept), right[kept], lesson.counts)
+    return RankingBatch(batch.choices.filter(kept), right[kept], batch.counts)
 
 
-def _gradient(weights: NDArray[np.float64], lesson: Lesson) -> NDArray[np.float64]:
-    groups, features = lesson.choices.groups, lesson.choices.features
-    scores = weights.take(features).sum(0) + lesson.choices.priors
+def _gradient(weights: NDArray[np.float64], batch: RankingBatch) -> NDArray[np.float64]:
+    groups, features = batch.choices.groups, batch.choices.features
+    scores = weights.take(features).sum(0) + batch.choices.priors
     odds = np.exp(np.maximum(scores - _highest(scores, groups), -50))
-    wanted = odds * lesson.right
+    wanted = odds * batch.right
     errors = wanted / np.bincount(groups, wanted)[groups] - odds / np.bincount(groups, odds)[groups]
     # By the root, as frequent words would otherwise drown the rare ones, which are the hard ones.
-    errors *= np.sqrt(lesson.counts)[groups]
+    errors *= np.sqrt(batch.counts)[groups]
     return np.bincount(features.ravel(), np.tile(errors, len(features)), len(weights)).astype(np.float64)

@@ -1,7 +1,7 @@
 import pytest
 from lemmatizers.invented import SEEN, read, word, words
 
-from morphray.models.fit import Fit
+from morphray.models.lemmatizers.selector import AnalysisSelector
 
 LEXICON = {
     "homonym": [("verb", "V:tud"), ("one", "S:sg:n S:pl:g"), ("two", "S:sg:g"), ("new", "S:pl:n:odd")],
@@ -11,7 +11,7 @@ LEXICON = {
 
 
 @pytest.fixture(scope="module")
-def fit(tmp_path_factory):
+def selector(tmp_path_factory):
     sentences = [words("common/NOUN/Case=Nom|Number=Sing")] * 5
     for stem in SEEN[:30]:
         # Only nominatives are ever unambiguous, and a participle is always offered as an adjective too.
@@ -26,14 +26,14 @@ def fit(tmp_path_factory):
             LEXICON[stem + ending] = [(f"{stem}:{tags}", tags) for tags in analyses.split()]
             sentences.append([word(f"{stem}{ending}/{tag}")])
     folder = tmp_path_factory.mktemp("fit")
-    Fit.train(read(sentences, LEXICON)[1]).save(folder)
-    return Fit.load(folder)
+    AnalysisSelector.train(read(sentences, LEXICON)[1]).save(folder)
+    return AnalysisSelector.load(folder)
 
 
-def chosen(fit, text):
+def chosen(selector, text):
     _, readings = read([words(text)], LEXICON)
     lemmas = [*readings.batch.analyses.flatten().field("lemma").to_pylist(), None]
-    return [lemmas[analysis] for analysis in fit(readings)[readings.words]]
+    return [lemmas[analysis] for analysis in selector(readings)[readings.words]]
 
 
 @pytest.mark.parametrize(
@@ -49,11 +49,11 @@ def chosen(fit, text):
         ("common/NEVERSEEN", "common"),
     ],
 )
-def test_the_analysis_agrees_with_the_tag(fit, spec, lemma):
-    assert chosen(fit, f"unknown/NOUN {spec}") == [None, lemma]
+def test_the_analysis_agrees_with_the_tag(selector, spec, lemma):
+    assert chosen(selector, f"unknown/NOUN {spec}") == [None, lemma]
 
 
 def test_a_language_needs_no_analyser(tmp_path):
     _, readings = read([words("a/NOUN b/VERB")])
-    Fit.train(readings).save(tmp_path)
-    assert Fit.load(tmp_path)(readings).tolist() == [-1, -1]
+    AnalysisSelector.train(readings).save(tmp_path)
+    assert AnalysisSelector.load(tmp_path)(readings).tolist() == [-1, -1]

@@ -18,8 +18,8 @@ from safetensors.numpy import load_file, save_file
 
 from morphray.models.base.arrays import Ints, bounds_of, ranges
 from morphray.models.data.tags import Readings, Tag
-from morphray.models.lemmatizers.hashing import Counts, hashes
-from morphray.models.lemmatizers.ranker import first_best
+from morphray.models.lemmatizers.ranker.hashing import HashCounts, hashes
+from morphray.models.lemmatizers.ranker.loglinear import first_best
 
 Floats = NDArray[np.float32]
 
@@ -31,27 +31,29 @@ _TIE = 0.02
 
 
 @dataclass(frozen=True)
-class Fit:
+class AnalysisSelector:
     tag_parts: list[str]
     analysis_parts: list[str]
     weights: Floats  # [tag parts, analysis parts]
-    lemmas: Counts
+    lemmas: HashCounts
 
     @classmethod
     def train(cls, readings: Readings) -> Self:
-        options = _Options.of(readings)
+        options = _AnalysisTags.of(readings)
         ours, theirs = [*map(_tag_parts, readings.tagset)], [*map(_analysis_parts, options.tagset)]
         tag_parts, analysis_parts = (sorted({p for parts in side for p in parts}) for side in (ours, theirs))
         indicators = _indicators(ours, tag_parts), _indicators(theirs, analysis_parts)
         weights, chances = _learn(*indicators, readings.tags, options, _by_part_of_speech(readings, options))
         uses = np.bincount(readings.words)[options.readings] * chances
-        lemmas = Counts.of(hashes(readings.batch.analyses.flatten().field("lemma"))[options.analyses], uses)
+        lemmas = HashCounts.of(
+            hashes(readings.batch.analyses.flatten().field("lemma"))[options.analyses], uses
+        )
         common = lemmas.values > 1.5
-        return cls(tag_parts, analysis_parts, weights, Counts(lemmas.keys[common], lemmas.values[common]))
+        return cls(tag_parts, analysis_parts, weights, HashCounts(lemmas.keys[common], lemmas.values[common]))
 
     def __call__(self, readings: Readings) -> Ints:
         """Each reading's best analysis, as an index into the flattened analyses; -1 if it has none."""
-        options = _Options.of(readings)
+        options = _AnalysisTags.of(readings)
         used, tags = np.unique(readings.tags, return_inverse=True)
         ours = _indicators((_tag_parts(readings.tagset[tag]) for tag in used), self.tag_parts)
         theirs = _indicators(map(_analysis_parts, options.tagset), self.analysis_parts)
@@ -59,9 +61,9 @@ class Fit:
         scores = (ours @ self.weights @ theirs.T)[tags[options.readings], options.tags]
         frequency = self.lemmas[hashes(readings.batch.analyses.flatten().field("lemma"))]
         best = first_best(scores + _TIE * np.log1p(frequency)[options.analyses], options.readings)
-        fitting = np.full(len(readings.types), -1)
-        fitting[options.readings[best]] = options.analyses[best]
-        return fitting
+        selected = np.full(len(readings.types), -1)
+        selected[options.readings[best]] = options.analyses[best]
+        return selected
 
     def save(self, folder: Path) -> None:
         parts = {"tag_parts": self.tag_parts, "analysis_parts": self.analysis_parts}
@@ -77,11 +79,13 @@ class Fit:
     def load(cls, folder: Path) -> Self:
         arrays = load_file(folder / "fit.safetensors")
         weights = arrays.pop("weights").astype(np.float32)
-        return cls(**json.loads((folder / "fit.json").read_bytes()), weights=weights, lemmas=Counts(**arrays))
+        return cls(
+            **json.loads((folder / "fit.json").read_bytes()), weights=weights, lemmas=HashCounts(**arrays)
+        )
 
 
 @dataclass(frozen=True)
-class _Options:
+class _AnalysisTags:
     """Every tag of every analysis of every reading."""
 
     tagset: list[str]
@@ -127,7 +131,7 @@ def _indicators(tags: Iterable[list[str]], parts: Sequence[str]) -> Floats:
     return matrix
 
 
-def _by_part_of_speech(readings: Readings, options: _Options) -> Floats:
+def _by_part_of_speech(readings: Readings, options: _AnalysisTags) -> Floats:
     """Each option's probability by its part of speech alone, from expectation maximisation.
 
     Every Estonian passive participle is offered both as a verb and as an adjective, so only other words
@@ -143,7 +147,7 @@ def _by_part_of_speech(readings: Readings, options: _Options) -> Floats:
 
 
 def _learn(
-    ours: Floats, theirs: Floats, tags: Ints, options: _Options, prior: Floats
+    ours: Floats, theirs: Floats, tags: Ints, options: _AnalysisTags, prior: Floats
 ) -> tuple[Floats, Floats]:
     """The weights, by Adagrad, and each option's probability among those of its reading."""
     shape = len(ours), len(theirs)

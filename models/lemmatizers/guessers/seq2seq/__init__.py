@@ -1,0 +1,1 @@
+"""The thesis's character seq2seq lemmatizers."""

@@ -1,0 +1,1 @@
+"""The steps of the cascade: the lemma in lower case, its capitals, its marks and a verb's particle."""

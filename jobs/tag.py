@@ -34,12 +34,12 @@ def tag(
     from rich.console import Console
 
     from morphray.pipeline.annotator import Annotator
-    from morphray.pipeline.filtering import tag_conllu, tag_text
     from morphray.pipeline.output.export.destination import write_stdout
     from morphray.pipeline.output.export.terminal import show_tables
+    from morphray.pipeline.streaming import tag_conllu, tag_text
 
-    filtered = tag_conllu if input_format is InputFormat.CONLLU else tag_text
-    chunks = filtered(sys.stdin.fileno(), Annotator(lang, model))
+    stream = tag_conllu if input_format is InputFormat.CONLLU else tag_text
+    chunks = stream(sys.stdin.fileno(), Annotator(lang, model))
     if sys.stdin.isatty():
         print("Type your text. Ctrl-D ends it.", file=sys.stderr)
     if sys.stdout.isatty():

@@ -9,7 +9,7 @@ if TYPE_CHECKING:
     from morphray.pipeline.annotator import Annotator
     from morphray.pipeline.datasets import annotate
     from morphray.pipeline.output.results.words import WordTable, read_words
-    from morphray.pipeline.sentences import Sentence, Word
+    from morphray.pipeline.schema import Sentence, Word
 
 __all__ = ["Annotator", "MorphrayError", "Sentence", "Word", "WordTable", "annotate", "read_words"]
 _MODULES = {
@@ -17,8 +17,8 @@ _MODULES = {
     "annotate": "datasets",
     "WordTable": "output.results.words",
     "read_words": "output.results.words",
-    "Sentence": "sentences",
-    "Word": "sentences",
+    "Sentence": "schema",
+    "Word": "schema",
 }
 
 

@@ -8,8 +8,8 @@ import pyarrow as pa
 
 from morphray.models.base.errors import MorphrayError
 from morphray.models.store import locate
+from morphray.pipeline.schema import Sentence
 from morphray.pipeline.segments import TOKENS
-from morphray.pipeline.sentences import Sentence
 from morphray.pipeline.stages import Analyse, Tag
 
 T = TypeVar("T")

@@ -13,9 +13,9 @@ from morphray.models.data.batch import Batch
 from morphray.pipeline.analysed import Analysed
 from morphray.pipeline.analysers.hints import Hints
 from morphray.pipeline.languages import load_language
+from morphray.pipeline.schema import build_column
 from morphray.pipeline.segmenter import Segmenter
 from morphray.pipeline.segments import Segments
-from morphray.pipeline.sentences import build_column
 
 _FEWEST_WORDS_TO_JUDGE = 30
 _LOWEST_SHARE_OF_COMMON_WORDS = 0.03
@@ -57,7 +57,8 @@ class Tag:
 
     def __call__(self, row: pa.RecordBatch | pa.Table) -> pa.ListArray:
         analysed = Analysed.from_arrow(row)
-        return build_column(analysed, self._model.annotate(analysed.batch), self._model.config.analyser)
+        columns = self._model.annotate(analysed.batch).columns
+        return build_column(analysed.segments, pa.record_batch(columns, schema=self._model.word_schema))
 
 
 def count_foreign(row: pa.RecordBatch | pa.Table, lang: str) -> int:

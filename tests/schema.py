@@ -2,7 +2,7 @@
 
 import pyarrow as pa
 
-from morphray.pipeline.sentences import VabamorfAnalysis, Word
+from morphray.pipeline.schema import VabamorfAnalysis, Word
 
 TYPES = {str: pa.string(), int: pa.int32(), float: pa.float32()}
 

@@ -15,7 +15,7 @@ def encode(table: pa.Table, part_format: PartFormat) -> bytes:
         with pa.ipc.new_file(sink, table.schema, options=options) as writer:
             writer.write_table(table)
     else:
-        pq.write_table(table, sink, compression="zstd", **_encodings(table.schema))
+        pq.write_table(table, sink, compression="zstd", write_page_checksum=True, **_encodings(table.schema))
     return bytes(sink.getvalue())
 
 

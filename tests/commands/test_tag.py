@@ -10,16 +10,16 @@ from morphray.jobs.tag import tag
 from morphray.models.base.errors import MorphrayError
 from morphray.models.data import conllu
 from morphray.pipeline import Annotator
-from morphray.pipeline.filtering import tag_conllu, tag_text
 from morphray.pipeline.output.export.terminal import show_tables
+from morphray.pipeline.streaming import tag_conllu, tag_text
 
 
 @pytest.fixture
 def pipe(tiny_model, tmp_path):
-    def run(filtered, data):
+    def run(stream, data):
         (tmp_path / "input").write_bytes(data)
         with (tmp_path / "input").open("rb") as file:
-            return b"".join(filtered(file.fileno(), Annotator("nl", tiny_model))).decode()
+            return b"".join(stream(file.fileno(), Annotator("nl", tiny_model))).decode()
 
     return run
 

@@ -31,14 +31,14 @@ def export(
     Example: morphray export annotated/ --format vertical --output corpus.vert.gz
     """
     from morphray.pipeline.output.export.run import export as export_results
-    from morphray.pipeline.output.results.folder import Results
+    from morphray.pipeline.output.reading import OutputReader
 
     if columns != "ud" and output_format != "vertical":
         raise MorphrayError("--columns goes with --format vertical")
-    results = Results(folder, partial=partial)
-    if not results.is_finished:
+    reader = OutputReader(folder, partial=partial)
+    if not reader.is_finished:
         print(f"{folder} is unfinished, so the export lacks documents.", file=sys.stderr)
-    if n_left_out := export_results(results, output_format, None if output == "-" else output, columns):
+    if n_left_out := export_results(reader, output_format, None if output == "-" else output, columns):
         print(f"Documents without words, for which CoNLL-U has no place: {n_left_out:,}.", file=sys.stderr)
 
 

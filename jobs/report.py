@@ -24,13 +24,13 @@ def report(
 
     Example: morphray report annotated/ --output report.html
     """
+    from morphray.pipeline.output.reading import OutputReader
     from morphray.pipeline.output.report.page import write_report
-    from morphray.pipeline.output.results.folder import Results
 
-    results = Results(folder, partial=True)
-    if not results.is_finished:
+    reader = OutputReader(folder, partial=True)
+    if not reader.is_finished:
         print(f"{folder} is unfinished, so the report lacks documents.", file=sys.stderr)
-    write_report(results, output, model)
+    write_report(reader, output, model)
 
 
 if __name__ == "__main__":

@@ -8,15 +8,15 @@ from morphray.models.base.errors import MorphrayError
 if TYPE_CHECKING:
     from morphray.pipeline.annotator import Annotator
     from morphray.pipeline.datasets import annotate
-    from morphray.pipeline.output.results.words import WordTable, read_words
+    from morphray.pipeline.output.reading import WordTable, read_words
     from morphray.pipeline.schema import Sentence, Word
 
 __all__ = ["Annotator", "MorphrayError", "Sentence", "Word", "WordTable", "annotate", "read_words"]
 _MODULES = {
     "Annotator": "annotator",
     "annotate": "datasets",
-    "WordTable": "output.results.words",
-    "read_words": "output.results.words",
+    "WordTable": "output.reading",
+    "read_words": "output.reading",
     "Sentence": "schema",
     "Word": "schema",
 }

@@ -12,9 +12,9 @@ from morphray.models.base.errors import MorphrayError
 from morphray.models.data import conllu
 from morphray.pipeline.annotator import Annotator
 from morphray.pipeline.corpus.trial import evident_format
-from morphray.pipeline.output.export.blocks import Blocks
+from morphray.pipeline.output.export.conllu import ConlluColumns
 from morphray.pipeline.output.export.strings import concat, to_bytes
-from morphray.pipeline.output.results.flat import Flat, Tokens
+from morphray.pipeline.output.flat import FlatWords, SurfaceTokens
 
 _FIRST_BYTES = 1 << 14
 _MOST_BYTES = 1 << 19
@@ -28,10 +28,10 @@ _LINES = pa.list_(pa.string())
 def annotated(text: str, annotator: Annotator, offset: int = 0, n_before: int = 0) -> tuple[bytes, int]:
     """A text as CoNLL-U, and its number of sentences. The numbers say what came before it."""
     [document] = annotator.table([text]).to_batches()
-    flat = Flat.of(document["sentences"])
+    flat = FlatWords.of(document["sentences"])
     numbers = n_before + np.arange(1, len(flat.sentence_bounds))
-    blocks = Blocks.from_words(
-        flat, Tokens.of(flat, document["text"]), concat("# sent_id = ", numbers, "\n"), offset
+    blocks = ConlluColumns.from_words(
+        flat, SurfaceTokens.of(flat, document["text"]), concat("# sent_id = ", numbers, "\n"), offset
     )
     return to_bytes(blocks.text()), len(numbers)
 
@@ -52,10 +52,10 @@ def tag_conllu(descriptor: int, annotator: Annotator) -> Iterator[bytes]:
         lines = text.split("\n")
         blocks = list(conllu.parse(lines, "standard input", line))
         forms = ([row[conllu.FORM] for row in block.words] for block in blocks)
-        flat = Flat.of(annotator.words_to_arrow(filter(None, forms)))
+        flat = FlatWords.of(annotator.words_to_arrow(filter(None, forms)))
         comments = pa.array([block.comments for block in blocks], _LINES)
         rows = pa.array([list(map("\t".join, block.rows)) for block in blocks], _LINES)
-        yield to_bytes(Blocks.from_lines(flat, comments, rows).text())
+        yield to_bytes(ConlluColumns.from_lines(flat, comments, rows).text())
         line += len(lines) - 1
 
 

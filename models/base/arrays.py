@@ -19,9 +19,11 @@ point into: `words: Ints  # [words], into forms` means that `forms[words[i]]` is
 from collections.abc import Sequence
 
 import numpy as np
+import pyarrow as pa
 from numpy.typing import NDArray
 
 Ints = NDArray[np.integer]
+Mask = NDArray[np.bool_]
 
 
 def bounds_of(lengths: Ints | Sequence[int]) -> Ints:
@@ -38,3 +40,24 @@ def ranges(starts: Ints, lengths: Ints) -> Ints:
     """Every `range(start, start + length)`, end to end."""
     bounds = bounds_of(lengths)
     return np.repeat(starts - bounds[:-1], lengths) + np.arange(bounds[-1])
+
+
+def mask(flags: pa.BooleanArray) -> Mask:
+    return np.asarray(flags.to_numpy(zero_copy_only=False), bool)
+
+
+def utf8(strings: pa.StringArray) -> tuple[NDArray[np.uint8], Ints]:
+    """The bytes of the strings end to end, and their bounds."""
+    _, offset_buffer, data_buffer = strings.buffers()
+    offsets = np.frombuffer(offset_buffer, np.int32)[strings.offset : strings.offset + len(strings) + 1]
+    return np.frombuffer(data_buffer, np.uint8)[offsets[0] : offsets[-1]], offsets - offsets[0]
+
+
+def list_bounds(lists: pa.ListArray) -> Ints:
+    """Into `lists.flatten()`. A null counts as empty."""
+    return bounds_of(np.asarray(lists.value_lengths().fill_null(0)))
+
+
+def places(bounds: Ints) -> Ints:
+    """For each item, its place in its group, from 0."""
+    return np.arange(bounds[-1]) - np.repeat(bounds[:-1], np.diff(bounds))

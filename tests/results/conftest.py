@@ -1,5 +1,6 @@
 import pytest
-from results.folders import AWKWARD, annotate, write_jsonl
+from job.corpora import annotate_without_ray as annotate
+from results.folders import AWKWARD, write_jsonl
 from typer.testing import CliRunner
 
 from morphray.jobs.cli import app

@@ -5,7 +5,8 @@ from urllib.parse import unquote
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from results.folders import GERMAN, annotate, forms, rows, write_jsonl
+from job.corpora import annotate_without_ray as annotate
+from results.folders import GERMAN, forms, rows, write_jsonl
 from udtools import Validator
 
 from morphray.models.data import conllu

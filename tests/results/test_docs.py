@@ -7,8 +7,8 @@ import sys
 from pathlib import Path
 
 import pytest
+from job.corpora import annotate_without_ray as annotate
 from job.processes import ROOT, TIMEOUT, guarded_environment
-from results.folders import annotate
 
 from morphray.models import store
 

@@ -13,14 +13,15 @@ from pathlib import Path
 import fsspec
 import pyarrow as pa
 import pytest
+from job.corpora import annotate_without_ray as annotate
 from job.corpora import documents
-from results.folders import annotate, rows, write_jsonl
+from results.folders import rows, write_jsonl
 from s3 import bucket, s3_server  # noqa: F401
 
 from morphray.models.base.errors import MorphrayError
+from morphray.pipeline.output import reading as folders
 from morphray.pipeline.output.export.destination import write_file
 from morphray.pipeline.output.export.jsonl import to_jsonl
-from morphray.pipeline.output.results import folder as folders
 
 
 def ids(result):

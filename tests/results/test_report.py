@@ -4,9 +4,10 @@ from html.parser import HTMLParser
 
 import numpy as np
 import pyarrow as pa
-from results.folders import annotate, write_jsonl
+from job.corpora import annotate_without_ray as annotate
+from results.folders import write_jsonl
 
-from morphray.pipeline.output.report.counting import Frequent
+from morphray.pipeline.output.report.survey import FrequencyCounter
 
 
 class Page(HTMLParser):
@@ -76,7 +77,7 @@ def test_a_corpus_without_words(morphray, tiny_model, tmp_path):
 
 
 def test_counting_is_bounded_and_knows_its_error():
-    frequent, true = Frequent("word", capacity=50), Counter()
+    frequent, true = FrequencyCounter("word", capacity=50), Counter()
     for words in np.random.default_rng(0).zipf(1.3, (40, 300)).astype(str).tolist():
         frequent.add(pa.array(words))
         true.update(words)

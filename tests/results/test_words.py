@@ -2,8 +2,9 @@ import duckdb
 import polars
 import pyarrow as pa
 import pytest
+from job.corpora import annotate_without_ray as annotate
 from job.corpora import documents
-from results.folders import annotate, document, rows, word, write_jsonl
+from results.folders import document, rows, word, write_jsonl
 
 from morphray.pipeline import MorphrayError, read_words
 

@@ -2,24 +2,74 @@
 
 import unicodedata
 from collections.abc import Iterable
-from dataclasses import replace
+from dataclasses import dataclass, replace
+from typing import Self
 from urllib.parse import quote
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from morphray.models.base.arrays import owners
+from morphray.models.base.arrays import Ints, Mask, list_bounds, mask, owners, places
 from morphray.models.data.conllu import FORM, LEMMA, MISC
 from morphray.pipeline.corpus.conllu import CONLLU_COLUMNS
-from morphray.pipeline.output.export.blocks import WORD_ROW, Blocks
-from morphray.pipeline.output.export.metadata import ODD_SPACE, attributes, has_conllu, single_spaced
-from morphray.pipeline.output.export.strings import as_text, concat, join, rewrite, when
-from morphray.pipeline.output.results.flat import Flat, Tokens, list_bounds, places
-from morphray.pipeline.segmenter.chunks import Mask, mask
+from morphray.pipeline.output.export.attributes import ODD_SPACE, attributes, has_conllu, single_spaced
+from morphray.pipeline.output.export.strings import Strings, as_text, concat, join, rewrite, when
+from morphray.pipeline.output.flat import FlatWords, SurfaceTokens
 
 _MAY_CHANGE = r"[^\x00-\x{2FF}\x{2010}-\x{2027}]"
 """NFC leaves alone any text that has only Latin letters, dashes and quotes."""
+_LABELS = ("lemma_marked", "upos", "xpos", "feats")
+WORD_ROW = r"^[0-9]+\t"
+
+
+@dataclass(frozen=True)
+class ConlluColumns:
+    comments: pa.LargeStringArray  # [sentences], each line with its line break
+    columns: list[pa.LargeStringArray | str]  # [10, rows]; a string stands in every row
+    bounds: Ints  # [sentences + 1], into rows
+
+    @classmethod
+    def from_words(cls, flat: FlatWords, tokens: SurfaceTokens, comments: Strings, offset: int = 0) -> Self:
+        """`# text` follows the comments. The text starts `offset` code points into its input."""
+        firsts, sizes = tokens.bounds[:-1], np.diff(tokens.bounds)
+        starts, ends = (flat[name].to_numpy()[firsts].astype(np.int64) + offset for name in ("start", "end"))
+        misc = concat(when(tokens.glued, "SpaceAfter=No|TokenRange=", "TokenRange="), starts, ":", ends)
+        numbers = places(flat.sentence_bounds) + 1
+        words = [as_text(numbers), *(as_text(flat[name]) for name in ("form", *_LABELS))]
+
+        # A contraction has a row of its own before its words, and MISC is on that row.
+        several = np.flatnonzero(sizes > 1)
+        if len(several):
+            at = firsts[several]
+            ranges = concat(numbers[at], "-", numbers[at] + sizes[several] - 1)
+            added = [ranges, as_text(tokens.texts.take(several)), *[pa.repeat(as_text("_"), len(at))] * 4]
+            order = np.insert(np.arange(len(numbers)), at, len(numbers) + np.arange(len(at)))
+            words = [pa.concat_arrays(pair).take(order) for pair in zip(words, added, strict=True)]
+        row_bounds = tokens.bounds + np.searchsorted(several, np.arange(len(tokens.bounds)))
+        misc = when(places(row_bounds) == 0, misc.take(owners(row_bounds)), "_")
+
+        spaced = join(concat(tokens.texts, when(~tokens.glued, " ")), tokens.sentence_bounds)
+        comments = concat(comments, "# text = ", pc.ascii_rtrim(spaced, " "), "\n")
+        return cls(comments, [*words, "_", "_", "_", misc], row_bounds[tokens.sentence_bounds])
+
+    @classmethod
+    def from_lines(cls, flat: FlatWords, comments: pa.ListArray, rows: pa.ListArray) -> Self:
+        """The lines of each sentence, with the lemmas and tags of the words' rows replaced."""
+        cells = pc.split_pattern(as_text(rows.flatten()), "\t")
+        columns = [pc.list_element(cells, column) for column in range(MISC + 1)]
+        is_word = pc.match_substring_regex(rows.flatten(), WORD_ROW)
+        for column, name in enumerate(_LABELS, LEMMA):
+            columns[column] = pc.replace_with_mask(columns[column], is_word, as_text(flat[name]))
+        return cls(join(concat(comments.flatten(), "\n"), list_bounds(comments)), columns, list_bounds(rows))
+
+    @property
+    def forms(self) -> pa.LargeStringArray:
+        return self.columns[FORM]
+
+    def text(self) -> pa.LargeStringArray:  # [sentences]
+        rows = concat(*self.columns[:MISC], concat(self.columns[MISC], "\n"), between="\t")
+        return concat(self.comments, join(rows, self.bounds), "\n")
 
 
 def to_conllu(documents: pa.RecordBatch) -> pa.LargeStringArray:
@@ -33,8 +83,8 @@ def to_conllu(documents: pa.RecordBatch) -> pa.LargeStringArray:
 
 
 def _new(documents: pa.RecordBatch) -> pa.LargeStringArray:
-    flat = Flat.of(documents["sentences"])
-    tokens = Tokens.of(flat, documents["text"])
+    flat = FlatWords.of(documents["sentences"])
+    tokens = SurfaceTokens.of(flat, documents["text"])
     metadata = attributes(documents)
     ids = metadata.pop("id")
     lines = [concat(f"# meta::{name} = ", values, "\n").fill_null("") for name, values in metadata.items()]
@@ -48,13 +98,15 @@ def _new(documents: pa.RecordBatch) -> pa.LargeStringArray:
             "# sent_id = ", pc.replace_substring_regex(ids, "[ /]", "_").take(document), "-", number, "\n"
         ),
     )
-    blocks = _legal(Blocks.from_words(flat, tokens, comments), [FORM, LEMMA])
+    blocks = _legal(ConlluColumns.from_words(flat, tokens, comments), [FORM, LEMMA])
     return join(blocks.text(), flat.document_bounds)
 
 
 def _restored(documents: pa.RecordBatch) -> pa.LargeStringArray:
     comments, rows = (documents[name] for name in CONLLU_COLUMNS)
-    blocks = Blocks.from_lines(Flat.of(documents["sentences"]), comments.flatten(), rows.flatten())
+    blocks = ConlluColumns.from_lines(
+        FlatWords.of(documents["sentences"]), comments.flatten(), rows.flatten()
+    )
     return join(_legal(blocks, range(FORM, MISC + 1)).text(), list_bounds(rows))
 
 
@@ -63,7 +115,7 @@ def _came_as_conllu(documents: pa.RecordBatch) -> Mask:
     if not has_conllu(documents):
         return np.zeros(len(documents), bool)
     comments, rows = (documents[name] for name in CONLLU_COLUMNS)
-    lines, flat = rows.flatten().flatten(), Flat.of(documents["sentences"])
+    lines, flat = rows.flatten().flatten(), FlatWords.of(documents["sentences"])
     forms = pc.struct_field(pc.extract_regex(lines, WORD_ROW + r"(?P<form>[^\t]*\t)"), "form").fill_null("")
     is_whole = pc.equal(pc.count_substring(lines, "\t"), MISC)
     bounds = list_bounds(rows.flatten())[list_bounds(rows)]
@@ -72,7 +124,7 @@ def _came_as_conllu(documents: pa.RecordBatch) -> Mask:
     return mask(pc.and_(agree, pc.equal(comments.value_lengths(), rows.value_lengths())).fill_null(False))
 
 
-def _legal(blocks: Blocks, suspects: Iterable[int]) -> Blocks:
+def _legal(blocks: ConlluColumns, suspects: Iterable[int]) -> ConlluColumns:
     """MISC keeps a form that had to change. It is percent-encoded there, as the same rules hold for MISC."""
     columns = list(blocks.columns)
     for column in suspects:

@@ -5,9 +5,9 @@ import json
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from morphray.models.base.arrays import list_bounds
 from morphray.pipeline.corpus.columns import as_json
-from morphray.pipeline.output.export.strings import TEXT, Piece, as_text, concat, join, rewrite, when
-from morphray.pipeline.output.results.flat import list_bounds
+from morphray.pipeline.output.export.strings import TEXT, Strings, as_text, concat, join, rewrite, when
 
 _NEEDS_ESCAPE = r'["\\\x00-\x1F\x{85}\x{2028}\x{2029}]'
 _LINE_BREAKS = "\x85\u2028\u2029"
@@ -21,7 +21,7 @@ def to_jsonl(documents: pa.RecordBatch) -> pa.LargeStringArray:
 def to_json(values: pa.Array) -> pa.LargeStringArray:
     kind = values.type
     if pa.types.is_struct(kind):
-        pieces: list[Piece] = []
+        pieces: list[Strings] = []
         for name, field in zip(kind.names, values.flatten(), strict=True):
             pieces += [f'{"," if pieces else "{"}"{_escape(name)}":', to_json(field)]
         text = concat(*pieces, "}")

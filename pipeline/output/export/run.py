@@ -12,12 +12,12 @@ from morphray.pipeline.output.export.destination import refuse_inside, write_fil
 from morphray.pipeline.output.export.jsonl import to_jsonl
 from morphray.pipeline.output.export.strings import to_bytes
 from morphray.pipeline.output.export.vertical import Columns, to_vertical
-from morphray.pipeline.output.results.folder import Results
+from morphray.pipeline.output.reading import OutputReader
 
 ExportFormat = Literal["conllu", "vertical", "jsonl"]
 
 
-def export(results: Results, format_: ExportFormat, url: str | None, columns: Columns = "ud") -> int:
+def export(reader: OutputReader, format_: ExportFormat, url: str | None, columns: Columns = "ud") -> int:
     """Write to `url`, or else to standard output. Returns how many documents the format had no place for."""
     writers: dict[ExportFormat, Callable[[pa.RecordBatch], pa.LargeStringArray]] = {
         "conllu": to_conllu,
@@ -28,14 +28,14 @@ def export(results: Results, format_: ExportFormat, url: str | None, columns: Co
 
     def chunks() -> Iterator[bytes]:
         nonlocal n_left_out
-        for receipt in results.receipts(progress=url is not None):
-            for documents in map(writers[format_], results.batches(receipt)):
+        for receipt in reader.receipts(progress=url is not None):
+            for documents in map(writers[format_], reader.batches(receipt)):
                 n_left_out += pc.equal(pc.binary_length(documents), 0).true_count
                 yield to_bytes(documents)
 
     if url is None:
         write_stdout(chunks())
     else:
-        refuse_inside(url, results.folder.url)
+        refuse_inside(url, reader.folder.url)
         write_file(chunks(), url)
     return n_left_out

@@ -7,23 +7,22 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from morphray.models.base.arrays import Ints
-from morphray.pipeline.segmenter.chunks import Mask
+from morphray.models.base.arrays import Ints, Mask
 
 TEXT = pa.large_string()
-Piece: TypeAlias = pa.Array | Ints | str
+Strings: TypeAlias = pa.Array | Ints | str
 
 
-def as_text(piece: Piece) -> pa.LargeStringArray | pa.Scalar:
+def as_text(piece: Strings) -> pa.LargeStringArray | pa.Scalar:
     return pa.scalar(piece, TEXT) if isinstance(piece, str) else pc.cast(piece, TEXT)
 
 
-def concat(*pieces: Piece, between: str = "") -> pa.LargeStringArray:
+def concat(*pieces: Strings, between: str = "") -> pa.LargeStringArray:
     """Row by row. A string stands in every row, numbers are written out, and a null makes its row null."""
     return pc.binary_join_element_wise(*map(as_text, pieces), as_text(between))
 
 
-def when(condition: Mask | pa.BooleanArray, piece: Piece, otherwise: Piece = "") -> pa.LargeStringArray:
+def when(condition: Mask | pa.BooleanArray, piece: Strings, otherwise: Strings = "") -> pa.LargeStringArray:
     return pc.if_else(condition, as_text(piece), as_text(otherwise))
 
 

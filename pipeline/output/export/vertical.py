@@ -9,9 +9,9 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from morphray.models.base.errors import MorphrayError
-from morphray.pipeline.output.export.metadata import attributes
+from morphray.pipeline.output.export.attributes import attributes
 from morphray.pipeline.output.export.strings import concat, join, rewrite, when
-from morphray.pipeline.output.results.flat import Flat, Tokens
+from morphray.pipeline.output.flat import FlatWords, SurfaceTokens
 
 Columns = Literal["ud", "enc"]
 
@@ -35,8 +35,8 @@ _WITHIN_PARTS = re.compile(r"(?<=[^\W_])[=+](?=[^\W_])")
 
 def to_vertical(documents: pa.RecordBatch, columns: Columns = "ud") -> pa.LargeStringArray:
     """A string for each document. A contraction is one line, with its words' values joined by `|`."""
-    flat = Flat.of(documents["sentences"])
-    tokens = Tokens.of(flat, documents["text"])
+    flat = FlatWords.of(documents["sentences"])
+    tokens = SurfaceTokens.of(flat, documents["text"])
     values = [_escaped(column) for column in (_enc if columns == "enc" else _ud)(flat)]
     if len(tokens.texts) < len(flat.words):
         values = [join(column, tokens.bounds, "|") for column in values]
@@ -58,7 +58,7 @@ def to_vertical(documents: pa.RecordBatch, columns: Columns = "ud") -> pa.LargeS
     return concat("<doc", *pairs, ">\n", join(sentences, flat.document_bounds), "</doc>\n")
 
 
-def _ud(flat: Flat) -> list[pa.Array]:
+def _ud(flat: FlatWords) -> list[pa.Array]:
     if flat.has_vabamorf:
         letters = pc.ascii_lower(_vabamorf(flat, "pos", flat["xpos"]))
     else:
@@ -67,7 +67,7 @@ def _ud(flat: Flat) -> list[pa.Array]:
     return [flat["upos"], concat(flat["lemma"], "-", letters), flat["lemma"], flat["xpos"], flat["feats"]]
 
 
-def _enc(flat: Flat) -> list[pa.Array]:
+def _enc(flat: FlatWords) -> list[pa.Array]:
     """The columns of the Estonian National Corpus."""
     if not flat.has_vabamorf:
         raise MorphrayError("--columns enc needs Vabamorf's analyses, which only Estonian output has")
@@ -84,7 +84,7 @@ def _enc(flat: Flat) -> list[pa.Array]:
     ]
 
 
-def _vabamorf(flat: Flat, field: str, otherwise: pa.Array | str) -> pa.Array:
+def _vabamorf(flat: FlatWords, field: str, otherwise: pa.Array | str) -> pa.Array:
     return pc.coalesce(pc.struct_field(flat["vabamorf"], field), otherwise)
 
 

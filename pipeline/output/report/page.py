@@ -15,30 +15,30 @@ from rich.filesize import decimal
 from morphray.models import store
 from morphray.models.data.tags import parse_feats
 from morphray.pipeline.languages import language_codes, load_language
+from morphray.pipeline.output.export.attributes import single_spaced
 from morphray.pipeline.output.export.destination import refuse_inside, write_file
-from morphray.pipeline.output.export.metadata import single_spaced
 from morphray.pipeline.output.export.terminal import visible
+from morphray.pipeline.output.reading import OutputReader
 from morphray.pipeline.output.report import survey as surveying
-from morphray.pipeline.output.report.survey import Doubts, Survey
-from morphray.pipeline.output.results.folder import Results
+from morphray.pipeline.output.report.survey import QualityCounts, Survey
 
 _OPEN_CLASSES = ("NOUN", "VERB", "ADJ", "ADV", "PROPN")
 _N_LEMMAS, _N_UNKNOWN, _N_FEATURES, _N_FILES, _N_DOTS = 12, 40, 8, 15, 500
 _LONGEST_TEXT = 220
 
 
-def write_report(results: Results, url: str, model: str | None) -> None:
+def write_report(reader: OutputReader, url: str, model: str | None) -> None:
     def page() -> Iterator[bytes]:  # lazy, so that a bad destination is refused before the long pass
-        yield render(results, model).encode()
+        yield render(reader, model).encode()
 
-    refuse_inside(url, results.folder.url)
+    refuse_inside(url, reader.folder.url)
     write_file(page(), url)
 
 
-def render(results: Results, model: str | None) -> str:
-    lang = results.recipe.lang
+def render(reader: OutputReader, model: str | None) -> str:
+    lang = reader.recipe.lang
     folder = store.locate(lang, model) if model or (store.SHIPPED / lang).exists() else None
-    survey = Survey(results, store.seen_forms(folder) if folder else None)
+    survey = Survey(reader, store.seen_forms(folder) if folder else None)
     lemmas, tags = survey.lemmas.table(), survey.tags.table().to_pylist()
     upos: Counter[str] = Counter()
     features: defaultdict[str, Counter[str]] = defaultdict(Counter)
@@ -52,14 +52,14 @@ def render(results: Results, model: str | None) -> str:
     root = os.path.commonprefix(list(files)).rpartition("/")[0] + "/"  # noqa: RUF071 (URLs too)
     ranked = sorted(((file.removeprefix(root), d) for file, d in files.items()), key=lambda p: -p[1].rank)
     return _template().render(
-        results=results,
+        reader=reader,
         survey=survey,
         limits=surveying,
-        title=results.folder.url.rpartition("/")[2],
+        title=reader.folder.url.rpartition("/")[2],
         language=load_language(lang).name if lang in language_codes() else lang,
         knows_words=folder is not None,
-        is_other_model=folder is not None and store.fingerprint(folder) != results.recipe.model,
-        whole=Doubts(*map(sum, zip([0] * len(Doubts._fields), *files.values(), strict=True))),
+        is_other_model=folder is not None and store.fingerprint(folder) != reader.recipe.model,
+        whole=QualityCounts(*map(sum, zip([0] * len(QualityCounts._fields), *files.values(), strict=True))),
         lengths=survey.lengths.tolist()[1:],
         upos=upos.most_common(),
         features=[(name, values.most_common()) for name, values in varied[:_N_FEATURES]],

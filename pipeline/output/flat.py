@@ -8,14 +8,13 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from morphray.models.base.arrays import Ints, bounds_of, owners
-from morphray.pipeline.segmenter.chunks import Mask, mask, utf8
+from morphray.models.base.arrays import Ints, Mask, bounds_of, list_bounds, mask, owners, places, utf8
 
 _LINE_BREAK = r"[\n\v\f\r\x{1C}-\x{1E}\x{85}\x{2028}\x{2029}]"
 
 
 @dataclass(frozen=True)
-class Flat:
+class FlatWords:
     words: pa.StructArray  # [words]
     sentence_bounds: Ints  # [sentences + 1], into words
     document_bounds: Ints  # [documents + 1], into sentences
@@ -38,7 +37,7 @@ class Flat:
 
 
 @dataclass(frozen=True)
-class Tokens:
+class SurfaceTokens:
     """The stretches of text that words stand for. The words of a contraction share one."""
 
     texts: pa.StringArray  # [tokens]
@@ -48,7 +47,7 @@ class Tokens:
     starts_paragraph: Mask  # [sentences]: it is the first of its document or line
 
     @classmethod
-    def of(cls, flat: Flat, texts: pa.StringArray) -> Self:
+    def of(cls, flat: FlatWords, texts: pa.StringArray) -> Self:
         documents = owners(flat.word_bounds)
         shift = bounds_of(np.asarray(pc.utf8_length(texts)))[documents]
         starts, ends = (shift + flat[name].to_numpy() for name in ("start", "end"))
@@ -71,13 +70,3 @@ class Tokens:
             sentence_bounds=sentence_bounds,
             starts_paragraph=after_break | (places(flat.document_bounds) == 0),
         )
-
-
-def list_bounds(lists: pa.ListArray) -> Ints:
-    """Into `lists.flatten()`. A null counts as empty."""
-    return bounds_of(np.asarray(lists.value_lengths().fill_null(0)))
-
-
-def places(bounds: Ints) -> Ints:
-    """For each item, its place in its run, from 0."""
-    return np.arange(bounds[-1]) - np.repeat(bounds[:-1], np.diff(bounds))

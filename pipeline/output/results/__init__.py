@@ -1,1 +1,0 @@
-"""Reading what the job wrote, without Ray or torch."""

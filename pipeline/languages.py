@@ -1,28 +1,68 @@
-"""A language is a file in configs/languages."""
+"""A language's settings: a file in configs/languages or a user's own, of which each model holds a copy."""
 
-from functools import cache
 from importlib.resources import files
+from pathlib import Path
+
+import fsspec
+import yaml
 
 from morphray.models.base.errors import MorphrayError
+from morphray.models.base.files import reaching
+from morphray.models.base.packaged import load_config
 from morphray.models.base.settings import Settings
-from morphray.pipeline.segmenter.config import SegmenterConfig
+from morphray.pipeline.segmenter.config import SegmenterConfig, Words
 
-_FOLDER = files("morphray.configs") / "languages"
+LANGUAGE_FILE = "language.yaml"
+SCORER_FILE = "segmenter.safetensors"
+
+
+def packaged_files(folder: str) -> dict[str, Path]:
+    return {file.name: Path(str(file)) for file in (files("morphray.configs") / folder).iterdir()}
 
 
 class Language(Settings):
     name: str
-    common_words: frozenset[str] = frozenset()
+    common_words: Words = frozenset()
     """Lower-case words so frequent that a long text with hardly any of them is in another language."""
-    segmenter: SegmenterConfig
+    segmenter: SegmenterConfig = SegmenterConfig()
+
+    def with_scorer(self, url: str | None) -> "Language":
+        return self.model_copy(update={"segmenter": self.segmenter.model_copy(update={"scorer": url})})
 
 
 def language_codes() -> list[str]:
-    return sorted(file.name.removesuffix(".yaml") for file in _FOLDER.iterdir())
+    return sorted(name.removesuffix(".yaml") for name in packaged_files("languages"))
 
 
-@cache
-def load_language(code: str) -> Language:
-    if code not in language_codes():
-        raise MorphrayError(f"unknown language {code!r}: choose one of {', '.join(language_codes())}")
-    return Language.from_yaml((_FOLDER / f"{code}.yaml").read_bytes(), f"configs/languages/{code}.yaml")
+def load_language(code_or_url: str) -> Language:
+    """One of the package's languages by its code, or any by the path or URL of its YAML file."""
+    language = load_config(Language, "languages", code_or_url)
+    if (name := language.segmenter.scorer) is None:
+        return language
+    packaged = packaged_files("boundaries")
+    if code_or_url not in language_codes():
+        filesystem, path = fsspec.url_to_fs(code_or_url)
+        beside = (Path(path).parent / name).as_posix()
+        if name not in packaged or filesystem.exists(beside):
+            return language.with_scorer(filesystem.unstrip_protocol(beside))
+    return language.with_scorer(str(packaged[name]))
+
+
+def save_language(language: Language, folder: Path) -> None:
+    """Write the settings and the segmenter's weights into a model's folder."""
+    if url := language.segmenter.scorer:
+        with reaching(url), fsspec.open(url, expand=False) as file:
+            weights = file.read()
+        (folder / SCORER_FILE).write_bytes(weights)
+        language = language.with_scorer(SCORER_FILE)
+    settings = yaml.safe_dump(language.model_dump(mode="json"), allow_unicode=True, sort_keys=False)
+    (folder / LANGUAGE_FILE).write_text(settings, encoding="utf-8")
+
+
+def read_language(folder: Path) -> Language:
+    """The language of the model in this folder. Its weights are the folder's, whatever name they once had."""
+    path = folder / LANGUAGE_FILE
+    if not path.is_file():
+        raise MorphrayError(f"the model in {folder} is incomplete: it lacks {LANGUAGE_FILE}")
+    language = Language.from_yaml(path.read_bytes(), str(path))
+    return language.with_scorer(str(folder / SCORER_FILE)) if language.segmenter.scorer else language

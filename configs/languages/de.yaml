@@ -9,11 +9,11 @@ common_words: [
 segmenter:
   tokens:
     - '[!?](?!\[)'  # the treebank splits !!!
-    - "(?<=\\p{L})['’´`]s(?!\\p{L})"  # geht 's
-    - "(?<!\\w)['’](?:s|n|ne|nen|nem|ner|\\d\\d)(?![\\w'’])"
+    - "(?<=\\p{L})'[sS](?!\\p{L})"  # geht 's
+    - "(?<!\\w)'(?:s|n|ne|nen|nem|ner|\\d\\d)(?![\\w'])"
     - '\d[\d.]{0,12}[,.](?:--?|–)(?!\w)'  # 20,-
   infixes:
-    - "['’`´](?!s(?!\\p{L}))"
+    - "'(?![sS](?!\\p{L}))"
     - '(?<=\p{L})(?:[:·]|/-?)(?=[iI]nnen|(?:in|e|n|r|s|m|en|er)(?!\p{L}))'  # Lehrer:innen, jede/r
     - '\*(?=In)'
   contractions:
@@ -37,6 +37,8 @@ segmenter:
     vors: [vor, das]
     zum: [zu, dem]
     zur: [zu, der]
+  contraction_xpos: APPRART
+  genitive_endings: "'s"
   openers: >-
     ab aber alle allerdings als also am an anschließend auch auf aufgrund aus außerdem bei beide beim bereits
     bis da dabei dadurch dafür daher damals damit danach daneben dann darauf daraufhin darin darüber das davon

@@ -9,13 +9,16 @@ common_words: [
 segmenter:
   tokens:
     - '\d{1,3}(?=:\d(?![\d:]))|(?:2[5-9]|[3-9]\d|\d{3})(?=:\d)'  # a score, unlike a time, is split: 3 : 2
+    - '\d[\d.,]{0,12}[.,](?:--?|–)(?![\d-])'  # a price: 4590.-
     - '^-\.$'  # a bullet
     - '(?<=\d|\b\p{L})\.(?=\.$)'  # 1999. a..
   infixes:
-    - "['’`´]"  # Shakespeare'i
-    - /  # km/h, ja/või
+    - "'"  # Shakespeare'i
+    # A slash joins units, of which one is a letter or two consonants (km/h, l/ha), and ja/või.
+    - '(?<=\b(?:\p{L}|(?i:[^\W\daeiouõäöü]{2})))/|/(?=(?:\p{L}|(?i:[^\W\daeiouõäöü]{2}))\d?\b)'
+    - '(?<=\b[Jj]a)/(?=või\b)'
   split_final_stop: true
-  scorer: et.npz
+  scorer: et.safetensors
   openers: >-
     aga alati ega ehk ei enne esimene et hiljem iga ja juba just ka kas kes kogu kui kuid kuidas kuigi kuna
     kus kõige kõik lisaks ma me meie meil mida miks mina minu mis muidugi mul nad nagu need neid neist nende

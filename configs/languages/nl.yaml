@@ -8,10 +8,10 @@ common_words: [
 ]
 segmenter:
   tokens:
-    - "(?<!\\w)['’`](?:[sS]-\\p{L}++|(?:[kmnrst]|ns|\\d\\d)(?![\\w'’]))"  # 's-Gravenhage, 't, '60
+    - "(?<!\\w)'(?:[sS]-\\p{L}++|(?:[kmnrst]|ns|\\d\\d)(?![\\w']))"  # 's-Gravenhage, 't, '60
     - '\d[\d.]{0,12}[,.](?:--?|[–=])(?!\w)'  # 20,-
   infixes:
-    - "['’`´]"  # z'n, auto's
+    - "'"  # z'n, auto's
     - /  # en/of, t/m
   openers: >-
     aan al alle als bij bovendien daar daarna daarnaast daarom dan dat deze die dit door dus een en er het

@@ -8,9 +8,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-from morphray.models.base.arrays import Ints, bounds_of
-
-Mask = NDArray[np.bool_]
+from morphray.models.base.arrays import Ints, Mask, bounds_of, mask, utf8
 
 NO_GAP, SPACE, LINE, PARAGRAPH = range(4)
 """What stands before a token. A document starts with a paragraph."""
@@ -51,17 +49,6 @@ class Chunks:
         starts = bounds_of(pc.utf8_length(distinct).to_numpy()[ids])
         starts = starts[:-1] - np.repeat(starts[document_bounds[:-1]], np.diff(document_bounds))
         return cls(pc.utf8_rtrim(distinct, _SPACES), ids, starts, _gaps(distinct)[ids], document_bounds)
-
-
-def utf8(strings: pa.StringArray) -> tuple[NDArray[np.uint8], Ints]:
-    """The bytes of the strings end to end, and their bounds."""
-    _, offset_buffer, data_buffer = strings.buffers()
-    offsets = np.frombuffer(offset_buffer, np.int32)[strings.offset : strings.offset + len(strings) + 1]
-    return np.frombuffer(data_buffer, np.uint8)[offsets[0] : offsets[-1]], offsets - offsets[0]
-
-
-def mask(flags: pa.BooleanArray) -> Mask:
-    return np.asarray(flags.to_numpy(zero_copy_only=False), bool)
 
 
 def _spaces(data: NDArray[np.uint8]) -> Mask:

@@ -2,22 +2,32 @@
 
 from typing import Annotated
 
-from pydantic import BeforeValidator, Field
+import regex
+from pydantic import BeforeValidator, Field, PlainSerializer, field_validator
 
 from morphray.models.base.settings import Settings
 
-Words = Annotated[frozenset[str], BeforeValidator(lambda v: v.split() if isinstance(v, str) else v)]
+Words = Annotated[
+    frozenset[Annotated[str, Field(min_length=1)]],
+    BeforeValidator(lambda value: value.split() if isinstance(value, str) else value),
+    PlainSerializer(lambda words: " ".join(sorted(words))),
+]
 """Written as one spaced string, in which YAML cannot take `no` or `on` for a boolean."""
 
 
 class SegmenterConfig(Settings):
-    """Abbreviations are listed without their last stop."""
+    """Abbreviations are listed without their last stop. Patterns see every apostrophe as `'`."""
 
     tokens: tuple[str, ...] = ()
     """Regular expressions for whole tokens, tried before the general rules."""
     infixes: tuple[str, ...] = ()
     """Regular expressions for what may stand between the letters of one word, as a hyphen does."""
     contractions: dict[str, tuple[str, str]] = Field(default_factory=dict)
+    """Forms that stand for two words."""
+    contraction_xpos: str | None = None
+    """The XPOS of a contraction that the user's own words keep whole."""
+    genitive_endings: Words = frozenset()
+    """Tokens that stay with a name (`Alice's`), and are a word of their own after any other (`geht` `'s`)."""
 
     openers: Words = frozenset()
     """Function words, whose capital shows that a sentence starts."""
@@ -40,4 +50,14 @@ class SegmenterConfig(Settings):
     """Before these, likewise."""
 
     scorer: str | None = None
-    """A file in configs/boundaries, whose weights decide the doubtful sentence boundaries."""
+    """The file of learned weights: a path from the language's own file, or a name in configs/boundaries."""
+
+    @field_validator("tokens", "infixes")
+    @classmethod
+    def _compile(cls, patterns: tuple[str, ...]) -> tuple[str, ...]:
+        for pattern in patterns:
+            try:
+                regex.compile(pattern)
+            except regex.error as error:
+                raise ValueError(f"{pattern!r} is no regular expression: {error}") from None
+        return patterns

@@ -1,7 +1,14 @@
-"""The doubtful sentence boundaries, and hashed features of each."""
+"""What the scorer knows of the tokens around a doubtful place, and how that becomes features.
 
-from collections.abc import Iterator
-from typing import NamedTuple, Self
+A feature template is a string such as `shape[before] casing[head]`: some attributes, each of the token at a
+named position. Templates, attributes and flags are all hashed by their names, so their order means nothing.
+"""
+
+import zlib
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Literal, Self
 
 import numpy as np
 import pyarrow as pa
@@ -9,122 +16,150 @@ import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from morphray.models.base.arrays import Ints
+from morphray.models.lemmatizers.ranker.hashing import HashedStrings, Hashes, paired
 from morphray.pipeline.segmenter import kinds as k
-from morphray.pipeline.segmenter.chunks import mask, utf8
-from morphray.pipeline.segmenter.context import has
-from morphray.pipeline.segmenter.draft import Draft
+from morphray.pipeline.segmenter.context import TokenContext
 
 WEIGHT_BITS = 17
-CASING_BITS = 21
-_ODD = np.uint64(0x9E3779B97F4A7C15)
-_POWERS = np.cumprod(np.full(32, _ODD))
-_STEM, _ENDING = 5, 2  # bytes
-_DISTANCES = [1, 2, 3, 4, 6, 9, 14]
-_SHAPE = k.WORD | k.TERMINAL | k.PAUSE | k.DASH | k.BULLET | k.SMILEY | k.QUOTE | k.NUMBER | k.SMALL_NUMBER
-_SHAPE |= k.LEFT_BRACKET | k.RIGHT_BRACKET | k.INITIAL | k.CLOSING
+STEM = 5
+"""In bytes, as are the lengths of endings."""
+
+Statistic = Literal["casing", "stem_casing", "abbreviation", "truncation"]
+
+_SHAPE_FLAGS = """
+    LOWER CAPITAL UPPER DIGIT ADDRESS STOP EXCLAMATION ELLIPSIS PAUSE COMMA DASH BULLET SMILEY QUOTE NUMBER
+    SMALL_NUMBER LEFT_BRACKET RIGHT_BRACKET INITIAL CLOSING
+""".split()  # noqa: SIM905
 
 
-class Hashes(NamedTuple):
-    """Of each form in lower case."""
+def _seed(name: str) -> Hashes:
+    return np.array([zlib.crc32(name.encode())], np.uint64)
 
-    whole: Ints
-    stem: Ints
-    ending: Ints
+
+def _mixed(left: Hashes, right: Ints) -> Hashes:
+    """A hash of both, each of whose top bits depends on all of theirs."""
+    both = paired(left, right)
+    return paired(both ^ both >> np.uint64(29), np.zeros(1, np.uint64))
+
+
+_SHAPE_BITS = np.array([getattr(k, name) for name in _SHAPE_FLAGS])
+_SHAPE_SEEDS = np.concatenate([_seed(name) for name in _SHAPE_FLAGS])
+
+
+def shapes(kinds: Ints) -> Hashes:
+    """The flags that tell a token's shape, as one number."""
+    distinct, ids = np.unique(kinds, return_inverse=True)
+    summed: Hashes = ((distinct[:, None] & _SHAPE_BITS != 0) * _SHAPE_SEEDS).sum(1)[ids]
+    return summed
+
+
+def hashed(forms: pa.StringArray) -> HashedStrings:
+    return HashedStrings(pc.utf8_lower(forms))
+
+
+@dataclass(frozen=True)
+class WordStatistics:
+    """What raw text says about words, as levels from 1 to 15. A word that it says nothing about has level 0.
+
+    casing        how often the word has a capital inside a sentence, and whether it is frequent
+    stem_casing   the same for all words that begin with these bytes
+    abbreviation  1 for a learned abbreviation in lower case, 2 for one with a capital, 3 for both
+    truncation    for a string that is no word itself, how frequent the words are that it begins
+    """
+
+    entries: NDArray[np.uint32] = field(default_factory=lambda: np.zeros(0, np.uint32))
+    """Sorted. Each is 28 bits of a hash of statistic and word, and four bits of level."""
 
     @classmethod
-    def of(cls, forms: pa.StringArray) -> Self:
-        data, bounds = utf8(pc.utf8_lower(forms))
-        starts, ends = bounds[:-1], bounds[1:]
-        place = np.arange(len(data)) - np.repeat(starts, ends - starts)
-        sums = np.zeros(len(data) + 1, np.uint64)
-        np.cumsum(data * _POWERS[place & 31], out=sums[1:])
-        ending = sum(data[np.maximum(ends - 1 - i, starts)] * _POWERS[i] for i in range(_ENDING))
-        stem = sums[np.minimum(starts + _STEM, ends)] - sums[starts] + _ODD
-        return cls(sums[ends] - sums[starts], stem, np.asarray(ending))
+    def of(cls, levels: Mapping[Statistic, tuple[Hashes, Ints]]) -> Self:
+        entries = [_keys(name, words) | values.astype(np.uint32) for name, (words, values) in levels.items()]
+        return cls(np.unique(np.concatenate(entries)))
+
+    def __call__(self, statistic: Statistic, words: Hashes) -> Ints:
+        if not len(self.entries):
+            return np.zeros(len(words), np.uint32)
+        keys = _keys(statistic, words)
+        levels: Ints = self.entries.take(np.searchsorted(self.entries, keys), mode="clip") ^ keys
+        return np.where(levels < 16, levels, 0)
+
+    def to_tensors(self) -> dict[str, NDArray[np.unsignedinteger]]:
+        """Half the size: the entries' low halves, and how many entries have each high half."""
+        counts = np.bincount(self.entries >> 16, minlength=2**16).astype(np.uint8)
+        return {"statistics.counts": counts, "statistics.entries": self.entries.astype(np.uint16)}
+
+    @classmethod
+    def from_tensors(cls, tensors: Mapping[str, NDArray[np.integer]]) -> Self:
+        high = np.repeat(np.arange(2**16, dtype=np.uint32) << 16, tensors["statistics.counts"])
+        return cls((high | tensors["statistics.entries"]).astype(np.uint32))
 
 
-def slots(bits: int, *parts: Ints | NDArray[np.bool_] | int) -> Ints:
-    """Where in a table of `2 ** bits` each combination of these values lies."""
-    mixed = np.zeros(1, np.uint64)
-    for part in parts:
-        mixed = (mixed ^ mixed >> np.uint64(29) ^ np.asarray(part).astype(np.uint64)) * _ODD
-    return (mixed >> np.uint64(64 - bits)).astype(np.intp)
+def _keys(statistic: Statistic, words: Hashes) -> NDArray[np.uint32]:
+    return (_mixed(_seed(statistic), words) >> np.uint64(36) << np.uint64(4)).astype(np.uint32)
 
 
-def doubtful(draft: Draft) -> Ints:
-    """The tokens that may or may not start a sentence, such as the first after a heading."""
-    context = draft.context
-    at = np.flatnonzero(~(context.attached | context.starts_line | draft.trailing) & _invites(draft))
-    before, earlier, head = context.before[at], context.before[at - 1], context.kinds[context.head(at)]
-    after_stop = has(before, k.STOP)
-    shortened = after_stop & (draft.owned[at - 1] | has(earlier, k.NUMBER))
-    numbered = has(head, k.SMALL_NUMBER) & has(context.after[at], k.STOP | k.RIGHT_BRACKET)
+class _Forms:
+    """Some distinct forms, whose attributes templates can name."""
 
-    possible = has(head, k.CAPITAL) | numbered | draft.starts[at] | has(before, k.SMILEY | k.ELLIPSIS)
-    certain = draft.starts[at] & has(head, k.CAPITAL) & has(before, k.STOP | k.EXCLAMATION)
-    certain &= ~shortened | has(head, k.OPENER)
-    # After a comma or a title, before direct speech and within brackets, running text goes on.
-    inside = has(before, k.PAUSE | k.DASH | k.BULLET) | context.opening[at - 1] | context.bracketed(at - 1)
-    inside |= after_stop & has(earlier, k.LEADING | k.INITIAL)
-    return at[possible & ~certain & ~inside & has(head, k.WORD)]
+    def __init__(self, forms: pa.StringArray, kinds: Ints, statistics: WordStatistics) -> None:
+        self.text, self.kinds, self.statistics = hashed(forms), kinds, statistics
+
+    @cached_property
+    def casing(self) -> Ints:
+        own = self.statistics("casing", self.text.hashes)
+        unknown = np.flatnonzero(own == 0)
+        own[unknown] = 16 + self.statistics("stem_casing", self.text.beginnings(STEM)[unknown])
+        return own
 
 
-def _invites(draft: Draft) -> NDArray[np.bool_]:
-    """All but the lower-case words within a sentence, which are most of any text."""
-    context = draft.context
-    return ~has(context.kinds, k.LOWER) | has(context.before, k.SMILEY | k.ELLIPSIS) | draft.starts
+_ATTRIBUTES: dict[str, Callable[[_Forms], Ints]] = {
+    "word": lambda forms: forms.text.hashes,
+    "shape": lambda forms: shapes(forms.kinds),
+    "casing": lambda forms: forms.casing,
+    "truncation": lambda forms: forms.statistics("truncation", forms.text.hashes),
+    "length": lambda forms: np.minimum(forms.text.lengths, 10),
+    "last1": lambda forms: forms.text.endings(1),
+    "last2": lambda forms: forms.text.endings(2),
+    "last3": lambda forms: forms.text.endings(3),
+    "last4": lambda forms: forms.text.endings(4),
+}
 
 
-def features(draft: Draft, at: Ints, casing: NDArray[np.uint8]) -> Iterator[Ints]:
-    """For each feature, its weight's slot at each boundary. `casing` tells names from ordinary words."""
-    context, starts = draft.context, np.flatnonzero(draft.starts)
-    head = context.head(at)
-    window = np.stack([at - 2, at - 1, at, head, head + 1, head + 2]).clip(0, len(draft.tokens.ids))
-    present = context.lines(window) == context.lines(at)
-    present[0] &= at > 1
-    used, ids = np.unique(draft.tokens.ids.take(window, mode="clip"), return_inverse=True)
-    forms = draft.skeletons.take(used)
-    hashes = Hashes.of(forms)
-    known = casing[slots(CASING_BITS, hashes.whole)].astype(np.int64)
-    known = np.where(known > 0, known, 16 + casing[slots(CASING_BITS, hashes.stem)])
-    word, ending = hashes.whole[ids] * present, hashes.ending[ids] * present
-    shape = (2 * (context.kinds[window] & _SHAPE) + mask(pc.utf8_is_upper(forms))[ids]) * present
-    case = known[ids] * present
+class FeatureWindow:
+    """The tokens around some places. A position outside its place's line has no attributes."""
 
-    following = np.searchsorted(starts, at, "right")
-    opened = starts[np.searchsorted(starts, at) - 1]
-    since, until = np.digitize(at - opened, _DISTANCES), np.digitize(starts[following] - at, _DISTANCES)
-    clause = context.last(has(context.kinds, k.PAUSE) | draft.starts, at - 1)
-    pause = context.kinds[clause] & k.PAUSE
-    quoted = context.opening[context.last(has(context.kinds, k.QUOTE), at - 1)]
-    rule = draft.starts[at]
+    def __init__(
+        self,
+        context: TokenContext,
+        statistics: WordStatistics,
+        at: Ints,
+        positions: Mapping[str, Ints],
+        values: Mapping[str, NDArray[np.integer | np.bool_]],
+    ) -> None:
+        """`values` are further attributes, of the places themselves."""
+        window = np.stack(list(positions.values()))  # [positions, places], into tokens
+        lines = context.lines(at)
+        present = (context.line_starts[lines - 1] <= window) & (window < context.line_starts[lines])
+        window = np.where(present, window, at)
+        used, firsts, ids = np.unique(context.tokens.ids[window], return_index=True, return_inverse=True)
+        self._forms = _Forms(context.skeletons.take(used), context.kinds[window.ravel()[firsts]], statistics)
+        self._ids = dict(zip(positions, np.where(present, ids, -1), strict=True))
+        self._of_forms: dict[str, Hashes] = {}
+        self._values = {name: value.astype(np.uint64) for name, value in values.items()}
+        self._n_places = len(at)
 
-    earlier, before, first, lead, after, later = range(6)
-    templates = [
-        (shape[before], shape[lead]),
-        (shape[before], shape[first], shape[lead], shape[after]),
-        (shape[earlier], shape[before], shape[lead]),
-        (shape[lead], shape[after], shape[later]),
-        (shape[lead], case[lead]),
-        (shape[before], shape[first], shape[lead], case[lead]),
-        (shape[lead], case[lead], shape[after]),
-        (shape[before], case[before], shape[lead]),
-        (shape[after], case[after], case[lead]),
-        (since, shape[before]),
-        (since, case[lead], pause),
-        (until, shape[lead]),
-        (quoted, shape[before]),
-        (context.kinds[opened] & _SHAPE, since),
-        (word[earlier], shape[before]),
-        (word[before],),
-        (word[lead], shape[lead]),
-        (word[after], shape[lead]),
-        (word[later], shape[after]),
-        (ending[earlier], shape[before]),
-        (ending[before], shape[before]),
-        (ending[before], since),
-        (ending[lead], shape[after]),
-        (ending[after],),
-        (),
-    ]
-    return (slots(WEIGHT_BITS, i, rule, *parts) for i, parts in enumerate(templates))
+    def slots(self, templates: Iterable[str]) -> Iterator[Ints]:
+        """For each template, where its weight lies at each place."""
+        for template in templates:
+            mixed = np.broadcast_to(_seed(template), self._n_places)
+            for name in template.split():
+                mixed = _mixed(mixed, self[name])
+            yield (mixed >> np.uint64(64 - WEIGHT_BITS)).astype(np.intp)
+
+    def __getitem__(self, name: str) -> Hashes:
+        if name not in self._values:
+            attribute, _, position = name.removesuffix("]").partition("[")
+            if attribute not in self._of_forms:
+                values = _ATTRIBUTES[attribute](self._forms).astype(np.uint64)
+                self._of_forms[attribute] = np.append(values, ~np.uint64(0))
+            self._values[name] = self._of_forms[attribute][self._ids[position]]
+        return self._values[name]

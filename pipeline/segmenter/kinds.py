@@ -10,22 +10,19 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import regex
 
-from morphray.models.base.arrays import Ints
-from morphray.pipeline.segmenter.chunks import mask
+from morphray.models.base.arrays import Ints, Mask, mask
 from morphray.pipeline.segmenter.config import SegmenterConfig
-from morphray.pipeline.segmenter.letters import skeleton
 from morphray.pipeline.segmenter.patterns import EMOTICON, TAG
-from morphray.pipeline.segmenter.tokens import CACHED, LONGEST_CACHED
+from morphray.pipeline.segmenter.tokens import CACHED, LONGEST_CACHED, only_letters, skeleton
 
 _bits = (1 << bit for bit in count())
-LOWER, CAPITAL, DIGIT, ADDRESS = islice(_bits, 4)
-STOP, EXCLAMATION, ELLIPSIS, PAUSE, HYPHEN, DASH, BULLET, SMILEY, MARKUP = islice(_bits, 9)
+LOWER, CAPITAL, UPPER, DIGIT, ADDRESS = islice(_bits, 5)
+STOP, EXCLAMATION, ELLIPSIS, PAUSE, COMMA, HYPHEN, DASH, BULLET, SMILEY, MARKUP = islice(_bits, 10)
 LEFT_BRACKET, RIGHT_BRACKET, QUOTE, LEFT_QUOTE, RIGHT_QUOTE, SINGLE_QUOTE, APOSTROPHE = islice(_bits, 7)
-NUMBER, SMALL_NUMBER, DAY, INITIAL, LETTER, VOWELLESS = islice(_bits, 6)
+NUMBER, SMALL_NUMBER, DAY, PRICE, INITIAL, LETTER, VOWELLESS = islice(_bits, 7)
 # These are the lists of a language's config.
-OPENER, ABBREVIATION, LEADING, CLOSING, NUMBERING, BEFORE_ORDINAL, AFTER_ORDINAL, CONTRACTION = islice(
-    _bits, 8
-)
+OPENER, ABBREVIATION, LEADING, CLOSING, NUMBERING, BEFORE_ORDINAL, AFTER_ORDINAL = islice(_bits, 7)
+CONTRACTION, GENITIVE = islice(_bits, 2)
 
 WORD = LOWER | CAPITAL | DIGIT | ADDRESS
 TERMINAL = STOP | EXCLAMATION | ELLIPSIS
@@ -35,7 +32,8 @@ _SHAPES = {
     STOP: r"\.",
     EXCLAMATION: r"[!?]++|[。！？؟।]",
     ELLIPSIS: r"\.{2,}+|…++",
-    PAUSE: r"[,;:]",
+    PAUSE | COMMA: ",",
+    PAUSE: "[;:]",
     HYPHEN | DASH: "-",
     DASH: r"[-–—―]++",
     BULLET: r"[•·‣▪●◦►■]|-\.",
@@ -44,14 +42,14 @@ _SHAPES = {
     RIGHT_BRACKET: r"[)\]}]",
     QUOTE: r"""["“«»‹›]|''""",
     QUOTE | RIGHT_QUOTE: "”",
-    QUOTE | SINGLE_QUOTE: "‘",
-    QUOTE | LEFT_QUOTE: "„|,,|``",
+    QUOTE | LEFT_QUOTE: "„|,,",
     QUOTE | LEFT_QUOTE | SINGLE_QUOTE: "‚",
-    QUOTE | APOSTROPHE: r"['’`´]",
+    QUOTE | SINGLE_QUOTE | APOSTROPHE: "'",
     MARKUP: rf"\*++|_++|#++|{TAG}",
     ADDRESS: r"(?:[@#]|/\w|www\.|\w{2,5}://|[^@]++@).++",
     DIGIT | NUMBER | SMALL_NUMBER: r"\d{1,3}(?:\.?[-–/]\d{1,3})?",
     DIGIT | NUMBER | DAY: r"\d\d?(?:\.\d\d?){1,3}",
+    DIGIT | PRICE: r"\d[\d.,]{0,12}\.[-–]++",
     DIGIT | NUMBER: r"\d[\d./–-]*+",
     DIGIT: r"[-−+]?\p{N}.*+",
     CAPITAL | INITIAL: r"\p{Lu}",
@@ -73,7 +71,12 @@ def _spellings(word: str, kind: int) -> set[str]:
     return {word, word[0].upper() + word[1:], word if kind & SHORTENED else word.upper()}
 
 
-class Classifier:
+def has(kinds: Ints, flags: int) -> Mask:
+    """Whether each kind has any of the flags."""
+    return (kinds & flags).astype(bool)
+
+
+class FormClassifier:
     def __init__(self, config: SegmenterConfig) -> None:
         lists: dict[int, Iterable[str]] = {
             OPENER: config.openers,
@@ -84,11 +87,12 @@ class Classifier:
             BEFORE_ORDINAL: config.before_ordinals,
             AFTER_ORDINAL: config.after_ordinals,
             CONTRACTION: config.contractions,
+            GENITIVE: config.genitive_endings,
         }
         self._listed: dict[str, int] = defaultdict(int)
         for kind, words in lists.items():
             for word in words:
-                for spelling in _spellings(word, kind):
+                for spelling in _spellings(skeleton(word), kind):
                     self._listed[spelling] |= kind
         self._long = pa.array([word for word in self._listed if len(word) > _LONGEST_SHAPED], pa.string())
         self._endings = tuple(config.abbreviation_endings)
@@ -99,7 +103,7 @@ class Classifier:
         # Of a long run of letters that no list names, only the case counts.
         lower = mask(pc.utf8_is_lower(pc.utf8_slice_codeunits(forms, 0, 1)))
         kinds = np.where(lower, LOWER, CAPITAL).astype(np.int64)
-        special = ~mask(pc.utf8_is_alpha(forms)) | (pc.utf8_length(forms).to_numpy() <= _LONGEST_SHAPED)
+        special = ~only_letters(forms) | (pc.utf8_length(forms).to_numpy() <= _LONGEST_SHAPED)
         special |= mask(pc.is_in(forms, self._long)) | mask(pc.utf8_is_upper(forms))
         for ending in self._endings:
             special |= mask(pc.ends_with(forms, ending))
@@ -120,5 +124,5 @@ class Classifier:
                 kind = ABBREVIATION
             elif not kind and _VOWELLESS.fullmatch(form):
                 kind = CLOSING | VOWELLESS
-            kind |= LOWER if letter[0].islower() else CAPITAL
+            kind |= LOWER if letter[0].islower() else CAPITAL | UPPER * form.isupper()
         return form, kind

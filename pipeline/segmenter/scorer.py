@@ -1,40 +1,70 @@
-"""A linear model that decides the sentence boundaries which rules leave in doubt."""
+"""Linear models that decide the sentence boundaries which rules leave in doubt."""
 
-from dataclasses import dataclass, replace
-from typing import IO, Self
+import json
+from dataclasses import dataclass, field
+from typing import NamedTuple, Self
 
+import fsspec
 import numpy as np
+import safetensors.numpy
 from numpy.typing import NDArray
 
+from morphray.models.base.arrays import Ints
+from morphray.models.base.errors import MorphrayError
+from morphray.models.base.files import reaching
 from morphray.pipeline.segmenter import kinds as k
-from morphray.pipeline.segmenter.context import has
-from morphray.pipeline.segmenter.draft import Draft
-from morphray.pipeline.segmenter.features import doubtful, features
+from morphray.pipeline.segmenter.features import FeatureWindow, WordStatistics, shapes
+from morphray.pipeline.segmenter.kinds import has
+from morphray.pipeline.segmenter.rules import Draft
 
-MARGIN = 1.5
+WEIGHT_STEP = 1 / 16
+_DISTANCES = [1, 2, 3, 4, 6, 9, 14]
+_MARGIN = 1.5
 """The log odds it takes to overrule the rules. A treebank has more unmarked boundaries than running text."""
 
 
+class LinearModel(NamedTuple):
+    templates: tuple[str, ...]
+    weights: NDArray[np.int8]  # [2 ** WEIGHT_BITS], in steps of WEIGHT_STEP
+
+    def __call__(self, window: FeatureWindow) -> NDArray[np.floating]:
+        """The log odds at each of the window's places."""
+        weights = np.stack([self.weights[slots] for slots in window.slots(self.templates)])
+        scores: NDArray[np.floating] = weights.sum(0) * WEIGHT_STEP
+        return scores
+
+
 @dataclass(frozen=True)
-class Scorer:
-    weights: NDArray[np.float16]
-    casing: NDArray[np.uint8]
+class BoundaryScorer:
+    """Without a model, what the rules found stands."""
+
+    statistics: WordStatistics = field(default_factory=WordStatistics)
+    models: dict[str, LinearModel] = field(default_factory=dict)
 
     @classmethod
-    def load(cls, file: IO[bytes]) -> Self:
-        with np.load(file, allow_pickle=False) as arrays:
-            return cls(arrays["weights"], arrays["casing"])
+    def load(cls, url: str) -> Self:
+        with reaching(url), fsspec.open(url, expand=False) as file:
+            content = file.read()
+        try:
+            tensors = safetensors.numpy.load(content)
+            templates = json.loads(tensors["templates"].tobytes())
+            models = {name: LinearModel(tuple(names), tensors[name]) for name, names in templates.items()}
+            return cls(WordStatistics.from_tensors(tensors), models)
+        except (safetensors.SafetensorError, KeyError, ValueError):
+            raise MorphrayError(f"{url} does not hold a segmenter's weights, or is damaged") from None
 
-    def save(self, file: IO[bytes]) -> None:
-        np.savez_compressed(file, weights=self.weights, casing=self.casing)
+    def to_bytes(self) -> bytes:
+        templates = json.dumps({name: model.templates for name, model in self.models.items()})
+        weights = {name: model.weights for name, model in self.models.items()}
+        names = {"templates": np.frombuffer(templates.encode(), np.uint8)}
+        return safetensors.numpy.save({**self.statistics.to_tensors(), **weights, **names})
 
-    def revise(self, draft: Draft) -> Draft:
-        at, context = doubtful(draft), draft.context
-        if not len(at):
+    def revise_sentences(self, draft: Draft) -> Draft:
+        if "sentences" not in self.models or not len(at := doubtful_starts(draft)):
             return draft
-        scores = sum((self.weights[slots] for slots in features(draft, at, self.casing)), np.zeros(len(at)))
-        starts = draft.starts.copy()
-        starts[at] = scores > np.where(starts[at], -MARGIN, MARGIN)
+        context, starts = draft.context, draft.starts.copy()
+        scores = self.models["sentences"](start_window(draft, at, self.statistics))
+        starts[at] = scores > np.where(starts[at], -_MARGIN, _MARGIN)
 
         # A number that now starts a sentence numbers it.
         numbers = at[starts[at] & has(context.kinds[at], k.SMALL_NUMBER) & has(context.after[at], k.STOP)]
@@ -47,4 +77,43 @@ class Scorer:
         )
         ended = np.flatnonzero(starts & ~draft.starts) - 1
         owned[ended] &= ~has(context.before[ended], k.NUMBER)
-        return replace(draft, starts=starts, owned=owned)
+        return draft._replace(starts=starts, owned=owned)
+
+
+def doubtful_starts(draft: Draft) -> Ints:
+    """The tokens that may or may not start a sentence, such as the first after a heading."""
+    context = draft.context
+    # This leaves out the lower-case words within a sentence, which are most of any text.
+    invites = ~has(context.kinds, k.LOWER) | has(context.before, k.SMILEY | k.ELLIPSIS) | draft.starts
+    at = np.flatnonzero(~(context.attached | context.starts_line | draft.trailing) & invites)
+    before, earlier, head = context.before[at], context.before[at - 1], context.kinds[context.head(at)]
+    after_stop = has(before, k.STOP)
+    shortened = after_stop & (draft.owned[at - 1] | has(earlier, k.NUMBER))
+    numbered = has(head, k.SMALL_NUMBER) & has(context.after[at], k.STOP | k.RIGHT_BRACKET)
+
+    possible = has(head, k.CAPITAL) | numbered | draft.starts[at] | has(before, k.SMILEY | k.ELLIPSIS)
+    certain = draft.starts[at] & has(head, k.CAPITAL) & has(before, k.STOP | k.EXCLAMATION)
+    certain &= ~shortened | has(head, k.OPENER)
+    # After a comma or a title, before direct speech and within brackets, running text goes on.
+    inside = has(before, k.PAUSE | k.DASH | k.BULLET) | context.opening[at - 1] | context.bracketed(at - 1)
+    inside |= after_stop & has(earlier, k.LEADING | k.INITIAL)
+    return at[possible & ~certain & ~inside & has(head, k.WORD)]
+
+
+def start_window(draft: Draft, at: Ints, statistics: WordStatistics) -> FeatureWindow:
+    """The surroundings of tokens that may start a sentence. `head` is the first that is no opening mark."""
+    context, starts = draft.context, np.flatnonzero(draft.starts)
+    head = context.head(at)
+    opened, closed = starts[np.searchsorted(starts, at) - 1], starts[np.searchsorted(starts, at, "right")]
+    clause = context.last(has(context.kinds, k.PAUSE) | draft.starts, at - 1)
+    positions = {"earlier": at - 2, "before": at - 1, "first": at, "head": head}
+    positions |= {"after": head + 1, "later": head + 2}
+    values = {
+        "rule": draft.starts[at],
+        "since": np.digitize(at - opened, _DISTANCES),
+        "until": np.digitize(closed - at, _DISTANCES),
+        "opening": shapes(context.kinds[opened]),
+        "paused": has(context.kinds[clause], k.PAUSE),
+        "quoted": context.opening[context.last(has(context.kinds, k.QUOTE), at - 1)],
+    }
+    return FeatureWindow(context, statistics, at, positions, values)

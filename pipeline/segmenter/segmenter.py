@@ -1,35 +1,118 @@
 """Documents in, sentences of words out."""
 
-from importlib.resources import files
+from typing import NamedTuple
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 
+from morphray.models.base.arrays import Ints, Mask, bounds_of, mask
+from morphray.pipeline.segmenter import kinds as k
 from morphray.pipeline.segmenter.config import SegmenterConfig
-from morphray.pipeline.segmenter.draft import Rules
-from morphray.pipeline.segmenter.joins import apostrophes, truncated
-from morphray.pipeline.segmenter.scorer import Scorer
-from morphray.pipeline.segmenter.words import Contractions, to_segments
+from morphray.pipeline.segmenter.context import ContextBuilder, TokenContext
+from morphray.pipeline.segmenter.kinds import has
+from morphray.pipeline.segmenter.rules import Draft, apostrophes, find_sentences, read_stops, truncated
+from morphray.pipeline.segmenter.scorer import BoundaryScorer
+from morphray.pipeline.segmenter.tokens import RawTokens
 from morphray.pipeline.segments import TOKENS, Segments
 
 
 class Segmenter:
+    """Rules decide what is plain, and the language's scorer, if it has one, decides what is in doubt."""
+
     def __init__(self, config: SegmenterConfig) -> None:
-        self._rules = Rules(config)
-        self._contractions = Contractions(config.contractions)
+        self._build_context = ContextBuilder(config)
+        self._scorer = BoundaryScorer.load(config.scorer) if config.scorer else BoundaryScorer()
+        self._split_contractions = ContractionSplitter(config.contractions)
         self._split_final_stop = config.split_final_stop
-        self._scorer = None
-        if config.scorer:
-            with files("morphray.configs").joinpath("boundaries", config.scorer).open("rb") as file:
-                self._scorer = Scorer.load(file)
 
     def __call__(self, texts: pa.StringArray) -> Segments:
         if not len(texts):
             return Segments.from_tokens(pa.array([], TOKENS))
-        draft = self._rules(texts)
-        if self._scorer:
-            draft = self._scorer.revise(draft)
+        context = self._build_context(texts)
+        draft = self._scorer.revise_sentences(find_sentences(context, read_stops(context)))
         joined = draft.owned & ~(np.roll(draft.starts, -1) & self._split_final_stop)
-        joined[apostrophes(draft.context)] = joined[truncated(draft.context)] = True
+        joined[apostrophes(context)] = joined[truncated(context)] = joined[self._genitives(draft)] = True
         joined &= ~draft.starts
-        return to_segments(draft.tokens, draft.starts[:-1], joined[:-1], self._contractions.find(draft))
+        return _to_segments(context.tokens, draft.starts[:-1], joined[:-1], self._split_contractions(context))
+
+    def _genitives(self, draft: Draft) -> Ints:
+        """The endings of names, as in `Alice's`. After any other word they are clitics, as in `Geht's`."""
+        context = draft.context
+        at = context.where(k.GENITIVE)
+        at = at[
+            context.attached[at] & has(context.before[at], k.CAPITAL) & ~has(context.before[at], k.OPENER)
+        ]
+        return at[has(context.before[at - 1], k.WORD | k.COMMA) & ~draft.starts[at - 1]]
+
+
+class SplitContractions(NamedTuple):
+    at: Ints  # [contractions], into tokens
+    words: pa.StringArray  # [2 * contractions]
+
+
+class ContractionSplitter:
+    def __init__(self, table: dict[str, tuple[str, str]]) -> None:
+        spelled = {}
+        for form, (first, second) in table.items():
+            spelled[form] = first, second
+            spelled[form.capitalize()] = first.capitalize(), second
+            spelled[form.upper()] = first.upper(), second.upper()
+        self._forms = pa.array(list(spelled), pa.string())
+        self._words = pa.array(list(spelled.values()), pa.list_(pa.string()))
+
+    def __call__(self, context: TokenContext) -> SplitContractions:
+        at = context.where(k.CONTRACTION)
+        forms = context.forms(at)
+        # In capitals and with no word to lead, it is an acronym: `Er war IM.`
+        leads = has(context.after[at], k.WORD | k.QUOTE) & ~context.attached[at + 1]
+        split = leads | ~mask(pc.utf8_is_upper(forms))
+        rows = pc.index_in(forms.filter(split), self._forms)
+        return SplitContractions(at[split], self._words.take(rows).flatten())
+
+
+def _to_segments(
+    tokens: RawTokens, starts_sentence: Mask, joined: Mask, contracted: SplitContractions
+) -> Segments:
+    """`joined` marks the tokens that are one word with the token before."""
+    counts = (~joined).astype(np.intp)  # [tokens]: how many words begin at each
+    in_run = joined | np.roll(joined, -1)
+    whole = ~in_run[contracted.at]
+    counts[contracted.at[whole]] = 2
+    firsts = bounds_of(counts)  # [tokens + 1], into words
+
+    parts = np.flatnonzero(in_run)
+    run_bounds = np.append(np.flatnonzero(~joined[parts]), len(parts))
+    runs = pa.ListArray.from_arrays(run_bounds.astype(np.int32), tokens.forms.take(tokens.ids[parts]))
+    run_forms = pc.binary_join(runs, "")
+    run_words = firsts[parts[run_bounds[:-1]]]
+    contracted_words = (firsts[contracted.at[whole], None] + np.arange(2)).ravel()
+
+    source = np.repeat(np.arange(len(counts)), counts)  # [words], into tokens
+    ids, starts = tokens.ids[source], tokens.starts[source]
+    lengths = pc.utf8_length(tokens.forms).to_numpy()[ids]
+    lengths[run_words] = pc.utf8_length(run_forms).to_numpy()
+
+    added = pc.dictionary_encode(pa.concat_arrays([run_forms, contracted.words.filter(np.repeat(whole, 2))]))
+    ids[np.concatenate([run_words, contracted_words])] = len(tokens.forms) + added.indices.to_numpy()
+    forms, ids = _distinct(pa.concat_arrays([tokens.forms, added.dictionary]), ids)
+
+    sentences = np.flatnonzero(starts_sentence)
+    return Segments(
+        forms,
+        ids,
+        starts.astype(np.int32),
+        (starts + lengths).astype(np.int32),
+        firsts[np.append(sentences, len(counts))],
+        np.searchsorted(sentences, tokens.document_bounds),
+    )
+
+
+def _distinct(forms: pa.StringArray, ids: Ints) -> tuple[pa.StringArray, Ints]:
+    """The same words, with no form repeated or unused."""
+    used = np.zeros(len(forms), bool)
+    used[ids] = True
+    encoded = pc.dictionary_encode(forms.filter(used))
+    renumbered = np.zeros(len(forms), np.int32)
+    renumbered[used] = encoded.indices.to_numpy()
+    return encoded.dictionary, renumbered[ids]

@@ -10,61 +10,107 @@ import numpy as np
 import pyarrow as pa
 import torch
 import typer
-from numpy.typing import NDArray
 
-from morphray.models.base.arrays import bounds_of
-from morphray.models.base.files import open_text
+from morphray.models.base.arrays import Ints, Mask, bounds_of
+from morphray.models.base.files import open_text, write_file
 from morphray.models.data import conllu
 from morphray.pipeline.languages import load_language
 from morphray.pipeline.segmenter import kinds as k
-from morphray.pipeline.segmenter.context import has
-from morphray.pipeline.segmenter.draft import Rules
-from morphray.pipeline.segmenter.features import CASING_BITS, WEIGHT_BITS, Hashes, doubtful, features, slots
-from morphray.pipeline.segmenter.scorer import Scorer
+from morphray.pipeline.segmenter.context import ContextBuilder
+from morphray.pipeline.segmenter.features import STEM, WEIGHT_BITS, FeatureWindow, WordStatistics, hashed
+from morphray.pipeline.segmenter.kinds import has
+from morphray.pipeline.segmenter.rules import find_sentences, read_stops
+from morphray.pipeline.segmenter.scorer import (
+    WEIGHT_STEP,
+    BoundaryScorer,
+    LinearModel,
+    doubtful_starts,
+    start_window,
+)
 
 _RAREST = 3
 _SHARES = [0.02, 0.1, 0.3, 0.6, 0.9]
 _FREQUENT = 20
 _DECAY = 1.0
 
+SENTENCE_TEMPLATES = (
+    "rule",
+    "rule shape[before] shape[head]",
+    "rule shape[before] shape[first] shape[head] shape[after]",
+    "rule shape[earlier] shape[before] shape[head]",
+    "rule shape[head] shape[after] shape[later]",
+    "rule shape[head] casing[head]",
+    "rule shape[before] shape[first] shape[head] casing[head]",
+    "rule shape[head] casing[head] shape[after]",
+    "rule shape[before] casing[before] shape[head]",
+    "rule shape[after] casing[after] casing[head]",
+    "rule since shape[before]",
+    "rule since casing[head] paused",
+    "rule until shape[head]",
+    "rule quoted shape[before]",
+    "rule opening since",
+    "rule word[earlier] shape[before]",
+    "rule word[before]",
+    "rule word[head] shape[head]",
+    "rule word[after] shape[head]",
+    "rule word[later] shape[after]",
+    "rule last2[earlier] shape[before]",
+    "rule last2[before] shape[before]",
+    "rule last2[before] since",
+    "rule last2[head] shape[after]",
+    "rule last2[after]",
+)
 
-def learn_casing(rules: Rules, documents: Iterable[str]) -> NDArray[np.uint8]:
-    """For each word and stem, how often it has a capital inside a sentence, in a few steps; 0 if unknown."""
-    counts = np.zeros((2, 2**CASING_BITS), np.int64)
+
+def learn_casing(build_context: ContextBuilder, documents: Iterable[str]) -> WordStatistics:
+    """For each word and stem, how often it has a capital inside a sentence, in a few steps."""
+    found = []
     documents = iter(documents)
-    while texts := list(islice(documents, 500)):
-        draft = rules(pa.array(texts, pa.string()))
-        context, hashes = draft.context, Hashes.of(draft.skeletons)
-        at = np.flatnonzero(has(context.before, k.LOWER | k.PAUSE) & has(context.kinds, k.LOWER | k.CAPITAL))
-        capital = has(context.kinds[at], k.CAPITAL).astype(np.intp)
-        for keys in hashes.whole, hashes.stem:
-            np.add.at(counts, (capital, slots(CASING_BITS, keys)[draft.tokens.ids[at]]), 1)
-    total = counts.sum(0)
-    steps = 1 + 2 * np.digitize(counts[1] / total.clip(1), _SHARES) + (total >= _FREQUENT)
-    return np.where(total >= _RAREST, steps, 0).astype(np.uint8)
+    while texts := list(islice(documents, 2000)):
+        context = build_context(pa.array(texts, pa.string()))
+        at = np.flatnonzero(has(context.before, k.LOWER | k.COMMA) & has(context.kinds, k.LOWER | k.CAPITAL))
+        ids, text = context.tokens.ids[at], hashed(context.skeletons)
+        counts = [np.bincount(ids, w, len(text.lengths)) for w in (None, has(context.kinds[at], k.CAPITAL))]
+        found.append((text.hashes, text.beginnings(STEM), *counts))
+    words, stems, n_inside, n_capital = map(np.concatenate, zip(*found, strict=True))
+    levels = {}
+    for name, keys in ("casing", words), ("stem_casing", stems):
+        keys, ids = np.unique(keys, return_inverse=True)
+        total, capital = np.bincount(ids, n_inside), np.bincount(ids, n_capital)
+        steps = 1 + 2 * np.digitize(capital / total.clip(1), _SHARES) + (total >= _FREQUENT)
+        levels[name] = keys[total >= _RAREST], steps[total >= _RAREST]
+    return WordStatistics.of(levels)
 
 
-def train(rules: Rules, sentences: Sequence[str], casing: NDArray[np.uint8]) -> Scorer:
-    """Logistic regression on the doubtful boundaries of the sentences, joined by spaces."""
-    draft = rules(pa.array([" ".join(sentences)]))
-    at = doubtful(draft)
-    gold = np.isin(draft.tokens.starts[at], bounds_of([len(sentence) + 1 for sentence in sentences]))
-    inputs = torch.from_numpy(np.stack(list(features(draft, at, casing))))  # [features, boundaries]
-    targets = torch.from_numpy(gold).float()
-    weights = torch.zeros(2**WEIGHT_BITS, requires_grad=True)
-    optimiser = torch.optim.LBFGS([weights], max_iter=300, history_size=10, line_search_fn="strong_wolfe")
+def learn_sentences(
+    build_context: ContextBuilder, sentences: Sequence[str], statistics: WordStatistics
+) -> LinearModel:
+    """Learn from the doubtful boundaries of the sentences, joined by spaces."""
+    context = build_context(pa.array([" ".join(sentences)]))
+    draft = find_sentences(context, read_stops(context))
+    at = doubtful_starts(draft)
+    gold = np.isin(context.tokens.starts[at], bounds_of([len(sentence) + 1 for sentence in sentences]))
+    return fit(SENTENCE_TEMPLATES, start_window(draft, at, statistics), gold)
 
-    def loss() -> torch.Tensor:
-        optimiser.zero_grad()
-        scores = weights[inputs].sum(0)
-        value = torch.nn.functional.binary_cross_entropy_with_logits(scores, targets, reduction="sum")
-        value = value + _DECAY / 2 * weights.square().sum()
-        value.backward()
-        return value
 
-    optimiser.step(loss)
-    # Coarse steps cost no accuracy, and let the file shrink.
-    return Scorer((weights.detach().mul(32).round().numpy() / 32).astype(np.float16), casing)
+def fit(templates: tuple[str, ...], window: FeatureWindow, targets: Mask) -> LinearModel:
+    """Logistic regression with L2 decay, by L-BFGS."""
+    slots: Ints = np.stack(list(window.slots(templates)))  # [templates, places]
+    # Scaling each weight by its frequency makes the optimiser converge in a fraction of the steps.
+    scale = (_DECAY + 0.05 * np.bincount(slots.ravel(), minlength=2**WEIGHT_BITS)) ** -0.5
+    scaled = torch.zeros(2**WEIGHT_BITS, dtype=torch.float64)
+
+    def loss() -> float:
+        weights = scaled.numpy() * scale
+        scores = weights[slots].sum(0)
+        errors = (1 + np.tanh(scores / 2)) / 2 - targets
+        gradient = np.bincount(slots.ravel(), np.tile(errors, len(slots)), len(weights)) + _DECAY * weights
+        scaled.grad = torch.from_numpy(gradient * scale)
+        return float(np.logaddexp(0, scores).sum() - scores[targets].sum() + _DECAY / 2 * weights @ weights)
+
+    torch.optim.LBFGS([scaled], max_iter=60, history_size=10, line_search_fn="strong_wolfe").step(loss)
+    steps = np.round(scaled.numpy() * scale / WEIGHT_STEP)
+    return LinearModel(templates, steps.clip(-127, 127).astype(np.int8))
 
 
 def _documents(url: str) -> Iterator[str]:
@@ -76,14 +122,14 @@ def main(
     treebanks: Annotated[list[str], typer.Argument(help="CoNLL-U files with SpaceAfter=No.")],
     lang: Annotated[str, typer.Option(help="The language whose rules the scorer revises.")],
     text: Annotated[str, typer.Option(help="JSON Lines with a `text` key: millions of unlabelled words.")],
-    output: Annotated[Path, typer.Option(help="The .npz file to write.")],
+    output: Annotated[Path, typer.Option(help="The safetensors file to write.")],
 ) -> None:
     """Train the scorer for doubtful sentence boundaries."""
-    rules = Rules(load_language(lang).segmenter)
+    build_context = ContextBuilder(load_language(lang).segmenter)
     sentences = [sentence.text() for url in treebanks for sentence in conllu.read(url)]
-    scorer = train(rules, sentences, learn_casing(rules, _documents(text)))
-    with output.open("wb") as file:
-        scorer.save(file)
+    statistics = learn_casing(build_context, _documents(text))
+    scorer = BoundaryScorer(statistics, {"sentences": learn_sentences(build_context, sentences, statistics)})
+    write_file([scorer.to_bytes()], str(output))
 
 
 if __name__ == "__main__":

@@ -54,6 +54,16 @@ def test_line_endings_and_decomposed_letters_change_nothing(lang, text):
     assert composed == forms(lang, text)
 
 
+@quick
+@given(langs, texts, st.sampled_from("’´`‘ʼ"), st.sampled_from("\u2010\u2011"))
+def test_all_apostrophes_and_all_hyphens_are_cut_alike(lang, text, apostrophe, hyphen):
+    typography = str.maketrans("'-", apostrophe + hyphen)
+    expected = [
+        [(form.translate(typography), *span) for form, *span in words] for words in segment(lang, text)
+    ]
+    assert segment(lang, text.translate(typography)) == expected
+
+
 def test_white_space_is_what_python_says():
     spaces = [c for c in map(chr, range(sys.maxunicode + 1)) if c.isspace()]
     assert [form for form, _, _ in spans("nl", "ab".join(spaces))] == ["ab"] * (len(spaces) - 1)
@@ -73,6 +83,7 @@ def test_blank_documents_have_no_sentences(lang):
         ("de", "QUJD", 50_000, 1),
         ("de", "7", 200_000, 1),
         ("de", "\u0316\u0301", 100_000, 1),
+        pytest.param("et", "a" + "\u0301\u0323" * 100_000, 1, 1, id="unsorted marks"),
         ("de", "🇩🇪", 20_000, 20_000),
         ("de", "(", 50_000, 50_000),
     ],

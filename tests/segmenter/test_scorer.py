@@ -1,13 +1,9 @@
 import json
 from itertools import product
 
-import pyarrow as pa
 import pytest
 from segmenter.reading import sentences
 
-from morphray.pipeline.languages import load_language
-from morphray.pipeline.segmenter.draft import Rules
-from morphray.pipeline.segmenter.scorer import Scorer
 from morphray.pipeline.segmenter.training import main
 
 
@@ -33,10 +29,9 @@ def test_a_trained_scorer_finds_the_end_of_a_heading(tmp_path):
             blocks += ["".join(f"{i}\t{word}" + "\t_" * 8 + "\n" for i, word in enumerate(words, 1))]
     (tmp_path / "train.conllu").write_text("\n".join(blocks))
     (tmp_path / "text.jsonl").write_text(json.dumps({"text": "Hij ziet morgen Piet. " * 5}))
-    main([str(tmp_path / "train.conllu")], "nl", str(tmp_path / "text.jsonl"), tmp_path / "nl.npz")
+    main([str(tmp_path / "train.conllu")], "nl", str(tmp_path / "text.jsonl"), tmp_path / "nl.safetensors")
 
-    with (tmp_path / "nl.npz").open("rb") as file:
-        scorer = Scorer.load(file)
-    draft = Rules(load_language("nl").segmenter)(pa.array(["Cultuur vandaag Morgen komt Jan thuis ."]))
-    assert draft.starts[:-1].nonzero()[0].tolist() == [0]
-    assert scorer.revise(draft).starts[:-1].nonzero()[0].tolist() == [0, 2]
+    (tmp_path / "xx.yaml").write_text("name: Test\nsegmenter: {scorer: nl.safetensors}")
+    text = "Cultuur vandaag Morgen komt Jan thuis ."
+    assert sentences("nl", text) == [text]
+    assert sentences(str(tmp_path / "xx.yaml"), text) == ["Cultuur vandaag", "Morgen komt Jan thuis ."]

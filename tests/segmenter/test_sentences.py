@@ -17,6 +17,7 @@ BOUNDARIES = {
         ("de", "1. Rühren. ¶2. Backen."),
         ("de", "## 1. Einleitung"),
         ("et", "Ta sündis aastal 1990. ¶Kool algas 1. septembril."),
+        ("et", "Müüa diivan 120.-¶Tool on tasuta."),
         ("nl", "Het werd 2 - 0. ¶Ajax won."),
     ],
     "abbreviations": [

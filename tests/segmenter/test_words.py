@@ -7,6 +7,7 @@ CUTS = {
     "ordinals": [
         ("et", "Kirik ehitati 19. sajandil|."),
         ("et", "Ta sündis 3.|mail 1999. aastal|, mitte 2000.-2001. aastal|."),
+        ("et", "Ta võitis Kanepit (|WTA 25.|) Pariisis ja Kontaveiti (|2.|)|, kes oli haige|."),
         ("de", "Das 3. Werk feiert seinen 100. Geburtstag|."),
         ("de", "Offen 1.-3. Juni und ab 24.12. wieder|."),
     ],
@@ -14,12 +15,18 @@ CUTS = {
         ("et", "Ostsin 2,5 kg ja 10 000 naela|, 5|%-ni või 7|%|, seis 3|:|2 kell 12:30|."),
         ("de", "Die Frist endet 30.06.2024|."),
         ("de", "Nur 20,- oder 1.000,50|€ bei -5|°C|, 3:2 nach 9–17 Uhr|, 1/2 Glas|, §|3|."),
+        ("et", "Hind on 6500.- EEK või 400.-|EUR|."),
         ("nl", "De 2e keer 10.000,- in '60|."),
     ],
     "hyphens": [
         ("et", "Ostsin C-vitamiini ning õuna- ja pirnimahla|."),
         ("de", "E-Mail|, USB-Sticks|, COVID-19|, Ein-|, Aus- und Umbau|, Haustür und -tor|."),
         ("de", "-|erstens"),
+        ("et", "Pakume|: -|head palka|, -|autot -|telefoni"),
+    ],
+    "slashes": [
+        ("et", "Kiirus 90 km/h ja/või 2 l/ha|, 5 mmol/l|, 9 g/kg/min|."),
+        ("et", "Ema|/|isa võib tulla|/|minna|, jah|/|ei"),
     ],
     "abbreviations": [
         ("et", "Vt. nt. lk. 5|, s.t. nn. lisa|."),
@@ -31,6 +38,8 @@ CUTS = {
     "quotes and apostrophes": [
         ("et", 'Ta hüüdis "|appi|" ja luges Shakespeare\'i|.'),
         ("de", "Wie geht|'s|, gibt|’s 'ne Lösung für Hans' Hund und O'Brien|?"),
+        ("de", "Hab|’s in Anna's Laden gekauft|, wenn Sie|´s wissen wollen|."),
+        ("de", "Wenn|ʼs regnet"),
         ("de", "Er fand es '|gut|' und ‚|schön|‘ und „|neu|“|."),
         ("nl", "'s Avonds rijdt z'n broer zo'n drie auto's naar 's-Hertogenbosch|."),
     ],

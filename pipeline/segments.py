@@ -3,11 +3,10 @@
 from dataclasses import dataclass
 from typing import Self
 
-import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from morphray.models.base.arrays import Ints, bounds_of
+from morphray.models.base.arrays import Ints, list_bounds
 
 TOKENS = pa.list_(pa.list_(pa.struct([("form", pa.string()), ("start", pa.int32()), ("end", pa.int32())])))
 """A document's sentences of words, for input that comes with its own tokens."""
@@ -35,8 +34,8 @@ class Segments:
             encoded.indices.to_numpy(),
             starts.to_numpy(),
             ends.to_numpy(),
-            bounds_of(np.asarray(sentences.value_lengths())),
-            bounds_of(np.asarray(documents.value_lengths())),
+            list_bounds(sentences),
+            list_bounds(documents),
         )
 
     def to_tokens(self) -> pa.ListArray:

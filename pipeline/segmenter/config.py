@@ -52,6 +52,15 @@ class SegmenterConfig(Settings):
     scorer: str | None = None
     """The file of learned weights: a path from the language's own file, or a name in configs/boundaries."""
 
+    def spelled_contractions(self) -> dict[str, tuple[str, str]]:
+        """Each contraction in lower case, with a capital and in capitals, and its words to match."""
+        spelled = {}
+        for form, (first, second) in self.contractions.items():
+            spelled[form] = first, second
+            spelled[form.capitalize()] = first.capitalize(), second
+            spelled[form.upper()] = first.upper(), second.upper()
+        return spelled
+
     @field_validator("tokens", "infixes")
     @classmethod
     def _compile(cls, patterns: tuple[str, ...]) -> tuple[str, ...]:

@@ -23,7 +23,7 @@ class Segmenter:
     def __init__(self, config: SegmenterConfig) -> None:
         self._build_context = ContextBuilder(config)
         self._scorer = BoundaryScorer.load(config.scorer) if config.scorer else BoundaryScorer()
-        self._split_contractions = ContractionSplitter(config.contractions)
+        self._split_contractions = ContractionSplitter(config.spelled_contractions())
         self._split_final_stop = config.split_final_stop
 
     def __call__(self, texts: pa.StringArray) -> Segments:
@@ -52,12 +52,7 @@ class SplitContractions(NamedTuple):
 
 
 class ContractionSplitter:
-    def __init__(self, table: dict[str, tuple[str, str]]) -> None:
-        spelled = {}
-        for form, (first, second) in table.items():
-            spelled[form] = first, second
-            spelled[form.capitalize()] = first.capitalize(), second
-            spelled[form.upper()] = first.upper(), second.upper()
+    def __init__(self, spelled: dict[str, tuple[str, str]]) -> None:
         self._forms = pa.array(list(spelled), pa.string())
         self._words = pa.array(list(spelled.values()), pa.list_(pa.string()))
 

@@ -17,6 +17,7 @@ from morphray.models.lemmatizers.config import CascadeConfig
 from morphray.models.lemmatizers.gold import GoldLemmas
 from morphray.models.lemmatizers.guessers import load_guesser, train_guesser
 from morphray.models.lemmatizers.guessers.base import Guesser, LemmaExample
+from morphray.models.lemmatizers.migration import migrated
 from morphray.models.lemmatizers.queries import LemmaQueries
 from morphray.models.lemmatizers.ranker import storage
 from morphray.models.lemmatizers.ranker.hashing import HashedStrings
@@ -34,9 +35,9 @@ _STEPS, _WORDLIST = "lemmatizer.safetensors", "wordlist.marisa"
 class CascadeSteps:
     vocabulary: LemmaVocabulary
     chooser: LemmaChooser
-    caser: Truecaser
+    truecaser: Truecaser
     marker: CompoundMarker
-    attacher: ParticleRanker
+    particle_ranker: ParticleRanker
 
 
 class Cascade:
@@ -81,7 +82,7 @@ class Cascade:
         queries, words = LemmaQueries.of(readings, selected, config.marks)
         inflected = queries.take(np.flatnonzero(queries.inflects))
         lower = HashedStrings(self._choose(inflected))
-        plain = steps.caser(inflected, lower, known)
+        plain = steps.truecaser(inflected, lower, known)
         marked = steps.marker(inflected, plain, lower.hashes, known) if config.marks else plain
         plain = _with_hyphens_after_numbers(inflected, plain)
         plain, marked = (
@@ -101,7 +102,7 @@ class Cascade:
     def _attach(self, lemmas: Lemmas, text: QuerySentences) -> Lemmas:
         queries, words = text.queries, lemmas.words.copy()
         verbs = np.flatnonzero((queries.tagged(self._config.separable) & queries.inflects)[words])
-        at = self._steps.attacher(text, verbs, lemmas.plain.take(words[verbs]), self._known)
+        at = self._steps.particle_ranker(text, verbs, lemmas.plain.take(words[verbs]), self._known)
         verbs, particles = verbs[at != verbs], queries.lower.strings.take(words[at[at != verbs]])
         plain, marked = (
             pa.concat_arrays([old, pc.binary_join_element_wise(particles, old.take(words[verbs]), mark)])
@@ -118,6 +119,7 @@ class Cascade:
 
     @classmethod
     def load(cls, config: CascadeConfig, folder: Path, device: str = "cpu") -> Self:
+        folder = migrated(folder)
         guesser = load_guesser(config.guessing.guesser, folder, device) if config.guessing else None
         return cls(
             config, storage.load(CascadeSteps, folder / _STEPS), Wordlist.load(folder / _WORDLIST), guesser

@@ -32,7 +32,7 @@ class AnalyserLemmas:
     tags: Hashes  # [analyses]
     plain: pa.StringArray  # [lemmas]
     lower: HashedStrings  # [lemmas]
-    joints: Hashes  # [2, lemmas]: bit i is set if before byte i stood any mark; any but the config's first
+    mark_bits: Hashes  # [2, lemmas]: bit i is set if before byte i stood any mark; any but the config's first
 
     @classmethod
     def of(cls, analyses: pa.StructArray, marks: str) -> Self:
@@ -44,13 +44,15 @@ class AnalyserLemmas:
         offsets -= np.searchsorted(at, offsets)
         owners = np.searchsorted(marked.ends, at, "right")
         bits = np.uint64(1) << (at - np.arange(len(at)) - offsets[owners]).astype(np.uint64)
-        joints = np.zeros((2, len(marked.starts)), np.uint64)
-        np.bitwise_or.at(joints[0], owners, bits)
-        np.bitwise_or.at(joints[1], owners, bits * np.isin(marked.bytes[at], list(marks[1:].encode())))
+        mark_bits = np.zeros((2, len(marked.starts)), np.uint64)
+        np.bitwise_or.at(mark_bits[0], owners, bits)
+        np.bitwise_or.at(mark_bits[1], owners, bits * np.isin(marked.bytes[at], list(marks[1:].encode())))
         buffers = pa.py_buffer(offsets.astype(np.int32)), pa.py_buffer(marked.bytes[~is_mark])
         plain = pa.StringArray.from_buffers(len(marked.starts), *buffers)
         tag_hashes = hashes(tags.dictionary)[tags.indices.to_numpy()]
-        return cls(lemmas.indices.to_numpy(), tag_hashes, plain, HashedStrings(pc.utf8_lower(plain)), joints)
+        return cls(
+            lemmas.indices.to_numpy(), tag_hashes, plain, HashedStrings(pc.utf8_lower(plain)), mark_bits
+        )
 
 
 @dataclass(frozen=True)

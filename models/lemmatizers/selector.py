@@ -18,11 +18,13 @@ from safetensors.numpy import load_file, save_file
 
 from morphray.models.base.arrays import Ints, bounds_of, ranges
 from morphray.models.data.tags import Readings, Tag
+from morphray.models.lemmatizers.migration import migrated
 from morphray.models.lemmatizers.ranker.hashing import HashCounts, hashes
 from morphray.models.lemmatizers.ranker.loglinear import first_best
 
 Floats = NDArray[np.float32]
 
+_PARTS_FILE, _WEIGHTS_FILE = "selector.json", "selector.safetensors"
 _STEPS = 120
 _LEARNING_RATE = 0.15
 _DECAY = 0.3
@@ -67,20 +69,21 @@ class AnalysisSelector:
 
     def save(self, folder: Path) -> None:
         parts = {"tag_parts": self.tag_parts, "analysis_parts": self.analysis_parts}
-        (folder / "fit.json").write_text(json.dumps(parts))
+        (folder / _PARTS_FILE).write_text(json.dumps(parts))
         arrays: dict[str, NDArray[np.number]] = {
             "weights": self.weights.astype(np.float16),
             "keys": self.lemmas.keys,
             "values": self.lemmas.values,
         }
-        save_file(arrays, folder / "fit.safetensors")
+        save_file(arrays, folder / _WEIGHTS_FILE)
 
     @classmethod
     def load(cls, folder: Path) -> Self:
-        arrays = load_file(folder / "fit.safetensors")
+        folder = migrated(folder)
+        arrays = load_file(folder / _WEIGHTS_FILE)
         weights = arrays.pop("weights").astype(np.float32)
         return cls(
-            **json.loads((folder / "fit.json").read_bytes()), weights=weights, lemmas=HashCounts(**arrays)
+            **json.loads((folder / _PARTS_FILE).read_bytes()), weights=weights, lemmas=HashCounts(**arrays)
         )
 
 

@@ -8,7 +8,7 @@ import json
 import re
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
-from dataclasses import asdict, dataclass, replace
+from dataclasses import asdict, dataclass
 from difflib import SequenceMatcher
 from functools import cached_property
 from pathlib import Path
@@ -39,7 +39,7 @@ from morphray.models.lemmatizers.ranker.loglinear import (
 )
 from morphray.models.lemmatizers.vocabulary import Wordlist
 
-_BITS = 20
+_N_WEIGHTS = 2**20
 _N_BATCHES = 10
 
 
@@ -98,6 +98,29 @@ class TreeInventory:
             np.array([tree for lemmas in of_words for tree in lemmas.values()], np.int64),
         )
 
+    def describe(
+        self, words: Sequence[TaggedForm], wordlist: Wordlist
+    ) -> tuple[HashedStrings, CandidateFeatures]:
+        groups, lemmas, tree = self.candidates(words)
+        forms = HashedStrings(pa.array([word.form for word in words], pa.string()))
+        parsed = [parse_feats(word.feats) for word in words]
+        columns: dict[str, Column] = {
+            "tree": tree,
+            "unchanged": tree == 0,
+            "upos": hashes([word.upos for word in words])[groups],
+            "feats": hashes([word.feats for word in words])[groups],
+            "form": forms.hashes[groups],
+            "lemma": lemmas.hashes,
+            "beginning3": lemmas.beginnings(3),
+            "listed": wordlist.has(lemmas.strings),
+            **{f"form_beginning{n}": forms.beginnings(n)[groups] for n in range(1, 5)},
+            **{f"form_ending{n}": forms.endings(n)[groups] for n in range(1, 8)},
+            **{f"ending{n}": lemmas.endings(n) for n in range(1, 8)},
+        }
+        for i, category in enumerate(self.categories):
+            columns[f"category{i}"] = hashes([values.get(category, "") for values in parsed])[groups]
+        return lemmas, CandidateFeatures.of(groups, tree <= 0, **columns)
+
     def _lemmas(self, form: str) -> Iterator[tuple[str, int]]:
         """The commonest tree last, as that is to stand for a lemma that several give."""
         yield from ((lemma, -1) for lemma in self.lemmas.get(form, ()))
@@ -112,51 +135,23 @@ class TreeInventory:
 
 @dataclass(frozen=True)
 class EditTreeGuesser:
-    config: EditTreeConfig
     inventory: TreeInventory
     ranker: Ranker
 
     @classmethod
     def train(cls, config: EditTreeConfig, examples: Sequence[LemmaExample], wordlist: Wordlist) -> Self:
-        untrained = cls(config, TreeInventory.of(examples, config.min_forms), Ranker(np.zeros(0, np.int16)))
-        batches = []
+        inventory, batches = TreeInventory.of(examples, config.min_forms), []
         for part in (examples[start::_N_BATCHES] for start in range(_N_BATCHES)):
-            lemmas, choices = untrained._choices([word for word, _ in part], wordlist)
-            right = lemmas.hashes == hashes([lemma for _, lemma in part])[choices.groups]
-            batches.append(RankingBatch(choices, right, np.ones(len(part), np.int64)))
-        return replace(untrained, ranker=Ranker.train(batches))
+            lemmas, features = inventory.describe([word for word, _ in part], wordlist)
+            right = lemmas.hashes == hashes([lemma for _, lemma in part])[features.groups]
+            batches.append(RankingBatch(features, right, np.ones(len(part), np.int64)))
+        return cls(inventory, Ranker.train(_templates(config, inventory), batches, _N_WEIGHTS))
 
     def guess(self, words: Sequence[TaggedForm], wordlist: Wordlist, beam: int) -> Guesses:
-        lemmas, choices = self._choices(words, wordlist)
-        scores = log_softmax(self.ranker.scores(choices), choices.groups)
-        kept = np.flatnonzero(ranks(choices.groups, scores) < beam)
-        return Guesses(choices.groups[kept], lemmas.strings.take(kept), scores[kept])
-
-    def _choices(
-        self, words: Sequence[TaggedForm], wordlist: Wordlist
-    ) -> tuple[HashedStrings, CandidateFeatures]:
-        groups, lemmas, tree = self.inventory.candidates(words)
-        forms = HashedStrings(pa.array([word.form for word in words], pa.string()))
-        upos, feats = (hashes([word[column] for word in words])[groups] for column in (1, 2))
-        features: list[Sequence[Column]] = [
-            (tree,),
-            (tree, forms.hashes[groups]),
-            *((tree, forms.endings(length)[groups]) for length in range(1, 8)),
-            *((tree, forms.beginnings(length)[groups]) for length in range(1, 5)),
-            (lemmas.hashes,),
-            *((lemmas.endings(length),) for length in range(1, 8)),
-            (lemmas.beginnings(3),),
-        ]
-        if self.config.wordlist:
-            listed = wordlist.has(lemmas.strings)
-            features += [(listed,), (listed, tree), (listed, tree == 0)]
-        templates = [*features, *((*feature, upos) for feature in features)]
-        templates += [(tree, upos, feats), (tree, forms.endings(3)[groups], upos, feats)]
-        parsed = [parse_feats(word.feats) for word in words]
-        for category in self.inventory.categories:
-            value = hashes([values.get(category, "") for values in parsed])[groups]
-            templates += [(tree, upos, value), (lemmas.endings(2), upos, value)]
-        return lemmas, CandidateFeatures.of(groups, templates, (tree <= 0).astype(np.int16), _BITS)
+        lemmas, features = self.inventory.describe(words, wordlist)
+        scores = log_softmax(self.ranker.scores(features), features.groups)
+        kept = np.flatnonzero(ranks(features.groups, scores) < beam)
+        return Guesses(features.groups[kept], lemmas.strings.take(kept), scores[kept])
 
     def save(self, folder: Path) -> None:
         (folder / TABLES_FILE).write_text(json.dumps(asdict(self.inventory)))
@@ -165,4 +160,14 @@ class EditTreeGuesser:
     @classmethod
     def load(cls, config: EditTreeConfig, folder: Path, device: str) -> Self:
         inventory = TreeInventory(**json.loads((folder / TABLES_FILE).read_bytes()))
-        return cls(config, inventory, storage.load(Ranker, folder / WEIGHTS_FILE))
+        return cls(inventory, storage.load(Ranker, folder / WEIGHTS_FILE))
+
+
+def _templates(config: EditTreeConfig, inventory: TreeInventory) -> list[str]:
+    plain = ["tree", "tree form", *(f"tree form_ending{n}" for n in range(1, 8))]
+    plain += [f"tree form_beginning{n}" for n in range(1, 5)]
+    plain += ["lemma", *(f"ending{n}" for n in range(1, 8)), "beginning3"]
+    plain += ["listed", "listed tree", "listed unchanged"] if config.wordlist else []
+    tagged = [*(f"{template} upos" for template in plain), "tree upos feats", "tree form_ending3 upos feats"]
+    categories = range(len(inventory.categories))
+    return plain + tagged + [f"{first} upos category{i}" for i in categories for first in ("tree", "ending2")]

@@ -1,17 +1,26 @@
-"""A log-linear choice among candidates, which every step of the cascade makes."""
+"""A log-linear choice among candidates, which every step of the cascade makes.
 
-from collections.abc import Sequence
+Candidates lie flat, in groups (see models/base/arrays.py), and one of each group wins. A step describes them
+by named columns of small numbers. A template such as `"support upos"` names some columns, whose values
+together make one feature of each candidate; the feature is hashed to a weight.
+
+A ranker stores the templates that it was trained with, and uses those. So the templates in the code may be
+added to or reordered without changing a stored model, as long as no column changes its meaning.
+"""
+
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple, Self
 
 import numpy as np
+import pyarrow as pa
 from numpy.typing import NDArray
 
 from morphray.models.base.arrays import Ints
+from morphray.models.base.errors import MorphrayError
 
 Column = NDArray[np.integer] | NDArray[np.bool_]
 
-_BITS = 18
 _MIXER = np.uint32(0x9E3779B1)
 _EPOCHS = 15
 _LEARNING_RATE = 0.3
@@ -19,62 +28,70 @@ _DECAY = 2.0
 _STEPS_A_UNIT = 64
 
 
-@dataclass(frozen=True)
-class CandidateFeatures:
-    groups: Ints  # [candidates], ascending: one candidate of each group wins
-    features: NDArray[np.uint32]  # [templates, candidates], into a ranker's weights
+class CandidateFeatures(NamedTuple):
+    groups: Ints  # [candidates], ascending
+    columns: Mapping[str, NDArray[np.uint32]]  # each [candidates]
     priors: NDArray[np.int16]  # [candidates]: what decides where there was little to learn from
-    n_weights: int
 
     @classmethod
-    def of(
-        cls, groups: Ints, templates: Sequence[Sequence[Column]], priors: Column, bits: int = _BITS
-    ) -> Self:
-        """A template is some columns, whose values together make one feature of each candidate."""
-        features = np.empty((len(templates), len(groups)), np.uint32)
-        for number, columns in enumerate(templates):
-            mixed = features[number]
-            mixed[:] = (number + 1) * 0x85EBCA6B % 2**32
-            for column in columns:
-                mixed ^= column.astype(np.uint32, copy=False)
-                mixed *= _MIXER
-            mixed >>= np.uint32(32 - bits)
-        return cls(groups, features, priors.astype(np.int16), 2**bits)
+    def of(cls, groups: Ints, priors: Column, **columns: Column) -> Self:
+        narrowed = {name: column.astype(np.uint32, copy=False) for name, column in columns.items()}
+        return cls(groups, narrowed, priors.astype(np.int16))
 
-    def filter(self, kept: NDArray[np.bool_]) -> "CandidateFeatures":
-        features = self.features.compress(kept, axis=1)
-        return CandidateFeatures(self.groups[kept], features, self.priors[kept], self.n_weights)
+    def take(self, rows: Ints) -> "CandidateFeatures":
+        columns = {name: column.take(rows) for name, column in self.columns.items()}
+        return CandidateFeatures(self.groups[rows], columns, self.priors[rows])
+
+    def hashed(self, templates: Sequence[str], n_weights: int) -> Iterator[NDArray[np.uint32]]:
+        """For each template, each candidate's place among the weights, whose number is a power of two."""
+        for number, template in enumerate(templates, 1):
+            mixed = np.full(len(self.groups), number * 0x85EBCA6B % 2**32, np.uint32)
+            for name in template.split():
+                if name not in self.columns:
+                    raise MorphrayError(f"the model uses the unknown feature {name!r}: upgrade morphray")
+                mixed ^= self.columns[name]
+                mixed *= _MIXER
+            yield mixed >> np.uint32(33 - n_weights.bit_length())
 
 
 class RankingBatch(NamedTuple):
-    choices: CandidateFeatures
+    features: CandidateFeatures
     right: NDArray[np.bool_]  # [candidates]
     counts: Ints  # [groups]: how many words posed each choice
+
+    def contested(self) -> "RankingBatch":
+        """Only the groups that have both a right candidate and a wrong one: the others teach nothing."""
+        groups, right = self.features.groups, self.right
+        rows = np.flatnonzero((np.bincount(groups, right) * np.bincount(groups, ~right))[groups])
+        return RankingBatch(self.features.take(rows), right[rows], self.counts)
 
 
 @dataclass(frozen=True)
 class Ranker:
+    templates: pa.StringArray
     weights: NDArray[np.int16]
 
     @classmethod
-    def train(cls, batches: Sequence[RankingBatch]) -> Self:
-        """Adagrad, a step for each lesson."""
-        batches = [_instructive(batch) for batch in batches]
-        weights, squares = np.zeros(batches[0].choices.n_weights), np.ones(batches[0].choices.n_weights)
-        for batch in batches * _EPOCHS:
-            gradient = _gradient(weights, batch) - _DECAY / len(batches) * weights
+    def train(cls, templates: Sequence[str], batches: Sequence[RankingBatch], n_weights: int = 2**18) -> Self:
+        """Adagrad, a step for each batch."""
+        contested = [batch.contested() for batch in batches]
+        hashed = [(batch, np.stack([*batch.features.hashed(templates, n_weights)])) for batch in contested]
+        weights, squares = np.zeros(n_weights), np.ones(n_weights)
+        for batch, places in hashed * _EPOCHS:
+            gradient = _gradient(weights, batch, places) - _DECAY / len(batches) * weights
             squares += gradient**2
             weights += _LEARNING_RATE * gradient / np.sqrt(squares)
-        return cls(np.round(weights * _STEPS_A_UNIT).astype(np.int16))
+        return cls(pa.array(templates, pa.string()), np.round(weights * _STEPS_A_UNIT).astype(np.int16))
 
-    def scores(self, choices: CandidateFeatures) -> NDArray[np.float64]:
-        scores = choices.priors * np.int32(_STEPS_A_UNIT)
-        for features in choices.features:
-            scores += self.weights.take(features)
+    def scores(self, features: CandidateFeatures) -> NDArray[np.float64]:
+        scores = features.priors * np.int32(_STEPS_A_UNIT)
+        for places in features.hashed(self.templates.to_pylist(), len(self.weights)):
+            scores += self.weights.take(places)
         return scores / _STEPS_A_UNIT
 
-    def best(self, choices: CandidateFeatures) -> Ints:
-        return first_best(self.scores(choices), choices.groups)
+    def best(self, features: CandidateFeatures) -> Ints:
+        """[groups], into the candidates"""
+        return first_best(self.scores(features), features.groups)
 
 
 def first_best(scores: NDArray[np.number], groups: Ints) -> Ints:
@@ -110,19 +127,13 @@ def _highest(scores: NDArray[np.number], groups: Ints) -> NDArray[np.number]:
     return np.repeat(np.maximum.reduceat(scores, starts), np.diff(starts, append=len(groups)))
 
 
-def _instructive(batch: RankingBatch) -> RankingBatch:
-    """Only the groups that have both a right candidate and a wrong one."""
-    groups, right = batch.choices.groups, batch.right
-    kept = (np.bincount(groups, right) * np.bincount(groups, ~right) > 0)[groups]
-    return RankingBatch(batch.choices.filter(kept), right[kept], batch.counts)
-
-
-def _gradient(weights: NDArray[np.float64], batch: RankingBatch) -> NDArray[np.float64]:
-    groups, features = batch.choices.groups, batch.choices.features
-    scores = weights.take(features).sum(0) + batch.choices.priors
+def _gradient(weights: NDArray[np.float64], batch: RankingBatch, places: Ints) -> NDArray[np.float64]:
+    """Of the log probability of each group's right candidates. `places` is [templates, candidates]."""
+    groups = batch.features.groups
+    scores = weights.take(places).sum(0) + batch.features.priors
     odds = np.exp(np.maximum(scores - _highest(scores, groups), -50))
     wanted = odds * batch.right
     errors = wanted / np.bincount(groups, wanted)[groups] - odds / np.bincount(groups, odds)[groups]
     # By the root, as frequent words would otherwise drown the rare ones, which are the hard ones.
     errors *= np.sqrt(batch.counts)[groups]
-    return np.bincount(features.ravel(), np.tile(errors, len(features)), len(weights)).astype(np.float64)
+    return np.bincount(places.ravel(), np.tile(errors, len(places)), len(weights)).astype(np.float64)

@@ -7,6 +7,7 @@ from typing import Any, TypeVar, get_type_hints
 
 import numpy as np
 import pyarrow as pa
+from numpy.typing import NDArray
 from safetensors.numpy import load_file, save_file
 
 T = TypeVar("T")
@@ -14,17 +15,20 @@ _STRINGS = "strings"
 
 
 def save(value: object, path: Path) -> None:
+    save_file(packed(value), path)
+
+
+def packed(value: object, name: str = "") -> dict[str, NDArray[np.uint8]]:
+    """Each array in `value`, by the path of fields that leads to it from `name`, and its type."""
     codec = pa.Codec("zstd", 15)
-    save_file(
-        {name: np.frombuffer(codec.compress(data), np.uint8) for name, data in _flatten(value, "")}, path
-    )
+    return {key: np.frombuffer(codec.compress(data), np.uint8) for key, data in _flatten(value, name)}
 
 
 def load(kind: type[T], path: Path) -> T:
     arrays = {}
-    for key, packed in load_file(path).items():
+    for key, compressed in load_file(path).items():
         name, dtype = key.split(":")
-        data = pa.input_stream(pa.py_buffer(packed), compression="zstd").read()
+        data = pa.input_stream(pa.py_buffer(compressed), compression="zstd").read()
         arrays[name] = _split(data) if dtype == _STRINGS else np.frombuffer(data, dtype)
     value: T = _build(kind, "", arrays)
     return value

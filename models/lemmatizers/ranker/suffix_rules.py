@@ -1,4 +1,9 @@
-"""Edits to the end of a string, and the rules that say which edits suit which endings."""
+"""Edits to the end of a string, and the rules that say which edits suit which endings.
+
+`Häusern` and `Haus` give the edit "cut 7 bytes, add `aus`". A rule says that strings with some ending, in
+some context such as their tag, often take an edit. A span is a part of a `HashedStrings`, from byte
+`starts[i]` to byte `ends[i]`. All else is flat arrays, as in models/base/arrays.py.
+"""
 
 from collections.abc import Iterable
 from dataclasses import dataclass
@@ -23,7 +28,8 @@ from morphray.models.lemmatizers.ranker.hashing import (
 from morphray.models.lemmatizers.ranker.loglinear import magnitude, ranks
 
 _LONGEST_ENDING = 9
-_EDITS_AN_ENDING = 3
+_UNRANKED = 3
+"""An ending keeps the edits of ranks 0, 1 and 2."""
 _REGULAR = 3
 """An edit that fewer strings have needs a longer ending than it cuts."""
 
@@ -82,8 +88,8 @@ class EditTable:
 class RuleMatches(NamedTuple):
     """Rules that apply to spans, the longest endings first."""
 
-    spans: Ints
-    edits: Ints
+    spans: Ints  # [matches], into the spans that were asked about
+    edits: Ints  # [matches], into the edit table
     strengths: Ints
     """Above 0: a code for how many words back the rule, their share, and whether it is the longest."""
     lengths: Ints
@@ -104,25 +110,27 @@ class SuffixRules:
         text, contexts, numbers = HashedStrings(strings.take(rows)), contexts[rows], numbers[rows]
         # What few words do is irregular, and `gehad`, `hebben` says nothing of `gedownload`.
         n_strings = np.bincount(numbers[np.unique(paired(text.hashes, numbers), return_index=True)[1]])
-        shortest = edits.cuts[: len(n_strings)] + (n_strings < _REGULAR)
-        previous = np.full(len(rows), _EDITS_AN_ENDING)
+        shortest_ending = edits.cuts[: len(n_strings)] + (n_strings < _REGULAR)  # [edits]
+        shorter_rank = np.full(len(rows), _UNRANKED)  # [strings]: its edit's rank for the last ending tried
         found = []
         for length in range(_LONGEST_ENDING + 1):
+            # A rule is a distinct ending, context and edit. Rules of one key compete, ranked by their counts.
             rows = np.flatnonzero(text.lengths >= length)
             keys = paired(text.endings(length), contexts)[rows]
-            _, first, rules, counts = np.unique(
+            _, first, rule_of_row, counts = np.unique(
                 paired(keys, numbers[rows]), return_index=True, return_inverse=True, return_counts=True
             )
-            keys, chosen = keys[first], numbers[rows[first]]
-            endings = np.unique(keys, return_inverse=True)[1]
-            usable = shortest[chosen] <= length
-            places = np.where(usable, ranks(endings, counts * usable), _EDITS_AN_ENDING)
-            places[(places > 0) & (counts < 2)] = _EDITS_AN_ENDING
-            news = np.bincount(endings, places < previous[rows[first]])[endings] > 0
-            kept = news & (places < _EDITS_AN_ENDING)
-            previous[rows] = places[rules]
-            shares = (4.99 * counts / np.bincount(endings, counts)[endings]).astype(int)
-            found.append((keys[kept], chosen[kept], (5 * magnitude(counts) + shares)[kept].astype(np.uint8)))
+            keys, edit = keys[first], numbers[rows[first]]  # [rules]
+            owners = np.unique(keys, return_inverse=True)[1]  # [rules], into the distinct keys
+            usable = shortest_ending[edit] <= length
+            rank = np.where(usable, ranks(owners, counts * usable), _UNRANKED)
+            rank[(rank > 0) & (counts < 2)] = _UNRANKED
+            # A key is stored only if one of its edits ranks higher than it did for the shorter ending.
+            is_news = np.bincount(owners, rank < shorter_rank[rows[first]])[owners] > 0
+            kept = is_news & (rank < _UNRANKED)
+            shorter_rank[rows] = rank[rule_of_row]
+            fifths = (4.99 * counts / np.bincount(owners, counts)[owners]).astype(int)
+            found.append((keys[kept], edit[kept], (5 * magnitude(counts) + fifths)[kept].astype(np.uint8)))
         return cls(*map(np.concatenate, zip(*found, strict=True)))
 
     def match(

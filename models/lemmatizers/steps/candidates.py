@@ -1,4 +1,15 @@
-"""Candidate lemmas in lower case, from every source, with the evidence for each."""
+"""Candidate lemmas in lower case, from every source, with the evidence for each.
+
+Every source proposes a base (the form, the form less its infix, or a lemma of the analyser) and an edit to
+that base's end. Proposals lie flat, and `groups` gives the query of each (see models/base/arrays.py). Those
+that spell the same lemma for one query are merged into one candidate:
+
+    proposals   groups  [0,       0,       0,       1]
+                lemmas  [häuser,  haus,    haus,    gehen]     by the form, the analyser, a rule, the analyser
+    places              [0,       1,       1,       2]         the candidate that each became
+
+A source's evidence then reaches the candidates as `np.bincount(places, evidence)`.
+"""
 
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -10,7 +21,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-from morphray.models.base.arrays import Ints
+from morphray.models.base.arrays import Ints, bounds_of
 from morphray.models.lemmatizers.gold import GoldLemmas
 from morphray.models.lemmatizers.queries import LOWER, LemmaQueries
 from morphray.models.lemmatizers.ranker.hashing import (
@@ -87,17 +98,23 @@ class LemmaCandidates(NamedTuple):
     analyses: Ints
     """An analysis that offers it, the selected one if that does, or -1."""
     support: NDArray[np.uint32]
-    seen: list[NDArray[np.number]]
-    """How often training saw it for this form with this tag, with this UPOS, and at all."""
-    rules: list[tuple[Ints, Ints]]
+    seen: dict[str, NDArray[np.number]]
+    """How often training saw it for this form: with this `tag`, with this `upos`, and at all (`form`)."""
+    rules: dict[str, tuple[Ints, Ints]]
     """For each set of rules, the strength and length of the longest one that gives it."""
+
+
+class _Proposals(NamedTuple):
+    groups: Ints  # [proposals], into the queries
+    bases: Ints  # [proposals], into the bases
+    edits: Ints  # [proposals], into the edit table
 
 
 @dataclass(frozen=True)
 class CandidateGenerator:
     edits: EditTable
     """An edit of kind 1 first removes an infix."""
-    memory: FormDictionary
+    dictionary: FormDictionary
     by_tag: SuffixRules
     by_upos: SuffixRules
     of_analysis: SuffixRules
@@ -106,94 +123,104 @@ class CandidateGenerator:
     def train(cls, queries: LemmaQueries, examples: GoldEdits, counts: Ints) -> Self:
         edits, rows = examples.edits, np.flatnonzero(counts)
         seen, numbers = queries.take(rows), examples.of_form[rows]
-        unsure = rows[~examples.obvious[rows]]
-        fitted = rows[seen.selected >= 0]
-        offered = queries.analyser.lower.strings.take(queries.analyser.lemmas[queries.selected[fitted]])
+        unsure = rows[~examples.obvious[rows]]  # the analyser answers for the other forms
+        analysed = rows[seen.selected >= 0]
+        offered = queries.analyser.lower.strings.take(queries.analyser.lemmas[queries.selected[analysed]])
         return cls(
             edits,
             FormDictionary.train(queries.take(unsure), examples.of_form[unsure], counts[unsure]),
             SuffixRules.train(seen.lower.strings, seen.tags, numbers, edits),
             SuffixRules.train(seen.lower.strings, seen.upos, numbers, edits),
-            SuffixRules.train(offered, queries.upos[fitted], examples.of_analysis[fitted], edits),
+            SuffixRules.train(offered, queries.upos[analysed], examples.of_analysis[analysed], edits),
         )
 
     def __call__(self, queries: LemmaQueries, infixes: Mapping[str, str]) -> LemmaCandidates:
-        n, analyser, memory = len(queries), queries.analyser, self.memory
-        owners, analyses = queries.analyses
-        fitted = np.flatnonzero(queries.selected >= 0)
-        remembered, rows = memory.index.join(queries.lower.hashes)
-        rivals = analyser.lemmas[analyses] != analyser.lemmas[queries.selected[owners]]
-        # Rules are dear, and add nothing where all analyses of a form in lower case agree.
-        unsure = (queries.selected < 0) | (queries.shapes != LOWER)
-        unsure[owners[rivals]] = True
-        kept = rivals | (analyses == queries.selected[owners])
-        owners, analyses, unsure = owners[kept], analyses[kept], np.flatnonzero(unsure)
-
+        n, analyser, dictionary = len(queries), queries.analyser, self.dictionary
+        # The bases: the analyser's lemmas, then the n forms, then the n forms less their infixes.
         bases = HashedStrings(pa.concat_arrays([analyser.lower.strings, *_variants(queries, infixes)]))
-        forms, selected = len(analyser.plain) + np.arange(n), analyser.lemmas[queries.selected[fitted]]
-        spans = bases, bases.starts[forms[unsure]], bases.ends[forms[unsure]]
-        by_tag = self.by_tag.match(*spans, queries.tags[unsure], _ENOUGH)
-        by_upos = self.by_upos.match(*spans, queries.upos[unsure], _ENOUGH)
-        edited = self.of_analysis.match(
-            bases, bases.starts[selected], bases.ends[selected], queries.upos[fitted], 1
-        )
+        forms = len(analyser.plain) + np.arange(n)
 
         def of_form(groups: Ints, edits: Ints) -> _Proposals:
             return _Proposals(groups, forms[groups] + n * self.edits.kinds[edits].astype(np.int64), edits)
 
+        def match(rules: SuffixRules, rows: Ints, contexts: Ints, enough: int) -> RuleMatches:
+            return rules.match(bases, bases.starts[rows], bases.ends[rows], contexts, enough)
+
+        owners, analyses, unsure = _distinct_analyses(queries)
+        analysed = np.flatnonzero(queries.selected >= 0)
+        selected = analyser.lemmas[queries.selected[analysed]]
+        found, entries = dictionary.index.join(queries.lower.hashes)
+        by_tag = match(self.by_tag, forms[unsure], queries.tags[unsure], _ENOUGH)
+        by_upos = match(self.by_upos, forms[unsure], queries.upos[unsure], _ENOUGH)
+        of_analysis = match(self.of_analysis, selected, queries.upos[analysed], 1)
         groups, lemmas, places = self._merge(
             bases,
             queries.lower.lengths,
-            of_form(np.arange(n), np.zeros(n, np.int32)),
-            _Proposals(owners, analyser.lemmas[analyses], np.zeros_like(owners)),
-            of_form(remembered, memory.edits[rows]),
-            of_form(unsure[by_tag.spans], by_tag.edits),
-            of_form(unsure[by_upos.spans], by_upos.edits),
-            _Proposals(fitted[edited.spans], selected[edited.spans], edited.edits),
+            form=of_form(np.arange(n), np.zeros(n, np.int32)),
+            analyser=_Proposals(owners, analyser.lemmas[analyses], np.zeros_like(owners)),
+            dictionary=of_form(found, dictionary.edits[entries]),
+            tag=of_form(unsure[by_tag.spans], by_tag.edits),
+            upos=of_form(unsure[by_upos.spans], by_upos.edits),
+            analysis=_Proposals(analysed[of_analysis.spans], selected[of_analysis.spans], of_analysis.edits),
         )
-        _, analysed, recalled, *matched = places
-        size = len(groups)
-        analysed, analyses = analysed[analysed < size], analyses[analysed < size]
-        offering = np.full(size, -1)
-        offering[analysed[::-1]] = analyses[::-1]
-        fits = analyses == queries.selected[groups[analysed]]
-        offering[analysed[fits]] = analyses[fits]
-        alike = (
-            memory.tags[rows] == queries.tags[remembered],
-            memory.upos[rows] == queries.upos[remembered],
-            1,
-        )
+
+        size, counts = len(groups), dictionary.counts[entries]
+        seen = {
+            "tag": counts * (dictionary.tags[entries] == queries.tags[found]),
+            "upos": counts * (dictionary.upos[entries] == queries.upos[found]),
+            "form": counts,
+        }
+        matches = {"tag": by_tag, "upos": by_upos, "analysis": of_analysis}
+        possible = places["analyser"] < size
+        offered, analyses = places["analyser"][possible], analyses[possible]
         return LemmaCandidates(
             groups,
             lemmas,
-            offering,
-            queries.support(groups, analysed, analyses),
-            [np.bincount(recalled, memory.counts[rows] * same, size)[:size] for same in alike],
-            [_longest(m, at, size) for m, at in zip((by_tag, by_upos, edited), matched, strict=True)],
+            _offering(offered, analyses, queries.selected[groups]),
+            queries.support(groups, offered, analyses),
+            {name: np.bincount(places["dictionary"], times, size)[:size] for name, times in seen.items()},
+            {name: _longest(matched, places[name], size) for name, matched in matches.items()},
         )
 
     def _merge(
-        self, bases: HashedStrings, sizes: Ints, *sources: "_Proposals"
-    ) -> tuple[Ints, pa.StringArray, list[Ints]]:
-        """Distinct candidates, and where each source's proposals are in them: past the end if impossible."""
-        groups, rows, edits = map(np.concatenate, zip(*sources, strict=True))
+        self, bases: HashedStrings, form_lengths: Ints, **sources: _Proposals
+    ) -> tuple[Ints, pa.StringArray, dict[str, Ints]]:
+        """The candidates' groups and lemmas, and each source's places in them: past the end if impossible."""
+        groups, rows, edits = map(np.concatenate, zip(*sources.values(), strict=True))
         starts, ends = bases.starts[rows], bases.ends[rows]
-        infixed = (self.edits.kinds[edits] == 0) | (ends - starts < sizes[groups])
-        kept = np.flatnonzero(self.edits.possible(edits, bases, starts, ends) & infixed)
-        first, inverse = distinct(
-            groups[kept], self.edits.hashes(edits[kept], bases, starts[kept], ends[kept])
-        )
+        lacks_infix = (self.edits.kinds[edits] > 0) & (ends - starts >= form_lengths[groups])
+        kept = np.flatnonzero(self.edits.possible(edits, bases, starts, ends) & ~lacks_infix)
+        keys = self.edits.hashes(edits[kept], bases, starts[kept], ends[kept])
+        first, inverse = distinct(groups[kept], keys)
         places = np.full(len(groups), len(first))
         places[kept] = inverse
         first = kept[first]
         lemmas = self.edits.apply(edits[first], bases, starts[first], ends[first])
-        return groups[first], lemmas, np.split(places, np.cumsum([len(s.groups) for s in sources[:-1]]))
+        bounds = bounds_of([len(source.groups) for source in sources.values()])
+        return groups[first], lemmas, dict(zip(sources, np.split(places, bounds[1:-1]), strict=True))
 
 
-class _Proposals(NamedTuple):
-    groups: Ints
-    bases: Ints
-    edits: Ints
+def _distinct_analyses(queries: LemmaQueries) -> tuple[Ints, Ints, Ints]:
+    """The selected analyses and those with other lemmas, with their owners; and the queries that need rules.
+
+    Rules are dear, and add nothing where all analyses of a form in lower case agree.
+    """
+    (owners, analyses), lemmas = queries.analyses, queries.analyser.lemmas
+    selected = queries.selected[owners]
+    is_rival = lemmas[analyses] != lemmas[selected]
+    unsure = (queries.selected < 0) | (queries.shapes != LOWER)
+    unsure[owners[is_rival]] = True
+    kept = is_rival | (analyses == selected)
+    return owners[kept], analyses[kept], np.flatnonzero(unsure)
+
+
+def _offering(places: Ints, analyses: Ints, selected: Ints) -> Ints:
+    """For each candidate, its `selected` analysis if that gives it, or else the first that does, or -1."""
+    offering = np.full(len(selected), -1)
+    offering[places[::-1]] = analyses[::-1]  # the last assignment stays
+    is_selected = analyses == selected[places]
+    offering[places[is_selected]] = analyses[is_selected]
+    return offering
 
 
 def _variants(queries: LemmaQueries, infixes: Mapping[str, str]) -> list[pa.StringArray]:
@@ -210,6 +237,7 @@ def _size(edit: SuffixEdit) -> int:
 
 
 def _longest(matches: RuleMatches, places: Ints, size: int) -> tuple[Ints, Ints]:
+    """For each candidate, the strength and length of its longest rule; 0 if it has none."""
     packed = np.zeros(size + 1, np.uint32)
     np.maximum.at(packed, places, matches.lengths.astype(np.uint32) << 8 | matches.strengths)
     return packed[:size] & 0xFF, packed[:size] >> 8

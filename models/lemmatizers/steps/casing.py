@@ -14,7 +14,6 @@ from morphray.models.lemmatizers.queries import CAPITALISED, LOWER, MIXED, Lemma
 from morphray.models.lemmatizers.ranker.hashing import HashedStrings, distinct, hashes
 from morphray.models.lemmatizers.ranker.loglinear import (
     CandidateFeatures,
-    Column,
     Ranker,
     RankingBatch,
     magnitude,
@@ -23,6 +22,25 @@ from morphray.models.lemmatizers.ranker.suffix_rules import shared_length
 from morphray.models.lemmatizers.vocabulary import KnownWords
 
 _OFTEN = 0.2
+_TEMPLATES = (
+    "like_form setting",
+    "kind upos",
+    "kind setting upos",
+    "kind shape tag",
+    "support shape",
+    "support kind setting upos",
+    "count_as_upos shape",
+    "count_as_upos like_form upos",
+    "count like_form setting",
+    "listed kind setting upos",
+    "listed like_form shape",
+    "hyphen_at like_form setting",
+    "hyphenated acronym kind shape",
+    "hyphenated like_form setting upos",
+    "kind shape length upos",
+    "kind ending3 upos",
+    "kind lemma shape",
+)
 
 
 @dataclass(frozen=True)
@@ -37,23 +55,23 @@ class Truecaser:
         for known, (_, inside) in zip(folds, gold.splits(), strict=True):
             rows = np.flatnonzero(inside)
             lemmas = gold.plain.take(rows)
-            spellings, choices = _spellings(
+            spellings, features = _spellings(
                 gold.queries.take(rows), HashedStrings(pc.utf8_lower(lemmas)), known
             )
             batches.append(
-                RankingBatch(choices, hashes(spellings) == hashes(lemmas)[choices.groups], inside[rows])
+                RankingBatch(features, hashes(spellings) == hashes(lemmas)[features.groups], inside[rows])
             )
         upos, inverse = np.unique(gold.queries.upos, return_inverse=True)
         shares = np.bincount(inverse, shapes_of(gold.plain) != LOWER) / np.bincount(inverse)
-        return cls(Ranker.train(batches), upos[shares > _OFTEN])
+        return cls(Ranker.train(_TEMPLATES, batches), upos[shares > _OFTEN])
 
     def __call__(self, queries: LemmaQueries, lower: HashedStrings, known: KnownWords) -> pa.StringArray:
         doubtful = (queries.shapes != LOWER) | np.isin(queries.upos, self.capitalised)
         seen, rows = known.vocabulary.index.join(lower.hashes)
         doubtful[seen[known.vocabulary.hashes[rows] != lower.hashes[seen]]] = True
         rows = np.flatnonzero(doubtful)
-        spellings, choices = _spellings(queries.take(rows), HashedStrings(lower.strings.take(rows)), known)
-        return pc.replace_with_mask(lower.strings, doubtful, spellings.take(self.ranker.best(choices)))
+        spellings, features = _spellings(queries.take(rows), HashedStrings(lower.strings.take(rows)), known)
+        return pc.replace_with_mask(lower.strings, doubtful, spellings.take(self.ranker.best(features)))
 
 
 def _spellings(
@@ -83,45 +101,40 @@ def _spellings(
     )
     groups, strings = groups[first], strings.take(first)
 
-    tag, upos, shape = queries.tags[groups], queries.upos[groups], queries.shapes[groups]
-    kind = np.zeros(len(groups), np.uint32)
+    shape, kind = queries.shapes[groups], np.zeros(len(groups), np.uint32)
     for bit, at in enumerate([small, capitalised, copied, lowered]):
         kind[at] |= 1 << bit
     like_form = kind & np.where(shape == LOWER, 1, np.where(shape == CAPITALISED, 2, 4)) > 0
-    setting = 2 * shape + queries.opening[groups]
-    support = queries.support(groups, offered, analyses)
     counts = vocabulary.counts[rows]
-    as_any = np.bincount(recalled, counts, len(groups))
     as_upos = np.bincount(recalled, counts * (vocabulary.upos[rows] == queries.upos[seen]), len(groups))
     cased = np.flatnonzero(queries.shapes != LOWER)
     listed = np.zeros(len(queries), np.uint32)
     listed[cased] = known.wordlist.capitals(lower.strings.take(cased))
     listed, hyphen = listed[groups], np.clip(pc.find_substring(lower.strings, "-"), -1, 4)[groups]
     acronym = np.asarray(pc.utf8_is_upper(pc.utf8_slice_codeunits(queries.forms, 1, 2)))[groups]
-    templates: list[Sequence[Column]] = [
-        (like_form, setting),
-        (kind, upos),
-        (kind, setting, upos),
-        (kind, shape, tag),
-        (support, shape),
-        (support, kind, setting, upos),
-        (magnitude(as_upos), shape),
-        (magnitude(as_upos), like_form, upos),
-        (magnitude(as_any), like_form, setting),
-        (listed, kind, setting, upos),
-        (listed, like_form, shape),
-        (hyphen, like_form, setting),
-        (hyphen >= 0, acronym, kind, shape),
-        (hyphen >= 0, like_form, setting, upos),
-        (kind, shape, np.minimum(lower.lengths, 8)[groups], upos),
-        (kind, lower.endings(3)[groups], upos),
-        (kind, lower.hashes[groups], shape),
-    ]
+    features = CandidateFeatures.of(
+        groups,
+        like_form + 2 * (as_upos > 0),
+        tag=queries.tags[groups],
+        upos=queries.upos[groups],
+        shape=shape,
+        setting=2 * shape + queries.opening[groups],
+        kind=kind,
+        like_form=like_form,
+        support=queries.support(groups, offered, analyses),
+        count=magnitude(np.bincount(recalled, counts, len(groups))),
+        count_as_upos=magnitude(as_upos),
+        listed=listed,
+        hyphen_at=hyphen,
+        hyphenated=hyphen >= 0,
+        acronym=acronym,
+        length=np.minimum(lower.lengths, 8)[groups],
+        ending3=lower.endings(3)[groups],
+        lemma=lower.hashes[groups],
+    )
     # Treebanks are careless with acronyms (`USB-stick`, `EK`), so these are not left to learning.
-    kept = like_form | ~(acronym & ((shape == MIXED) | (listed > 2)))
-    return strings.filter(kept), CandidateFeatures.of(
-        groups, templates, like_form + 2 * (as_upos > 0)
-    ).filter(kept)
+    kept = np.flatnonzero(like_form | ~(acronym & ((shape == MIXED) | (listed > 2))))
+    return strings.take(kept), features.take(kept)
 
 
 def _copy_case(form: str, lemma: str) -> str:

@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from morphray.models.base.arrays import Ints
 from morphray.models.lemmatizers.gold import GoldLemmas
 from morphray.models.lemmatizers.guessers.base import Guesses
-from morphray.models.lemmatizers.queries import SELECTED, LemmaQueries
+from morphray.models.lemmatizers.queries import SELECTED, UNANALYSED, LemmaQueries
 from morphray.models.lemmatizers.ranker.hashing import HashedStrings, hashes, paired
 from morphray.models.lemmatizers.ranker.loglinear import (
     CandidateFeatures,
@@ -29,11 +29,46 @@ _SETTLED = 3
 """Seen so often for a form and a tag, and more often than not, a lemma all but wins."""
 _QUERIES_AT_ONCE = 1 << 14
 """A query's candidates and their features take 2 KB, so this bounds the memory."""
+_TEMPLATES = (
+    "support selected_tags",
+    "support selected_tags upos shape",
+    "support unchanged tag",
+    "support analyser_tags upos",
+    "analyser_tags tag",
+    "unchanged tag",
+    "unchanged upos shape support",
+    "count_as_upos support",
+    "seen_as_upos count upos",
+    "seen_as_upos unchanged tag",
+    "head_count upos seen_as_upos",
+    "listed upos unchanged",
+    "listed seen shape",
+    "ending2 upos",
+    "ending3 upos",
+    "ending4 upos",
+    "same_initial support upos",
+    "shorter tag",
+    "shorter ending1 form_ending2 tag",
+    "shorter ending2 form_ending3 upos",
+    "tag_count tag_share analysed",
+    "tag_repeated tag_share support analysed",
+    "upos_count upos_share tag_known",
+    "upos_repeated upos_share support tag_known",
+    "form_count form_share upos_known",
+    "form_repeated form_share support upos_known",
+    "tag_share tag_part_of_form",
+    "tag_rule analysed",
+    "tag_rule_longest tag_rule_applies tag_rule_length",
+    "upos_rule analysed",
+    "upos_rule_longest upos_rule_applies upos_rule_length",
+    "analysis_rule analysed",
+    "analysis_rule_longest analysis_rule_applies analysis_rule_length",
+)
 
 
 @dataclass(frozen=True)
 class LemmaChooser:
-    proposer: CandidateGenerator
+    generator: CandidateGenerator
     ranker: Ranker
 
     @classmethod
@@ -47,78 +82,68 @@ class LemmaChooser:
             candidates = CandidateGenerator.train(gold.queries, examples, outside)(queries, infixes)
             right = hashes(candidates.lemmas) == wanted[rows][candidates.groups]
             batches.append(RankingBatch(_describe(candidates, queries, known), right, inside[rows]))
-        return cls(CandidateGenerator.train(gold.queries, examples, gold.counts()), Ranker.train(batches))
+        return cls(
+            CandidateGenerator.train(gold.queries, examples, gold.counts()), Ranker.train(_TEMPLATES, batches)
+        )
 
     def __call__(
         self, queries: LemmaQueries, known: KnownWords, infixes: Mapping[str, str]
     ) -> tuple[Guesses, NDArray[np.bool_]]:
-        """Every candidate with its probability, and the queries whose forms memory has nothing on."""
+        """Every candidate with its probability, and the queries whose forms the dictionary lacks."""
         groups, lemmas, scores, is_new = [], [], [], []
         for rows in np.array_split(np.arange(len(queries)), len(queries) // _QUERIES_AT_ONCE + 1):
             some = queries.take(rows)
-            candidates = self.proposer(some, infixes)
+            candidates = self.generator(some, infixes)
             groups.append(rows[candidates.groups])
             lemmas.append(candidates.lemmas)
-            choices = _describe(candidates, some, known)
-            scores.append(log_softmax(self.ranker.scores(choices), candidates.groups))
-            is_new.append(np.bincount(candidates.groups, candidates.seen[-1], len(some)) == 0)
+            features = _describe(candidates, some, known)
+            scores.append(log_softmax(self.ranker.scores(features), candidates.groups))
+            is_new.append(np.bincount(candidates.groups, candidates.seen["form"], len(some)) == 0)
         ranked = Guesses(np.concatenate(groups), pa.concat_arrays(lemmas), np.concatenate(scores))
         return ranked, np.concatenate(is_new)
 
 
 def _describe(candidates: LemmaCandidates, queries: LemmaQueries, known: KnownWords) -> CandidateFeatures:
-    groups, support, forms, lemmas = (
-        candidates.groups,
-        candidates.support,
-        queries.lower,
-        HashedStrings(candidates.lemmas),
-    )
-    tag, upos, shape = queries.tags[groups], queries.upos[groups], queries.shapes[groups]
+    groups, support, seen = candidates.groups, candidates.support, candidates.seen
+    forms, lemmas, upos = queries.lower, HashedStrings(candidates.lemmas), queries.upos[groups]
     unchanged = lemmas.hashes == forms.hashes[groups]
-    shorter = forms.lengths[groups] - lemmas.lengths
-    their_tags = np.append(queries.analyser.tags, np.uint64(0))
-    theirs = their_tags[candidates.analyses]
-    fits = theirs == their_tags[queries.selected][groups]
-    as_upos, as_any = map(magnitude, known.vocabulary.frequencies(lemmas.hashes, upos))
-    head = magnitude(known.vocabulary.endings[paired(lemmas.endings(ENDING), upos)])
+    analyser_tags = np.append(queries.analyser.tags, np.uint64(0))  # so that analysis -1 has the tags 0
+    as_upos, as_any = known.vocabulary.frequencies(lemmas.hashes, upos)
     # The word list is slow to ask, and matters only for a new lemma that has rivals.
     asked = (as_any == 0) & (np.bincount(groups)[groups] > 1)
     listed = as_any > 0
     listed[asked] = known.wordlist.has(candidates.lemmas.filter(asked))
-    last, last_two, last_three = (lemmas.endings(length).astype(np.uint32) for length in (1, 2, 3))
-    templates: list[Sequence[Column]] = [
-        (support, fits),
-        (support, fits, upos, shape),
-        (support, unchanged, tag),
-        (support, theirs, upos),
-        (theirs, tag),
-        (unchanged, tag),
-        (unchanged, upos, shape, support),
-        (as_upos, support),
-        (as_upos > 0, as_any, upos),
-        (as_upos > 0, unchanged, tag),
-        (head, upos, as_upos > 0),
-        (listed, upos, unchanged),
-        (listed, as_any > 0, shape),
-        (last_two, upos),
-        (last_three, upos),
-        (lemmas.endings(4), upos),
-        (lemmas.bytes[lemmas.starts] == forms.bytes[forms.starts][groups], support, upos),
-        (shorter, tag),
-        (shorter, last, forms.endings(2)[groups], tag),
-        (shorter, last_two, forms.endings(3)[groups], upos),
-    ]
-    with_tag, with_upos, at_all = candidates.seen
-    shares = [_shares(counts, groups) for counts in candidates.seen]
-    for counts, share, closer in zip(candidates.seen, shares, [support, *shares], strict=False):
-        often = magnitude(counts)
-        templates += [(often, share, closer > 0), (often > 1, share, support, closer > 0)]
-    templates.append((shares[0], np.ceil(3 * with_tag / np.maximum(at_all, 1)).astype(np.uint32)))
-    for strength, length in candidates.rules:
-        templates += [(strength, support > 0), (strength & 1, strength > 0, length)]
-    settled = (with_tag >= _SETTLED) & (2 * with_tag > np.bincount(groups, with_tag)[groups])
-    priors = unchanged + 2 * (support == SELECTED) + 2 * (at_all > 0) + (with_upos > 0) + 8 * settled
-    return CandidateFeatures.of(groups, templates, priors)
+    columns: dict[str, Column] = {
+        "tag": queries.tags[groups],
+        "upos": upos,
+        "shape": queries.shapes[groups],
+        "support": support,
+        "analysed": support != UNANALYSED,
+        "analyser_tags": analyser_tags[candidates.analyses],
+        "selected_tags": analyser_tags[candidates.analyses] == analyser_tags[queries.selected][groups],
+        "unchanged": unchanged,
+        "shorter": forms.lengths[groups] - lemmas.lengths,
+        "same_initial": lemmas.bytes[lemmas.starts] == forms.bytes[forms.starts][groups],
+        "count": magnitude(as_any),
+        "seen": as_any > 0,
+        "count_as_upos": magnitude(as_upos),
+        "seen_as_upos": as_upos > 0,
+        "head_count": magnitude(known.vocabulary.endings[paired(lemmas.endings(ENDING), upos)]),
+        "listed": listed,
+        "tag_part_of_form": np.ceil(3 * seen["tag"] / np.maximum(seen["form"], 1)).astype(np.uint32),
+        **{f"ending{n}": lemmas.endings(n) for n in (1, 2, 3, 4)},
+        **{f"form_ending{n}": forms.endings(n)[groups] for n in (2, 3)},
+    }
+    for name, counts in seen.items():
+        shares = _shares(counts, groups)
+        columns |= {f"{name}_count": magnitude(counts), f"{name}_repeated": counts > 1}
+        columns |= {f"{name}_share": shares, f"{name}_known": shares > 0}
+    for name, (strength, length) in candidates.rules.items():
+        columns |= {f"{name}_rule": strength, f"{name}_rule_length": length}
+        columns |= {f"{name}_rule_longest": strength & 1, f"{name}_rule_applies": strength > 0}
+    settled = (seen["tag"] >= _SETTLED) & (2 * seen["tag"] > np.bincount(groups, seen["tag"])[groups])
+    priors = unchanged + 2 * (support == SELECTED) + 2 * (seen["form"] > 0) + (seen["upos"] > 0) + 8 * settled
+    return CandidateFeatures.of(groups, priors, **columns)
 
 
 def _shares(counts: NDArray[np.number], groups: Ints) -> NDArray[np.uint32]:

@@ -14,7 +14,7 @@ from morphray.models.lemmatizers.queries import LemmaQueries
 from morphray.models.lemmatizers.ranker.hashing import HashedStrings, Hashes, hashes, paired
 from morphray.models.lemmatizers.ranker.loglinear import Ranker, RankingBatch
 from morphray.models.lemmatizers.ranker.suffix_rules import EditTable, SuffixEdit
-from morphray.models.lemmatizers.steps.splitting import CompoundSplitter, Remainders, Splits
+from morphray.models.lemmatizers.steps.splitting import TEMPLATES, CompoundSplitter, Remainders, Splits
 from morphray.models.lemmatizers.vocabulary import KnownWords
 
 _MOST_MARKS = 5
@@ -22,7 +22,7 @@ _MOST_MARKS = 5
 
 @dataclass(frozen=True)
 class CompoundMarker:
-    joints: CompoundSplitter
+    splitter: CompoundSplitter
     ranker: Ranker
 
     @classmethod
@@ -47,11 +47,13 @@ class CompoundMarker:
         for known, (outside, _) in zip(folds, gold.splits(), strict=True):
             is_seen = (np.bincount(inverse, outside[marked]) > 0)[owners]
             seen, new = np.flatnonzero(is_seen), np.flatnonzero(~is_seen)
-            joints = CompoundSplitter.train(remainders.take(seen), Splits(at[seen], numbers[seen]), edits)
-            cuts, choices = joints.propose(remainders.take(new), known)
-            right = (cuts.at == at[new][choices.groups]) & (cuts.edits == numbers[new][choices.groups])
-            batches.append(RankingBatch(choices, right, np.ones_like(new)))
-        return cls(CompoundSplitter.train(remainders, Splits(at, numbers), edits), Ranker.train(batches))
+            splitter = CompoundSplitter.train(remainders.take(seen), Splits(at[seen], numbers[seen]), edits)
+            cuts, features = splitter.propose(remainders.take(new), known)
+            right = (cuts.at == at[new][features.groups]) & (cuts.edits == numbers[new][features.groups])
+            batches.append(RankingBatch(features, right, np.ones_like(new)))
+        return cls(
+            CompoundSplitter.train(remainders, Splits(at, numbers), edits), Ranker.train(TEMPLATES, batches)
+        )
 
     def __call__(
         self, queries: LemmaQueries, plain: pa.StringArray, lower: Hashes, known: KnownWords
@@ -75,17 +77,21 @@ class CompoundMarker:
     def _mark(self, remainders: Remainders, known: KnownWords, most: int) -> pa.StringArray:
         if not most or not len(remainders.strings):
             return remainders.strings
-        cuts, choices = self.joints.propose(remainders, known)
-        best = self.ranker.best(choices)
+        cuts, features = self.splitter.propose(remainders, known)
+        best = self.ranker.best(features)
         is_cut: NDArray[np.bool_] = cuts.edits[best] > 0
         remainders_cut, edits = remainders.take(np.flatnonzero(is_cut)), cuts.edits[best[is_cut]]
         text = HashedStrings(remainders_cut.strings)
         at = text.starts + cuts.at[best[is_cut]]
         before = remainders_cut._replace(
-            strings=self.joints.edits.apply(edits, text, text.starts, at),
-            after=self.joints.edits.kinds[edits],
+            strings=self.splitter.edits.apply(edits, text, text.starts, at),
+            after=self.splitter.edits.kinds[edits],
         )
-        parts = self._mark(before, known, most - 1), self.joints.marks.take(edits), text.slices(at, text.ends)
+        parts = (
+            self._mark(before, known, most - 1),
+            self.splitter.marks.take(edits),
+            text.slices(at, text.ends),
+        )
         return pc.replace_with_mask(
             remainders.strings, pa.array(is_cut), pc.binary_join_element_wise(*parts, "")
         )
@@ -100,14 +106,16 @@ def _hints(queries: LemmaQueries, lower: Hashes) -> Hashes:
     for chosen in (fits, same, same & fits):
         rows = np.flatnonzero(chosen)
         rows = rows[np.diff(owners[rows], prepend=-1) != 0]
-        hints[:, owners[rows]] = analyser.joints[:, analyser.lemmas[analyses[rows]]]
+        hints[:, owners[rows]] = analyser.mark_bits[:, analyser.lemmas[analyses[rows]]]
     return hints
 
 
 def _steps(lemma: MarkedLemma) -> Iterator[tuple[str, int, int, SuffixEdit]]:
-    """Each rest of a lemma, the mark after it, and where and how it is cut."""
+    """Each remainder of a lemma, the mark after it, and where and how it is cut."""
     for last in range(len(lemma.parts)):
         before, part = "".join(part.plain for part in lemma.parts[:last]), lemma.parts[last]
-        joint = lemma.parts[last - 1]
-        edit = SuffixEdit.between(joint.plain, joint.marked, ord(joint.mark)) if last else SuffixEdit()
+        previous = lemma.parts[last - 1]
+        edit = (
+            SuffixEdit.between(previous.plain, previous.marked, ord(previous.mark)) if last else SuffixEdit()
+        )
         yield before + part.marked, ord(part.mark or "\0"), len(before.encode()), edit

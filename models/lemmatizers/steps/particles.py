@@ -15,7 +15,6 @@ from morphray.models.lemmatizers.queries import LemmaQueries
 from morphray.models.lemmatizers.ranker.hashing import HashCounts, Hashes, hashes, paired
 from morphray.models.lemmatizers.ranker.loglinear import (
     CandidateFeatures,
-    Column,
     Ranker,
     RankingBatch,
     magnitude,
@@ -24,6 +23,21 @@ from morphray.models.lemmatizers.vocabulary import KnownWords
 
 _BEFORE, _AFTER = 5, 25
 """How many words from its verb a particle may stand."""
+_TEMPLATES = (
+    "side distance verb_tag",
+    "side tag",
+    "side tag next_upos",
+    "side next_tag",
+    "side previous_upos upos",
+    "side verbs_between symbols_between",
+    "side verbs_between verb_tag",
+    "none count_apart upos",
+    "none count_together listed",
+    "none count_as_particle",
+    "none form tag",
+    "none form verb",
+    "none verb",
+)
 
 
 class QuerySentences(NamedTuple):
@@ -69,33 +83,33 @@ class ParticleCounts:
             )
 
         last, first = at + 1 == bounds[sentences][groups], at == bounds[sentences - 1][groups]
-        following = np.where(last, 0, tags[np.minimum(at + 1, len(words) - 1)])
-        following_upos = np.where(last, 0, upos[np.minimum(at + 1, len(words) - 1)])
-        preceding = np.where(first, 0, upos[at - 1])
-        side, distance = np.sign(at - verb), magnitude(np.abs(at - verb))
-        other_verbs, stops = between(np.isin(upos, upos[verbs])), between(~queries.inflects[words])
-        form, lemma = queries.lower.hashes[words[at]], hashes(lemmas)[groups]
-        templates: list[Sequence[Column]] = [
-            (side, distance, tags[verb]),
-            (side, tags[at]),
-            (side, tags[at], following_upos),
-            (side, following),
-            (side, preceding, upos[at]),
-            (side, other_verbs, stops),
-            (side, other_verbs, tags[verb]),
-            (none, magnitude(apart), upos[at]),
-            (none, magnitude(together), listed),
-            (none, magnitude(as_particle[words[at]])),
-            (none, form * ~none, tags[at]),
-            (none, form * ~none, lemma),
-            (none, lemma),
-        ]
-        return at, CandidateFeatures.of(groups, templates, none)
+        following = np.minimum(at + 1, len(words) - 1)
+        return at, CandidateFeatures.of(
+            groups,
+            none,
+            none=none,
+            side=np.sign(at - verb),
+            distance=magnitude(np.abs(at - verb)),
+            verb=hashes(lemmas)[groups],
+            verb_tag=tags[verb],
+            form=queries.lower.hashes[words[at]] * ~none,
+            tag=tags[at],
+            upos=upos[at],
+            next_tag=np.where(last, 0, tags[following]),
+            next_upos=np.where(last, 0, upos[following]),
+            previous_upos=np.where(first, 0, upos[at - 1]),
+            verbs_between=between(np.isin(upos, upos[verbs])),
+            symbols_between=between(~queries.inflects[words]),
+            count_apart=magnitude(apart),
+            count_together=magnitude(together),
+            count_as_particle=magnitude(as_particle[words[at]]),
+            listed=listed,
+        )
 
 
 @dataclass(frozen=True)
 class ParticleRanker:
-    habits: ParticleCounts
+    counts: ParticleCounts
     ranker: Ranker
 
     @classmethod
@@ -113,20 +127,21 @@ class ParticleRanker:
         for fold, known in enumerate(folds):
             inside = gold.folds[verbs] == fold
             seen = ~inside & (particles != verbs)
-            habits = ParticleCounts(HashCounts.of(tagged[seen]), HashCounts.of(whole[seen]))
-            at, choices = habits.propose(text, verbs[inside], lemmas.filter(inside), known)
+            counts = ParticleCounts(HashCounts.of(tagged[seen]), HashCounts.of(whole[seen]))
+            at, features = counts.propose(text, verbs[inside], lemmas.filter(inside), known)
             batches.append(
-                RankingBatch(choices, at == particles[inside][choices.groups], np.ones_like(verbs[inside]))
+                RankingBatch(features, at == particles[inside][features.groups], np.ones_like(verbs[inside]))
             )
         seen = particles != verbs
         return cls(
-            ParticleCounts(HashCounts.of(tagged[seen]), HashCounts.of(whole[seen])), Ranker.train(batches)
+            ParticleCounts(HashCounts.of(tagged[seen]), HashCounts.of(whole[seen])),
+            Ranker.train(_TEMPLATES, batches),
         )
 
     def __call__(self, text: QuerySentences, verbs: Ints, lemmas: pa.StringArray, known: KnownWords) -> Ints:
         """The word that is each verb's particle, or else the verb itself."""
-        at, choices = self.habits.propose(text, verbs, lemmas, known)
-        return at[self.ranker.best(choices)]
+        at, features = self.counts.propose(text, verbs, lemmas, known)
+        return at[self.ranker.best(features)]
 
 
 def _tagged(queries: LemmaQueries) -> Hashes:

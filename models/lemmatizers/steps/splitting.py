@@ -1,6 +1,5 @@
 """The places where a lemma may be cut before its last part, with the evidence for each."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple, Self
@@ -11,7 +10,7 @@ import pyarrow.compute as pc
 
 from morphray.models.base.arrays import Ints, ranges
 from morphray.models.lemmatizers.ranker.hashing import HashCounts, HashedStrings, Hashes, hashes
-from morphray.models.lemmatizers.ranker.loglinear import CandidateFeatures, Column, magnitude
+from morphray.models.lemmatizers.ranker.loglinear import CandidateFeatures, magnitude
 from morphray.models.lemmatizers.ranker.suffix_rules import EditTable, SuffixRules
 from morphray.models.lemmatizers.vocabulary import KnownWords
 
@@ -20,6 +19,30 @@ _SHORTEST_LISTED = 4
 """A word list has too many shorter strings for them to suggest a part."""
 _STARTS_PART = np.array([bytes([byte]).isalpha() or byte >= 0xC0 for byte in range(256)])
 _ENDS_PART = np.array([bytes([byte]).isalnum() or byte >= 0x80 or byte == ord("-") for byte in range(256)])
+TEMPLATES = (
+    "mark hinted next_mark",
+    "mark hinted next_mark upos",
+    "mark head inner",
+    "mark head upos hinted",
+    "mark modifier",
+    "mark modifier hinted upos",
+    "mark before_cut hinted_here",
+    "mark around_cut",
+    "mark ending4 upos inner",
+    "mark ending4 head_length hinted",
+    "mark head_count hinted inner",
+    "mark head_as_modifier hinted inner",
+    "mark modifier_count hinted_here",
+    "mark head_as_upos head_is_lemma inner",
+    "mark modifier_as_lemma modifier_seen later_edit",
+    "mark head_length head_listed inner",
+    "mark modifier_length modifier_listed",
+    "mark modifier_listed head_listed whole_listed upos",
+    "mark modifier_known head_known modifier_listed head_listed",
+    "edit upos hyphenated",
+    "edit before_cut",
+    "rule",
+)
 
 
 class Remainders(NamedTuple):
@@ -40,7 +63,7 @@ class Remainders(NamedTuple):
 
 
 class Splits(NamedTuple):
-    """A rest's last part starts at byte `at`, and an edit joins it to what goes before. Edit 0 is no cut."""
+    """The last part starts at byte `at`, and an edit joins it to what goes before. Edit 0 is no cut."""
 
     at: Ints
     edits: Ints
@@ -71,7 +94,7 @@ class CompoundSplitter:
         return pa.array([chr(kind) if kind else "" for kind in self.edits.kinds], pa.string())
 
     def propose(self, remainders: Remainders, known: KnownWords) -> tuple[Splits, CandidateFeatures]:
-        """The ways to cut each rest, the first of which is not to."""
+        """The ways to cut each remainder, the first of which is not to."""
         text = HashedStrings(pc.ascii_lower(remainders.strings))  # keeps every byte in its place
         owners, at = self._places(text, remainders.hints, known)
         places, edits, strengths, _ = self.rules.match(
@@ -87,8 +110,7 @@ class CompoundSplitter:
             np.append(uncut, column[kept])[order] for column in (offsets, edits, strengths)
         )
         groups, cuts = groups[order], Splits(offsets, edits)
-        templates = self._describe(remainders, text, groups, cuts, strengths, known)
-        return cuts, CandidateFeatures.of(groups, templates, edits == 0)
+        return cuts, self._describe(remainders, text, groups, cuts, strengths, known)
 
     def _places(self, text: HashedStrings, hints: Hashes, known: KnownWords) -> tuple[Ints, Ints]:
         """Where a last part may start: at the analyser's marks, after a hyphen, at a known word."""
@@ -115,53 +137,53 @@ class CompoundSplitter:
         cuts: Splits,
         strengths: Ints,
         known: KnownWords,
-    ) -> list[Sequence[Column]]:
-        """With no cut, the head is the whole rest."""
-        starts, ends, upos, after = (
-            text.starts[groups],
-            text.ends[groups],
-            remainders.upos[groups],
-            remainders.after[groups],
-        )
-        at, edit, mark = starts + cuts.at, cuts.edits, self.edits.kinds[cuts.edits]
+    ) -> CandidateFeatures:
+        """The head is what follows the cut, and the modifier the rest. With no cut, all is head."""
+        starts, ends, upos = text.starts[groups], text.ends[groups], remainders.upos[groups]
+        at, edit = starts + cuts.at, cuts.edits
         head, modifier = text.spans(at, ends), self.edits.hashes(edit, text, starts, at)
-        head_size, size = np.minimum(ends - at, 12), np.minimum(cuts.at, 8)
+        # The analyser's marks from the cut on. Bit 0: at the cut; 1 and 2: how many later; 3: a minor one.
         hints = remainders.hints[groups] & (np.uint64(1) << (ends - starts).astype(np.uint64)) - np.uint64(1)
         hints >>= cuts.at.astype(np.uint64)
         hinted = (hints & 1) + 2 * np.minimum(np.bitwise_count(hints >> 1), 2)
         hinted += 8 * (remainders.minor_hints[groups] >> cuts.at.astype(np.uint64) & 1)
-        as_head, head_as_modifier = magnitude(self.heads[head]), magnitude(self.modifiers[head])
-        as_modifier = magnitude(self.modifiers[modifier])
-        head_as_upos, head_as_any = map(magnitude, known.vocabulary.frequencies(head, upos))
-        as_lemma = magnitude(known.vocabulary.frequencies(modifier, upos)[1])
-        head_listed = listed = whole_listed = np.zeros(len(groups), bool)
+        head_count, modifier_count = magnitude(self.heads[head]), magnitude(self.modifiers[modifier])
+        head_as_upos, head_as_lemma = known.vocabulary.frequencies(head, upos)
+        modifier_as_lemma = magnitude(known.vocabulary.frequencies(modifier, upos)[1])
+        head_listed = modifier_listed = np.zeros(len(groups), bool)
         if known.wordlist:
             head_listed = known.wordlist.has(text.slices(at, ends))
-            listed = known.wordlist.has(self.edits.apply(edit, text, starts, at))
-            whole_listed = head_listed[edit == 0][groups]
-        tail, last = text.endings(4)[groups], text.spans(np.maximum(at - 3, starts), at)
-        hyphened = text.bytes[at - (edit > 0)] == ord("-")
-        return [
-            (mark, hinted, after),
-            (mark, hinted, after, upos),
-            (mark, head, after > 0),
-            (mark, head, upos, hinted),
-            (mark, modifier),
-            (mark, modifier, hinted, upos),
-            (mark, last, hinted & 9),
-            (mark, text.spans(np.maximum(at - 2, starts), np.minimum(at + 3, ends))),
-            (mark, tail, upos, after > 0),
-            (mark, tail, head_size, hinted),
-            (mark, as_head, hinted, after > 0),
-            (mark, head_as_modifier, hinted, after > 0),
-            (mark, as_modifier, hinted & 9),
-            (mark, head_as_upos, head_as_any > 0, after > 0),
-            (mark, as_lemma, as_modifier > 0, edit > 1),
-            (mark, head_size, head_listed, after > 0),
-            (mark, size, listed),
-            (mark, listed, head_listed, whole_listed, upos),
-            (mark, as_lemma + as_modifier > 0, as_head + head_as_any > 0, listed, head_listed),
-            (edit, upos, hyphened),
-            (edit, last),
-            (strengths,),
-        ]
+            modifier_listed = known.wordlist.has(self.edits.apply(edit, text, starts, at))
+        return CandidateFeatures.of(
+            groups,
+            edit == 0,
+            upos=upos,
+            edit=edit,
+            later_edit=edit > 1,
+            rule=strengths,
+            mark=self.edits.kinds[edit],
+            next_mark=remainders.after[groups],
+            inner=remainders.after[groups] > 0,
+            hinted=hinted,
+            hinted_here=hinted & 0b1001,
+            hyphenated=text.bytes[at - (edit > 0)] == ord("-"),
+            before_cut=text.spans(np.maximum(at - 3, starts), at),
+            around_cut=text.spans(np.maximum(at - 2, starts), np.minimum(at + 3, ends)),
+            ending4=text.endings(4)[groups],
+            whole_listed=head_listed[edit == 0][groups],
+            head=head,
+            head_length=np.minimum(ends - at, 12),
+            head_count=head_count,
+            head_as_modifier=magnitude(self.modifiers[head]),
+            head_as_upos=magnitude(head_as_upos),
+            head_is_lemma=head_as_lemma > 0,
+            head_known=head_count + head_as_lemma > 0,
+            head_listed=head_listed,
+            modifier=modifier,
+            modifier_length=np.minimum(cuts.at, 8),
+            modifier_count=modifier_count,
+            modifier_seen=modifier_count > 0,
+            modifier_as_lemma=modifier_as_lemma,
+            modifier_known=modifier_as_lemma + modifier_count > 0,
+            modifier_listed=modifier_listed,
+        )

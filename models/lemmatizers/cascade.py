@@ -10,6 +10,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from morphray.models.base.arrays import Ints
+from morphray.models.base.hashing import HashedStrings
 from morphray.models.data.labels import Labelled
 from morphray.models.data.tags import Readings
 from morphray.models.lemmatizers.base import Lemmas
@@ -20,7 +21,6 @@ from morphray.models.lemmatizers.guessers.base import Guesser, LemmaExample
 from morphray.models.lemmatizers.migration import migrated
 from morphray.models.lemmatizers.queries import LemmaQueries
 from morphray.models.lemmatizers.ranker import storage
-from morphray.models.lemmatizers.ranker.hashing import HashedStrings
 from morphray.models.lemmatizers.steps.casing import Truecaser
 from morphray.models.lemmatizers.steps.choice import LemmaChooser
 from morphray.models.lemmatizers.steps.compounds import CompoundMarker

@@ -12,11 +12,11 @@ import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from morphray.models.base.arrays import Ints
+from morphray.models.base.hashing import Hashes, hashes, paired
 from morphray.models.data.labels import Labelled
 from morphray.models.lemmatizers.config import CascadeConfig
 from morphray.models.lemmatizers.marks import split_marks
 from morphray.models.lemmatizers.queries import LONGEST_WORD, LemmaQueries
-from morphray.models.lemmatizers.ranker.hashing import Hashes, hashes, paired
 from morphray.models.lemmatizers.ranker.suffix_rules import shared_length
 
 FOLDS = 5

@@ -12,9 +12,9 @@ import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from morphray.models.base.arrays import Ints, bounds_of, ranges
+from morphray.models.base.hashing import HashedStrings, Hashes, hashes
 from morphray.models.data.tags import Readings, Tag
 from morphray.models.lemmatizers.marks import ADDRESS
-from morphray.models.lemmatizers.ranker.hashing import HashedStrings, Hashes, hashes
 
 LONGEST_WORD = 100
 """In bytes. A longer form is its own lemma."""

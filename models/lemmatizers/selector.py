@@ -17,9 +17,9 @@ from numpy.typing import NDArray
 from safetensors.numpy import load_file, save_file
 
 from morphray.models.base.arrays import Ints, bounds_of, ranges
+from morphray.models.base.hashing import HashCounts, hashes
 from morphray.models.data.tags import Readings, Tag
 from morphray.models.lemmatizers.migration import migrated
-from morphray.models.lemmatizers.ranker.hashing import HashCounts, hashes
 from morphray.models.lemmatizers.ranker.loglinear import first_best
 
 Floats = NDArray[np.float32]

@@ -14,8 +14,7 @@ from marisa_trie import Trie
 from numpy.typing import NDArray
 
 from morphray.models.base.arrays import Ints
-from morphray.models.lemmatizers.gold import GoldLemmas
-from morphray.models.lemmatizers.ranker.hashing import (
+from morphray.models.base.hashing import (
     HashCounts,
     HashedStrings,
     Hashes,
@@ -23,6 +22,7 @@ from morphray.models.lemmatizers.ranker.hashing import (
     hashes,
     paired,
 )
+from morphray.models.lemmatizers.gold import GoldLemmas
 
 ENDING = 6
 """So many bytes at the end of a lemma stand for its head."""

@@ -16,7 +16,7 @@ import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from morphray.models.base.arrays import Ints
-from morphray.models.lemmatizers.ranker.hashing import HashedStrings, Hashes, paired
+from morphray.models.base.hashing import HashedStrings, Hashes, paired
 from morphray.pipeline.segmenter import kinds as k
 from morphray.pipeline.segmenter.context import TokenContext
 

@@ -18,6 +18,7 @@ import numpy as np
 import pyarrow as pa
 
 from morphray.models.base.arrays import Ints
+from morphray.models.base.hashing import HashedStrings, hashes
 from morphray.models.data.tags import parse_feats
 from morphray.models.lemmatizers.config import EditTreeConfig
 from morphray.models.lemmatizers.guessers.base import (
@@ -28,7 +29,6 @@ from morphray.models.lemmatizers.guessers.base import (
     TaggedForm,
 )
 from morphray.models.lemmatizers.ranker import storage
-from morphray.models.lemmatizers.ranker.hashing import HashedStrings, hashes
 from morphray.models.lemmatizers.ranker.loglinear import (
     CandidateFeatures,
     Column,

@@ -1,1 +1,1 @@
-"""What the steps of the cascade are built from: hashed strings, suffix rules and a log-linear ranker."""
+"""What the steps of the cascade are built from: a log-linear ranker, suffix rules, and their storage."""

@@ -17,7 +17,7 @@ import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from morphray.models.base.arrays import Ints
-from morphray.models.lemmatizers.ranker.hashing import (
+from morphray.models.base.hashing import (
     HashedStrings,
     Hashes,
     HashIndex,

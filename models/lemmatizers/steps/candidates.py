@@ -22,9 +22,7 @@ import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from morphray.models.base.arrays import Ints, bounds_of
-from morphray.models.lemmatizers.gold import GoldLemmas
-from morphray.models.lemmatizers.queries import LOWER, LemmaQueries
-from morphray.models.lemmatizers.ranker.hashing import (
+from morphray.models.base.hashing import (
     HashedStrings,
     Hashes,
     HashIndex,
@@ -32,6 +30,8 @@ from morphray.models.lemmatizers.ranker.hashing import (
     hashes,
     paired,
 )
+from morphray.models.lemmatizers.gold import GoldLemmas
+from morphray.models.lemmatizers.queries import LOWER, LemmaQueries
 from morphray.models.lemmatizers.ranker.suffix_rules import EditTable, RuleMatches, SuffixEdit, SuffixRules
 
 _ENOUGH = 2

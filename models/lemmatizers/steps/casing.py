@@ -9,9 +9,9 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
+from morphray.models.base.hashing import HashedStrings, distinct, hashes
 from morphray.models.lemmatizers.gold import GoldLemmas
 from morphray.models.lemmatizers.queries import CAPITALISED, LOWER, MIXED, LemmaQueries, shapes_of
-from morphray.models.lemmatizers.ranker.hashing import HashedStrings, distinct, hashes
 from morphray.models.lemmatizers.ranker.loglinear import (
     CandidateFeatures,
     Ranker,

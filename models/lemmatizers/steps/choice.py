@@ -10,10 +10,10 @@ import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from morphray.models.base.arrays import Ints
+from morphray.models.base.hashing import HashedStrings, hashes, paired
 from morphray.models.lemmatizers.gold import GoldLemmas
 from morphray.models.lemmatizers.guessers.base import Guesses
 from morphray.models.lemmatizers.queries import SELECTED, UNANALYSED, LemmaQueries
-from morphray.models.lemmatizers.ranker.hashing import HashedStrings, hashes, paired
 from morphray.models.lemmatizers.ranker.loglinear import (
     CandidateFeatures,
     Column,

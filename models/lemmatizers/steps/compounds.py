@@ -9,9 +9,9 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
+from morphray.models.base.hashing import HashedStrings, Hashes, hashes, paired
 from morphray.models.lemmatizers.gold import GoldLemmas, MarkedLemma
 from morphray.models.lemmatizers.queries import LemmaQueries
-from morphray.models.lemmatizers.ranker.hashing import HashedStrings, Hashes, hashes, paired
 from morphray.models.lemmatizers.ranker.loglinear import Ranker, RankingBatch
 from morphray.models.lemmatizers.ranker.suffix_rules import EditTable, SuffixEdit
 from morphray.models.lemmatizers.steps.splitting import TEMPLATES, CompoundSplitter, Remainders, Splits

@@ -10,9 +10,9 @@ import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from morphray.models.base.arrays import Ints, ranges
+from morphray.models.base.hashing import HashCounts, Hashes, hashes, paired
 from morphray.models.lemmatizers.gold import GoldLemmas
 from morphray.models.lemmatizers.queries import LemmaQueries
-from morphray.models.lemmatizers.ranker.hashing import HashCounts, Hashes, hashes, paired
 from morphray.models.lemmatizers.ranker.loglinear import (
     CandidateFeatures,
     Ranker,

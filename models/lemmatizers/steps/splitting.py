@@ -9,7 +9,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from morphray.models.base.arrays import Ints, ranges
-from morphray.models.lemmatizers.ranker.hashing import HashCounts, HashedStrings, Hashes, hashes
+from morphray.models.base.hashing import HashCounts, HashedStrings, Hashes, hashes
 from morphray.models.lemmatizers.ranker.loglinear import CandidateFeatures, magnitude
 from morphray.models.lemmatizers.ranker.suffix_rules import EditTable, SuffixRules
 from morphray.models.lemmatizers.vocabulary import KnownWords

@@ -8,13 +8,13 @@ import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from morphray.models.base.arrays import Ints
+from morphray.models.base.hashing import distinct, hashes, paired
 from morphray.models.data.labels import Labelled
 from morphray.models.data.tags import Readings
 from morphray.models.lemmatizers.config import CascadeConfig, GuessingConfig
 from morphray.models.lemmatizers.gold import GoldLemmas
 from morphray.models.lemmatizers.guessers.base import Guesser, Guesses, LemmaExample, TaggedForm, reranked
 from morphray.models.lemmatizers.queries import LemmaQueries
-from morphray.models.lemmatizers.ranker.hashing import distinct, hashes, paired
 from morphray.models.lemmatizers.ranker.loglinear import first_best
 from morphray.models.lemmatizers.vocabulary import Wordlist
 

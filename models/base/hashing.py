@@ -9,7 +9,7 @@ import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
-from morphray.models.base.arrays import Ints, bounds_of, ranges
+from morphray.models.base.arrays import Ints, bounds_of, ranges, utf8
 
 Hashes = NDArray[np.uint64]
 
@@ -21,11 +21,9 @@ class HashedStrings:
     """The UTF-8 bytes of some strings, end to end. Any span of them is hashed in constant time."""
 
     def __init__(self, strings: pa.StringArray) -> None:
-        _, offsets, data = strings.buffers()
-        bounds = np.frombuffer(offsets, np.int32)[strings.offset : strings.offset + len(strings) + 1]
         self.strings = strings
-        self.bytes = np.frombuffer(data, np.uint8)[bounds[0] : bounds[-1]]
-        bounds = bounds.astype(np.int64) - bounds[0]
+        self.bytes, offsets = utf8(strings)
+        bounds = offsets.astype(np.int64)
         self.starts, self.ends, self.lengths = bounds[:-1], bounds[1:], np.diff(bounds)
 
     @cached_property

@@ -3,7 +3,7 @@ import pyarrow as pa
 from hypothesis import given
 from hypothesis import strategies as st
 
-from morphray.models.lemmatizers.ranker.hashing import (
+from morphray.models.base.hashing import (
     HashCounts,
     HashedStrings,
     HashIndex,

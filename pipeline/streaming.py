@@ -11,7 +11,7 @@ import pyarrow as pa
 from morphray.models.base.errors import MorphrayError
 from morphray.models.data import conllu
 from morphray.pipeline.annotator import Annotator
-from morphray.pipeline.corpus.trial import evident_format
+from morphray.pipeline.corpus.formats.conllu import starts_as_conllu
 from morphray.pipeline.output.export.conllu import ConlluColumns
 from morphray.pipeline.output.export.strings import concat, to_bytes
 from morphray.pipeline.output.flat import FlatWords, SurfaceTokens
@@ -39,7 +39,7 @@ def annotated(text: str, annotator: Annotator, offset: int = 0, n_before: int = 
 def tag_text(descriptor: int, annotator: Annotator) -> Iterator[bytes]:
     offset = n_before = 0
     for text in _pieces(descriptor, whole_blocks=False):
-        if not offset and evident_format(text.encode()) == "conllu":
+        if not offset and starts_as_conllu(text.encode()):
             raise MorphrayError("standard input looks like CoNLL-U: give --input-format conllu")
         written, n_sentences = annotated(text, annotator, offset, n_before)
         yield written

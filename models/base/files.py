@@ -4,6 +4,7 @@ import bz2
 import errno
 import lzma
 import os
+import re
 import sys
 import uuid
 import zlib
@@ -18,9 +19,9 @@ from fsspec.implementations.local import LocalFileSystem
 from morphray.models.base.errors import MorphrayError
 
 if sys.version_info >= (3, 14):
-    from compression import zstd
+    from compression import zstd as zstd
 else:
-    from backports import zstd
+    from backports import zstd as zstd
 
 Compression = Literal["gzip", "bz2", "xz", "zstd"]
 _COMPRESSIONS: dict[str, Compression] = {
@@ -30,6 +31,7 @@ _COMPRESSIONS: dict[str, Compression] = {
     ".zst": "zstd",
     ".zstd": "zstd",
 }
+_HTTP_MISSING = (404, 410)
 
 
 class SourceUnavailableError(MorphrayError):
@@ -47,13 +49,27 @@ def reaching(url: str, verb: Literal["read", "write"] = "read") -> Iterator[None
         yield
     except MorphrayError:
         raise
-    except FileNotFoundError:
-        raise MorphrayError(f"cannot {verb} {url}: it does not exist") from None
-    except Exception as error:  # each storage client has exceptions of its own
+    except Exception as raised:  # each storage client has exceptions of its own
+        error = underlying_error(raised)
         cause = " ".join(str(error).split()) or type(error).__name__
-        if isinstance(error, PermissionError):
+        status = getattr(error, "status", None) or 500
+        if isinstance(error, FileNotFoundError) or status in _HTTP_MISSING:
+            raise MorphrayError(f"cannot {verb} {url}: it does not exist") from None
+        if isinstance(error, PermissionError) or status in (401, 403):
             raise MorphrayError(f"no permission to {verb} {url}: {cause}") from None
-        raise SourceUnavailableError(f"cannot {verb} {url}: {cause}") from error
+        if isinstance(error, ValueError) and re.search("range requests|seek streaming HTTP", cause):
+            raise MorphrayError(f"the server of {url} sends no byte ranges: download it first") from None
+        is_lasting = status < 500 and status not in (408, 429)
+        kind = MorphrayError if is_lasting else SourceUnavailableError
+        raise kind(f"cannot {verb} {url}: {cause}") from error
+
+
+def underlying_error(error: BaseException) -> BaseException:
+    """fsspec says that an HTTP URL is not found whatever kept it from asking, such as a 503 or a timeout."""
+    is_http = isinstance(error, FileNotFoundError) and str(error).startswith(("http://", "https://"))
+    if is_http and error.__cause__ and getattr(error.__cause__, "status", None) not in _HTTP_MISSING:
+        return error.__cause__
+    return error
 
 
 @contextmanager

@@ -9,23 +9,24 @@
             parsed = parse(unit, layout, options)            # on any other worker
 
 `ReadOptions`, `Source`, `Skipped`, `Layout`, `Task` and `Plan` are `Settings`, and so go to JSON and back.
-A bad document becomes a `Reject`. A bad file, column or option raises `MorphrayError`. Storage that fails
-raises its subclass `SourceUnavailableError`, after which the same call may be tried again.
+A bad document becomes a `Reject`, and a file without documents is `Skipped`. A bad file raises
+`BadFileError`, which names it and its kind of fault. Storage that fails raises `SourceUnavailableError`,
+after which the same call may be tried again. `formats` has the table of formats.
 """
 
 from morphray.models.base.files import SourceUnavailableError
-from morphray.pipeline.corpus.discovery import Listing, Skipped, discover
+from morphray.pipeline.corpus.discovery import Listing, discover
 from morphray.pipeline.corpus.layout import Layout, infer_layout
-from morphray.pipeline.corpus.options import Format, ReadOptions
+from morphray.pipeline.corpus.options import ReadOptions
 from morphray.pipeline.corpus.parsing import Parsed, parse
 from morphray.pipeline.corpus.plan import Plan, Task
-from morphray.pipeline.corpus.rejects import Reject
+from morphray.pipeline.corpus.rejects import BadFileError, Reject, Skipped
 from morphray.pipeline.corpus.sources import Source
 from morphray.pipeline.corpus.trial import refuse_misread
 from morphray.pipeline.corpus.units import Unit, read_units
 
 __all__ = [
-    "Format",
+    "BadFileError",
     "Layout",
     "Listing",
     "Parsed",

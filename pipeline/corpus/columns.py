@@ -157,6 +157,18 @@ class Splitter:
         return kept, rest
 
 
+def dotted(fields: Iterable[pa.Field]) -> dict[str, pa.DataType]:
+    """The columns with structs taken apart, by their dotted paths."""
+    leaves: dict[str, pa.DataType] = {}
+    for field in fields:
+        leaves |= dotted(field.flatten()) if pa.types.is_struct(field.type) else {field.name: field.type}
+    return leaves
+
+
+def string_columns(schema: pa.Schema) -> list[str]:
+    return [name for name, type_ in dotted(schema).items() if type_ in (pa.string(), pa.binary())]
+
+
 def free_name(name: str, taken: Iterable[str]) -> str:
     """The name, with as many `input_` before it as tell it from those taken. SQL engines ignore case."""
     lowered = {other.lower() for other in taken}

@@ -4,42 +4,36 @@ import os
 import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from datetime import datetime
+from functools import partial
 from pathlib import PurePosixPath
-from typing import Any, NamedTuple, get_args
+from typing import Any, NamedTuple
 
 from fsspec.utils import glob_translate
 
 from morphray.models.base.errors import MorphrayError
-from morphray.models.base.files import compression_of, reaching
-from morphray.models.base.settings import Settings
-from morphray.pipeline.corpus.locations import Location, identity
-from morphray.pipeline.corpus.options import Format, ReadOptions
-from morphray.pipeline.corpus.sources import Source
+from morphray.models.base.files import compression_of
+from morphray.pipeline.corpus.formats import BY_EXTENSION, FORMATS, TABLE_FORMATS, read_records
+from morphray.pipeline.corpus.locations import Location, identity, patiently
+from morphray.pipeline.corpus.options import MIB, ReadOptions
+from morphray.pipeline.corpus.rejects import BadFileError, Skipped
+from morphray.pipeline.corpus.sources import Source, StoredFile
 
-_FORMATS: dict[str, Format] = {
-    **dict.fromkeys(["parquet", "pq"], "parquet"),
-    **dict.fromkeys(["arrow", "arrows", "feather", "ipc"], "arrow"),
-    **dict.fromkeys(["jsonl", "ndjson", "json"], "jsonl"),
-    **dict.fromkeys(["txt", "text"], "text"),
-    **dict.fromkeys(["prevert", "prevertical"], "prevertical"),
-    "conllu": "conllu",
-}
 _COMPANIONS = {
     "documentation": r"(readme|licen[cs]e|copying|notice|changelog|citation)(\.[a-z_]+)*",
     "checksums": r"(.*[._-])?((md5|sha\d+)(sums?)?|checksums?)(\.txt|\.sha\d+)?|.*\.crc",
     "a data set's description": r"(dataset_infos?|dataset_dict|state)\.json",
 }
+_LEIPZIG_TABLE = re.compile(r"(.*)-(?:words|sources|meta|inv_\w+|co_\w+|sim_\w+|\w+_base)\.txt(\.\w+)?")
+_MANIFEST = "_manifest.json"
+_SIDECAR_FORMATS = ("json", "jsonl", "csv", "tsv")
+_MOST_SUSPECTS = 64
 _VERSION_KEYS = ("ETag", "etag", "blob_id", "mtime", "LastModified", "last_modified", "updated", "created")
 _EMPTY = "empty, without even a header"
-_NAME_THE_FORMAT = f"name it with --format ({', '.join(get_args(Format))})"
+_NAME_THE_FORMAT = f"name it with --format ({', '.join(FORMATS)})"
 
 Info = dict[str, Any]
-
-
-class Skipped(Settings):
-    url: str
-    reason: str
 
 
 class Listing(NamedTuple):
@@ -50,13 +44,14 @@ class Listing(NamedTuple):
 
 def discover(inputs: Sequence[str], options: ReadOptions, exclude: Sequence[str] = ()) -> Listing:
     """List files, folders, globs and URLs, leaving out the folders in `exclude`."""
+    if options.format not in (None, *FORMATS):
+        raise MorphrayError(f"there is no format {options.format!r}: choose from {', '.join(FORMATS)}")
     excluded = {identity(Location.of(url).url) for url in exclude}
     found: dict[str, Source] = {}
     skipped: dict[str, Skipped] = {}
     for given in inputs:
         location = Location.of(given)
-        with reaching(location.url):
-            entries = list(_expand(location, options, excluded))
+        entries = patiently(location.url, partial(_list, location, options, excluded))
         if not entries:
             raise MorphrayError(f"found no file in {given}")
         for entry in entries:
@@ -64,6 +59,15 @@ def discover(inputs: Sequence[str], options: ReadOptions, exclude: Sequence[str]
                 found[entry.url] = entry
             else:
                 skipped[entry.url] = entry
+    for url in _leipzig_tables(found):
+        skipped[url] = Skipped(
+            url=found.pop(url).url, reason="a table that goes with a Leipzig sentence file"
+        )
+    if sidecars := _find_sidecars(list(found.values()), options):
+        if len(sidecars) == len(found):
+            raise sidecars[0]
+        for error in sidecars:
+            skipped[found.pop(error.url).url] = error.as_skipped()
     if not found:
         reasons = Counter(entry.reason for entry in skipped.values())
         counts = ", ".join(f"{count} ({reason})" for reason, count in reasons.items())
@@ -78,7 +82,37 @@ def discover(inputs: Sequence[str], options: ReadOptions, exclude: Sequence[str]
     return Listing(list(distinct.values()), [skipped[url] for url in sorted(skipped)])
 
 
-def _expand(given: Location, options: ReadOptions, excluded: set[str]) -> Iterator[Source | Skipped]:
+def _leipzig_tables(found: dict[str, Source]) -> list[str]:
+    matches = filter(None, map(_LEIPZIG_TABLE.fullmatch, found))
+    return [table[0] for table in matches if f"{table[1]}-sentences.txt{table[2] or ''}" in found]
+
+
+def _find_sidecars(sources: list[Source], options: ReadOptions) -> list[BadFileError]:
+    """Look into the small files whose names are the least like others, so that a sidecar is never planned.
+
+    One that is missed here is skipped when it is read.
+    """
+
+    def shape(source: Source) -> str:
+        return re.sub(r"\d+", "", source.url.rpartition("/")[2])
+
+    def check(source: Source) -> BadFileError | None:
+        try:
+            with StoredFile(source) as file:
+                next(read_records(source, file, options)[1], None)
+        except BadFileError as error:
+            if error.fault == "no-documents":
+                return error
+        return None
+
+    counts = Counter(map(shape, sources))
+    suspects = [source for source in sources if source.format in _SIDECAR_FORMATS and source.size <= MIB]
+    suspects.sort(key=lambda source: (counts[shape(source)], source.url))
+    with ThreadPoolExecutor(16) as pool:
+        return list(filter(None, pool.map(check, suspects[:_MOST_SUSPECTS])))
+
+
+def _list(given: Location, options: ReadOptions, excluded: set[str]) -> list[Source | Skipped]:
     given.filesystem.invalidate_cache()
     root, pattern = given, ""
     while (info := root.info()) is None:  # a name that exists is no glob, whatever brackets it holds
@@ -87,12 +121,13 @@ def _expand(given: Location, options: ReadOptions, excluded: set[str]) -> Iterat
             raise MorphrayError(f"{given.url} does not exist")
         root, pattern = root.at(parent or "/"), f"{name}/{pattern}".rstrip("/")
     if info["type"] == "directory":
-        yield from _Walk(options, excluded, root, pattern).folder(root, matched=not pattern)
-    elif not pattern:
-        entry = _describe(root.url, info, options)
-        if isinstance(entry, Skipped) and entry.reason != _EMPTY:
-            raise MorphrayError(f"cannot read {entry.url}: it is {entry.reason}")
-        yield entry
+        return list(_Walk(options, excluded, root, pattern).folder(root, matched=not pattern))
+    if pattern:
+        return []
+    entry = _describe(root.url, info, options)
+    if isinstance(entry, Skipped) and entry.reason != _EMPTY:
+        raise MorphrayError(f"cannot read {entry.url}: it is {entry.reason}")
+    return [entry]
 
 
 class _Walk:
@@ -110,8 +145,12 @@ class _Walk:
         if real in self._excluded:
             yield Skipped(url=folder.url, reason="the output folder")
         elif real not in self._ancestors:  # else a link has led back up
+            listed = folder.filesystem.ls(folder.path, detail=True)
+            if self._ancestors and _is_output(folder, listed):
+                yield Skipped(url=folder.url, reason="an output of morphray")
+                return
             self._ancestors.append(real)
-            for info in folder.filesystem.ls(folder.path, detail=True):
+            for info in listed:
                 child = folder.at(info["name"].rstrip("/"))
                 if child.path != folder.path:  # object stores list a folder's own marker
                     yield from self._entry(child, (info.get("islink") and child.info()) or info, matched)
@@ -134,10 +173,17 @@ class _Walk:
             yield _describe(entry.url, info, self._options)
 
 
+def _is_output(folder: Location, listed: list[Info]) -> bool:
+    """Other programs write manifests of the same name."""
+    path = f"{folder.path}/{_MANIFEST}"
+    has_manifest = any(info["name"] == path and info["type"] == "file" for info in listed)
+    return has_manifest and b'"format_version"' in folder.filesystem.cat_file(path, start=0, end=1024)
+
+
 def _companion(name: str, options: ReadOptions) -> str | None:
     """What kind of file this is, if it only accompanies the data."""
     extension = _extension(name)
-    if extension in _FORMATS.keys() - {"txt", "text", "json"}:
+    if extension in BY_EXTENSION.keys() - {"txt", "text", "json"}:
         return None
     if extension in ("md", "rst") and options.format not in (None, "text"):
         return "documentation"
@@ -153,13 +199,21 @@ def _extension(url: str) -> str:
 def _describe(url: str, info: Info, options: ReadOptions) -> Source | Skipped:
     if re.search("[\ud800-\udfff]", url):
         raise MorphrayError(f"the name {os.fsencode(url)!r} is not UTF-8: rename the file")
-    format_, compression = options.format or _FORMATS.get(_extension(url)), compression_of(url)
+    format_, compression = options.format or BY_EXTENSION.get(_extension(url)), compression_of(url)
     if info["type"] != "file" or info["size"] is None:
         return Skipped(url=url, reason="not a regular file of known size")
     if format_ is None:
         return Skipped(url=url, reason=f"of unknown format; {_NAME_THE_FORMAT}")
-    if not info["size"] and (compression or format_ in ("parquet", "arrow")):
+    if not info["size"] and (compression or format_ in TABLE_FORMATS):
         return Skipped(url=url, reason=_EMPTY)
     stamp = next((info[key] for key in _VERSION_KEYS if info.get(key)), "")
     version = str(stamp.timestamp() if isinstance(stamp, datetime) else stamp).strip('"')
-    return Source(url=url, size=info["size"], version=version, format=format_, compression=compression)
+    return Source(
+        url=url,
+        size=info["size"],
+        version=version,
+        format=format_,
+        is_format_given=options.format is not None,
+        compression=compression,
+        encoding=options.encoding,
+    )

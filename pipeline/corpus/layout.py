@@ -1,33 +1,36 @@
 """The one schema of all documents, fixed before any is annotated."""
 
 import base64
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from typing import Any
 
 import pyarrow as pa
 
-from morphray.models.base.errors import MorphrayError
 from morphray.models.base.settings import Settings
-from morphray.pipeline.corpus.columns import free_name, infer_fields, merge, plain, settle
-from morphray.pipeline.corpus.conllu import CONLLU_COLUMNS
-from morphray.pipeline.corpus.documents import Document
-from morphray.pipeline.corpus.formats import parse_json, parse_record
-from morphray.pipeline.corpus.options import MIB, Format, ReadOptions
-from morphray.pipeline.corpus.records import Record, read_records
-from morphray.pipeline.corpus.rejects import BadDocumentError
+from morphray.pipeline.corpus.columns import (
+    dotted,
+    free_name,
+    infer_fields,
+    merge,
+    plain,
+    settle,
+    string_columns,
+)
+from morphray.pipeline.corpus.formats import TABLE_FORMATS, TEXT_FORMATS, parse_record, read_records
+from morphray.pipeline.corpus.formats.json import parse_object
+from morphray.pipeline.corpus.formats.records import Record, lacks_text_column
+from morphray.pipeline.corpus.formats.tables import find_column, plain_schema
+from morphray.pipeline.corpus.locations import partition_columns
+from morphray.pipeline.corpus.options import MIB, ReadOptions
+from morphray.pipeline.corpus.rejects import BadDocumentError, BadFileError
 from morphray.pipeline.corpus.sources import Source, StoredFile
-from morphray.pipeline.corpus.tables import find_column, open_table, plain_schema
 
 RESERVED = ("id", "text", "sentences", "extra")
 SAMPLED_FILES = 32
 SAMPLED_RECORDS = 1000
 SAMPLED_BYTES = MIB
 _FOOTER_READERS = 16
-_FIXED_COLUMNS = {
-    "prevertical": {"markup": pa.list_(pa.struct([("offset", pa.int32()), ("tag", pa.string())]))},
-    "conllu": CONLLU_COLUMNS,
-}
 
 
 class Layout(Settings):
@@ -79,81 +82,98 @@ def spread(sources: Sequence[Source], most: int) -> list[Source]:
 
 
 def _output_name(name: str, taken: Sequence[str]) -> str:
-    return free_name(name, taken) if name.lower() in RESERVED else name
+    """In Parquet, a column called `sentences.start` could not be told from a field of `sentences`."""
+    is_needed = name.lower() in RESERVED or name.startswith("sentences.")
+    return free_name(name, taken) if is_needed else name
 
 
 def _find_columns(sources: Sequence[Source], options: ReadOptions) -> Iterator[dict[str, pa.DataType]]:
+    tables = [source for source in sources if source.format in TABLE_FORMATS]
     with ThreadPoolExecutor(_FOOTER_READERS) as pool:
-        yield from pool.map(lambda s: _footer_columns(s, options), [s for s in sources if s.is_table])
-    for format_ in sorted({source.format for source in sources if not source.is_table}):
-        files = [source for source in sources if source.format == format_ and source.size]
-        yield _FIXED_COLUMNS.get(format_, {})
-        yield _sample_columns(spread(files, SAMPLED_FILES), format_, options)
+        yield from pool.map(lambda source: _footer_columns(source, options), tables)
+    samples = []
+    for name in sorted({source.format for source in sources} & TEXT_FORMATS.keys()):
+        files = spread([source for source in sources if source.format == name and source.size], SAMPLED_FILES)
+        samples.append(_ColumnSample(name, options))
+        for source in files:
+            samples[-1].add(source)
+        yield from samples[-1].columns()
+    if not tables and not any(sample.documents for sample in samples):
+        for sample in samples:
+            if sample.sidecar_error:
+                raise sample.sidecar_error
+    yield {key: pa.string() for source in sources for key in partition_columns(source.url)}
 
 
 def _footer_columns(source: Source, options: ReadOptions) -> dict[str, pa.DataType]:
-    with open_table(source) as table:
+    with TABLE_FORMATS[source.format].open(source) as table:
         schema = plain_schema(table.schema)
     empty = pa.record_batch([pa.nulls(0, field.type) for field in schema], schema=schema)
     text = find_column(empty, options.text_column)
     if text is None or text.type not in (pa.string(), pa.binary(), pa.null()):
-        raise _no_text_column(source, options, schema)
+        raise source.error("wrong-option", lacks_text_column(options, string_columns(schema)))
     if options.id_column and find_column(empty, options.id_column) is None:
-        raise _no_id_column(source, options, list(_dotted(schema)))
+        raise _no_id_column(source, options, list(dotted(schema)))
     return {f.name: f.type for f in passed_columns(schema, options) if plain(f.type) is not None}
 
 
-def _sample_columns(
-    sources: Sequence[Source], format_: Format, options: ReadOptions
-) -> dict[str, pa.DataType]:
-    documents: list[Document] = []
-    textless: list[dict[str, Any]] = []
-    faults: list[str] = []
-    for source in sources:
-        for record in _sample(source, options):
-            try:
-                documents += filter(None, [parse_record(record, format_, options)])
-            except BadDocumentError as error:
-                if error.reason == "missing-text" and record.content:
-                    textless.append(parse_json(record.content, options))
-                elif format_ == "jsonl" and error.reason != "too-large":
-                    faults.append(f"{source.url}, line {record.line}: {error.detail}")
-    if not documents and len(faults) > len(textless):
-        raise MorphrayError(f"{faults[0]}; JSON Lines has one whole object on each line")
-    if not documents and textless:
-        raise _no_text_column(sources[0], options, pa.schema(infer_fields(textless)))
-    columns = infer_fields(document.fields for document in documents)
-    has_no_ids = bool(documents) and all(document.id is None for document in documents)
-    if options.id_column and has_no_ids and format_ != "text":
-        raise _no_id_column(sources[0], options, [options.text_column, *_dotted(pa.schema(columns))])
-    return columns
+class _ColumnSample:
+    """The first documents of some files of one format."""
+
+    def __init__(self, format_: str, options: ReadOptions) -> None:
+        self._options = options
+        self._fixed_columns = dict(TEXT_FORMATS[format_].columns)
+        self._textless: list[tuple[Source, dict[str, Any]]] = []
+        self._has_ids = False
+        self._without_ids: Source | None = None
+        self.documents: list[dict[str, Any]] = []
+        self.sidecar_error: BadFileError | None = None
+
+    def add(self, source: Source) -> None:
+        try:
+            with StoredFile(source) as file:
+                format_, records = read_records(source, file, self._options)
+                self._fixed_columns |= TEXT_FORMATS[format_].columns
+                size = 0
+                for count, record in enumerate(records, 1):
+                    self._add_record(source, format_, record)
+                    size += record.size
+                    if count == SAMPLED_RECORDS or size >= SAMPLED_BYTES:
+                        return
+        except BadFileError as error:
+            if error.fault != "no-documents":
+                raise
+            self.sidecar_error = self.sidecar_error or error
+
+    def _add_record(self, source: Source, format_: str, record: Record) -> None:
+        try:
+            if found := parse_record(record, format_, self._options):
+                given_id, document = found
+                self.documents.append(document.fields)
+                self._has_ids |= given_id is not None
+                if given_id is None and format_ != "text":
+                    self._without_ids = self._without_ids or source
+        except BadDocumentError as error:
+            if error.reason == "missing-text" and format_ in ("json", "jsonl") and record.content:
+                self._textless.append((source, parse_object(record.content, self._options)))
+
+    def columns(self) -> Iterator[dict[str, pa.DataType]]:
+        options = self._options
+        if not self.documents and self._textless:
+            others = string_columns(pa.schema(infer_fields(fields for _, fields in self._textless)))
+            raise self._textless[0][0].error("wrong-option", lacks_text_column(options, others))
+        columns = infer_fields(self.documents)
+        if options.id_column and self._without_ids and not self._has_ids:
+            raise _no_id_column(
+                self._without_ids, options, [options.text_column, *dotted(pa.schema(columns))]
+            )
+        yield self._fixed_columns
+        yield columns
 
 
-def _sample(source: Source, options: ReadOptions) -> Iterator[Record]:
-    with StoredFile(source) as file:
-        size = 0
-        for count, record in enumerate(read_records(source, file, options), 1):
-            yield record
-            size += len(record.content or b"")
-            if count == SAMPLED_RECORDS or size >= SAMPLED_BYTES:
-                return
-
-
-def _dotted(fields: Iterable[pa.Field]) -> dict[str, pa.DataType]:
-    leaves: dict[str, pa.DataType] = {}
-    for field in fields:
-        leaves |= _dotted(field.flatten()) if pa.types.is_struct(field.type) else {field.name: field.type}
-    return leaves
-
-
-def _no_text_column(source: Source, options: ReadOptions, schema: pa.Schema) -> MorphrayError:
-    names = ", ".join(name for name, type_ in _dotted(schema).items() if type_ in (pa.string(), pa.binary()))
-    remedy = f": give --text-column one of {names}" if names else ", nor by another name"
-    return MorphrayError(f"{source.url} has no column of strings called {options.text_column!r}{remedy}")
-
-
-def _no_id_column(source: Source, options: ReadOptions, names: list[str]) -> MorphrayError:
-    return MorphrayError(
-        f"{source.url} has no ids in a column {options.id_column!r}: "
-        f"leave out --id-column or give it one of {', '.join(dict.fromkeys(names))}"
+def _no_id_column(source: Source, options: ReadOptions, names: list[str]) -> BadFileError:
+    return source.error(
+        "wrong-option",
+        f"has no ids in a column {options.id_column!r}: "
+        f"leave out --id-column or give it one of {', '.join(dict.fromkeys(names))}",
     )

@@ -1,16 +1,25 @@
-"""A path on a file system, and the URL by which any worker finds it again."""
+"""A path on a file system, the URL by which any worker finds it again, and the ways of reaching it."""
 
 import os
 import re
+import sys
+from collections.abc import Callable
 from dataclasses import dataclass, replace
-from typing import Any, Self
+from typing import Any, Self, TypeVar
+from urllib.parse import unquote
 
 import fsspec
+import tenacity
 from fsspec.implementations.local import LocalFileSystem
 
 from morphray.models.base.errors import MorphrayError
+from morphray.models.base.files import SourceUnavailableError, reaching, underlying_error
 
+HTTP_PATIENCE_SECONDS = 120
+_FIRST_PAUSE_SECONDS = 0.5
+_PARTITION = re.compile(r"/([^\W\d][\w.-]*)=([^/]*)(?=/)")
 _SECRET = re.compile(r"://[^/:]*:(?![0-9]+/).*@|^https?://([^/]*@|.*\?)", re.IGNORECASE)
+Result = TypeVar("Result")
 
 
 @dataclass(frozen=True)
@@ -19,6 +28,8 @@ class Location:
     prefix: str
     """What the file system strips from a URL: the protocol, and for some the host."""
     path: str
+    root: str = ""
+    """What the file system puts in place of the prefix, as Azure does the container of `container@host`."""
 
     @classmethod
     def of(cls, url: str) -> Self:
@@ -32,15 +43,22 @@ class Location:
         try:
             filesystem, path = fsspec.url_to_fs(url)
         except (ImportError, ValueError) as error:
-            raise MorphrayError(f"cannot open {url}: {error}") from None
+            lacks_hub = isinstance(error, ImportError) and url.startswith("hf://")
+            cause = "run pip install 'morphray[hf]' first" if lacks_hub else error
+            raise MorphrayError(f"cannot open {url}: {cause}") from None
         if isinstance(filesystem, LocalFileSystem):
             return cls(filesystem, "", os.path.normpath(path))
-        path = path.rstrip("/")
-        return cls(filesystem, url.rstrip("/").removesuffix(path), path)
+        url, path = url.rstrip("/"), path.rstrip("/")
+        shared_end = os.path.commonprefix([url[::-1], path[::-1]])[::-1]  # noqa: RUF071 (of strings)
+        return cls(filesystem, url.removesuffix(shared_end), path, path.removesuffix(shared_end))
+
+    @property
+    def is_local(self) -> bool:
+        return isinstance(self.filesystem, LocalFileSystem)
 
     @property
     def url(self) -> str:
-        return self.prefix + self.path
+        return self.prefix + self.path.removeprefix(self.root)
 
     def at(self, path: str) -> Self:
         return replace(self, path=path)
@@ -49,8 +67,41 @@ class Location:
         """With links followed; None if nothing is there."""
         try:
             return dict(self.filesystem.info(self.path))
-        except (FileNotFoundError, NotADirectoryError):
+        except (FileNotFoundError, NotADirectoryError) as error:
+            if underlying_error(error) is not error:
+                raise
             return None
+
+
+def patiently(url: str, read: Callable[[], Result]) -> Result:
+    """Call `read`, and wait out a passing fault of HTTP. The clients of other stores do that themselves."""
+
+    def attempt() -> Result:
+        with reaching(url):
+            return read()
+
+    def announce(state: tenacity.RetryCallState) -> None:
+        assert state.outcome
+        print(f"{state.outcome.exception()}; trying again in {state.upcoming_sleep:g} s", file=sys.stderr)
+
+    if not url.startswith(("http://", "https://")):
+        return attempt()
+    retrying = tenacity.Retrying(
+        retry=tenacity.retry_if_exception_type(SourceUnavailableError),
+        wait=tenacity.wait_exponential(_FIRST_PAUSE_SECONDS, max=15),
+        stop=tenacity.stop_after_delay(HTTP_PATIENCE_SECONDS),
+        before_sleep=announce,
+        reraise=True,
+    )
+    return retrying(attempt)
+
+
+def partition_columns(url: str) -> dict[str, str | None]:
+    """What Hive's folder names, such as `year=2020`, say about all of a file's documents."""
+    return {
+        key: None if value == "__HIVE_DEFAULT_PARTITION__" else unquote(value)
+        for key, value in _PARTITION.findall(url)
+    }
 
 
 def refuse_fleeting(output: str) -> None:

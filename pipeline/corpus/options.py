@@ -7,7 +7,6 @@ from pydantic import Field, field_validator
 
 from morphray.models.base.settings import Settings
 
-Format = Literal["parquet", "arrow", "jsonl", "text", "prevertical", "conllu"]
 MIB = 1 << 20
 
 
@@ -15,12 +14,13 @@ class ReadOptions(Settings):
     """All of these shape the units or their documents, so a rerun must use the same."""
 
     text_column: str = "text"
-    """Of Parquet, Arrow and JSON Lines. Dots lead into nested columns."""
+    """Of the formats that have columns. Dots lead into nested columns."""
     id_column: str | None = None
     """By default `id`, if there is one."""
     encoding: str = "utf-8"
-    format: Format | None = None
-    """By default, each file's extension tells."""
+    """Listing gives it to each file, as it does the format. Readers use the file's own."""
+    format: str | None = None
+    """A name in `formats.FORMATS`. By default, each file's extension and first lines tell."""
     document: Literal["block", "line", "file"] = "block"
     """What a document is in plain text. Blocks lie between blank lines."""
     unit_bytes: int | None = Field(default=None, ge=1, le=256 * MIB)

@@ -12,14 +12,14 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from morphray.pipeline.corpus.columns import Splitter, as_json, covers
-from morphray.pipeline.corpus.documents import Document, Token
-from morphray.pipeline.corpus.formats import missing_text, parse_record
+from morphray.pipeline.corpus.formats import TEXT_FORMATS, parse_record
+from morphray.pipeline.corpus.formats.records import Document, Record, Token, missing_text
+from morphray.pipeline.corpus.formats.tables import find_column
 from morphray.pipeline.corpus.layout import Layout, passed_columns
+from morphray.pipeline.corpus.locations import partition_columns
 from morphray.pipeline.corpus.options import ReadOptions
-from morphray.pipeline.corpus.records import Record, loose_sentences
-from morphray.pipeline.corpus.rejects import LARGEST_RAW, BadDocumentError, Reject, too_large
-from morphray.pipeline.corpus.tables import find_column
-from morphray.pipeline.corpus.units import Piece, Unit
+from morphray.pipeline.corpus.rejects import LARGEST_RAW, BadDocumentError, Reject, Skipped, too_large
+from morphray.pipeline.corpus.units import FileSlice, Unit
 from morphray.pipeline.segments import TOKENS
 
 
@@ -30,18 +30,32 @@ class Parsed:
     files: list[str]  # [documents]
     positions: list[int]  # [documents], as in a Reject
     rejects: list[Reject]
+    skipped: list[Skipped]
+    n_bytes: int
+    """Of the documents and the rejects as they stood in the input, unpacked. Of a table's row, its text."""
+    n_rejected_bytes: int
 
 
 def parse(unit: Unit, layout: Layout, options: ReadOptions) -> Parsed:
     """A unit's documents in input order. No storage is touched, and no document makes this fail."""
     parser = _Parser(layout, options)
     batches: list[pa.RecordBatch] = []
-    for is_table, group in groupby(pickle.loads(unit.payload), lambda piece: bool(piece.batches)):
+    slices, skipped = pickle.loads(unit.payload)
+    for is_table, group in groupby(slices, lambda piece: bool(piece.batches)):
         pieces = list(group)
         batches += map(parser.rows, pieces) if is_table else [parser.records(pieces)]
     documents = pa.Table.from_batches([pa.concat_batches(batches or [parser.records([])])])
     tokens = pa.array(parser.tokens, TOKENS) if any(t is not None for t in parser.tokens) else None
-    return Parsed(documents, tokens, parser.files, parser.positions, parser.rejects)
+    return Parsed(
+        documents,
+        tokens,
+        parser.files,
+        parser.positions,
+        parser.rejects,
+        skipped,
+        parser.n_bytes,
+        parser.n_rejected_bytes,
+    )
 
 
 class _Parser:
@@ -53,20 +67,26 @@ class _Parser:
         self.files: list[str] = []
         self.positions: list[int] = []
         self.rejects: list[Reject] = []
+        self.n_bytes = self.n_rejected_bytes = 0
 
-    def records(self, pieces: Sequence[Piece]) -> pa.RecordBatch:
+    def records(self, pieces: Sequence[FileSlice]) -> pa.RecordBatch:
         ids, texts, objects = [], [], []
         for piece in pieces:
-            for line, document in self._documents(piece, piece.records):
-                ids.append(self._admit(piece, line, document.id, document.tokens))
+            partition = partition_columns(piece.url)
+            self.n_bytes += sum(record.size for record in piece.records)
+            for position, given_id, document in self._documents(piece, piece.records):
+                ids.append(self._admit(piece, position, given_id, document.tokens))
                 texts.append(document.text)
-                objects.append(document.fields)
+                objects.append(partition | document.fields)
         return self._assemble(ids, pa.array(texts, pa.string()), {}, objects)
 
-    def rows(self, piece: Piece) -> pa.RecordBatch:
+    def rows(self, piece: FileSlice) -> pa.RecordBatch:
         [batch] = piece.batches
         positions = np.arange(len(batch)) + piece.position
+        sizes = np.asarray(pc.binary_length(self._text(batch)).fill_null(0), np.int64)
+        self.n_bytes += int(sizes.sum())
         if faults := dict(self._faults(batch)):
+            self.n_rejected_bytes += int(sizes[list(faults)].sum())
             for row in sorted(faults):
                 self.rejects.append(faults[row].at(piece.url, int(positions[row]), _raw(batch.slice(row, 1))))
             good = np.delete(np.arange(len(batch)), list(faults))
@@ -77,7 +97,8 @@ class _Parser:
         ids = [self._admit(piece, *pair, None) for pair in zip(positions.tolist(), given_ids, strict=True)]
         types = dict(zip(self._columns.names, self._columns.types, strict=True))
         whole: dict[str, pa.Array] = {}
-        objects: list[dict[str, Any]] = [{} for _ in ids]
+        partition = {k: v for k, v in partition_columns(piece.url).items() if k not in batch.schema.names}
+        objects: list[dict[str, Any]] = [dict(partition) for _ in ids]
         for field in passed_columns(batch.schema, self._options):
             column = batch[field.name]
             if field.name in types and covers(types[field.name], field.type):
@@ -89,16 +110,18 @@ class _Parser:
                         fields[field.name] = value
         return self._assemble(ids, self._text(batch).cast(pa.string()), whole, objects)
 
-    def _documents(self, piece: Piece, records: Sequence[Record]) -> Iterator[tuple[int, Document]]:
+    def _documents(self, piece: FileSlice, records: Sequence[Record]) -> Iterator[tuple[int, Any, Document]]:
+        """Each after its position and its id."""
         for record in records:
             try:
-                if document := parse_record(record, piece.format, self._options):
-                    yield record.line, document
+                if found := parse_record(record, piece.format, self._options):
+                    yield record.position, *found
             except BadDocumentError as error:
-                if piece.format == "conllu" and len(sentences := loose_sentences(record)) > 1:
-                    yield from self._documents(piece, sentences)
+                if len(parts := TEXT_FORMATS[piece.format].salvage(record)) > 1:
+                    yield from self._documents(piece, parts)
                 else:
-                    self.rejects.append(error.at(piece.url, record.line, record.content))
+                    self.rejects.append(error.at(piece.url, record.position, record.content))
+                    self.n_rejected_bytes += record.size
 
     def _text(self, batch: pa.RecordBatch) -> pa.Array:
         text = find_column(batch, self._options.text_column)
@@ -109,12 +132,12 @@ class _Parser:
         text, limit = self._text(batch), self._options.max_document_bytes
         lengths = np.asarray(pc.binary_length(text).fill_null(-1))
         yield from ((row, missing_text(None, self._options)) for row in np.flatnonzero(lengths < 0).tolist())
-        yield from ((row, too_large(limit)) for row in np.flatnonzero(lengths > limit).tolist())
+        yield from ((row, too_large(lengths[row], limit)) for row in np.flatnonzero(lengths > limit).tolist())
         for column in (text.view(pa.string()), *batch.columns):
             for row in _invalid_rows(column, 0):
                 yield row, BadDocumentError("bad-bytes", "the row holds a string that is not UTF-8")
 
-    def _admit(self, piece: Piece, position: int, given_id: Any, tokens: list[list[Token]] | None) -> str:
+    def _admit(self, piece: FileSlice, position: int, given_id: Any, tokens: list[list[Token]] | None) -> str:
         """Note where a document came from, and give its id."""
         self.files.append(piece.url)
         self.positions.append(position)

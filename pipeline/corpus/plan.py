@@ -6,9 +6,9 @@ from collections.abc import Iterator, Sequence, Set
 from typing import NamedTuple, Self
 
 from morphray.models.base.settings import Settings
+from morphray.pipeline.corpus.formats.tables import PARQUET, ParquetTable
 from morphray.pipeline.corpus.options import MIB, ReadOptions
 from morphray.pipeline.corpus.sources import Source
-from morphray.pipeline.corpus.tables import ParquetTable, open_table
 
 SMALLEST_UNIT, LARGEST_UNIT = 2 * MIB, 64 * MIB
 MOST_UNITS = 100_000
@@ -123,7 +123,7 @@ def _shares(group: Sequence[Source], range_bytes: int) -> Iterator[tuple[int, Ro
     source = group[0]
     groups: list[tuple[int, int]] = []
     if source.format == "parquet" and not source.compression and _unpacked_size(source) > range_bytes:
-        with open_table(source) as table:
+        with PARQUET.open(source) as table:
             assert isinstance(table, ParquetTable)
             groups = table.row_groups()
     if not (total := sum(size for _, size in groups)):

@@ -1,22 +1,51 @@
-"""Documents that cannot be annotated."""
+"""Documents and files that cannot be annotated."""
 
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
+from morphray.models.base.errors import MorphrayError
+from morphray.models.base.settings import Settings
 from morphray.pipeline.corpus.options import MIB
 
 LARGEST_RAW = MIB
 _ADVICE = {
-    "malformed": "check --format",
+    "malformed": "mend the file, or check its extension",
     "bad-bytes": "name the encoding with --encoding",
     "missing-text": "check --text-column",
     "too-large": "raise --max-document-bytes, or for plain text give --document line",
 }
 
+FileFault = Literal["damaged", "changed", "wrong-encoding", "wrong-format", "wrong-option", "no-documents"]
+
+
+class Skipped(Settings):
+    """A file or folder that is not input."""
+
+    url: str
+    reason: str
+
+
+class BadFileError(MorphrayError):
+    """A fault of one file, which says nothing about the others, and which another try would meet again.
+
+    A `damaged` or `changed` file may have given documents before. The other faults come before the first.
+    """
+
+    def __init__(self, url: str, fault: FileFault, detail: str) -> None:
+        """`detail` goes on from the file's name, and ends in the remedy."""
+        super().__init__(url, fault, detail)
+        self.url, self.fault, self.detail = url, fault, detail
+
+    def __str__(self) -> str:
+        return f"{self.url} {self.detail}"
+
+    def as_skipped(self) -> Skipped:
+        return Skipped(url=self.url, reason=f"without documents, since it {self.detail}")
+
 
 class Reject(NamedTuple):
     file: str
     position: int
-    """The document's first line, or its row in Parquet and Arrow, counted from 1."""
+    """The document's first line; in a table, a JSON array or a WET file, its number. Counted from 1."""
     reason: str
     """Reading gives `malformed`, `bad-bytes`, `lone-surrogate`, `missing-text` or `too-large`."""
     detail: str
@@ -37,8 +66,8 @@ class BadDocumentError(Exception):
         )
 
 
-def too_large(limit: int) -> BadDocumentError:
-    return BadDocumentError("too-large", f"the document is over --max-document-bytes, which is {limit:,}")
+def too_large(size: int, limit: int) -> BadDocumentError:
+    return BadDocumentError("too-large", f"it has {size:,} bytes, and --max-document-bytes is {limit:,}")
 
 
 def advice(reason: str) -> str:

@@ -1,6 +1,5 @@
 """A trial reading of the input, to refuse wrong options before anything is written."""
 
-import re
 from collections import Counter
 from collections.abc import Sequence
 from itertools import islice
@@ -12,26 +11,19 @@ import numpy as np
 from morphray.models.base.arrays import bounds_of
 from morphray.models.base.errors import MorphrayError
 from morphray.pipeline.corpus.layout import Layout, spread
-from morphray.pipeline.corpus.options import Format, ReadOptions
+from morphray.pipeline.corpus.options import ReadOptions
 from morphray.pipeline.corpus.parsing import parse
 from morphray.pipeline.corpus.plan import Task
-from morphray.pipeline.corpus.records import starts_with_documents
 from morphray.pipeline.corpus.rejects import Reject, advice
-from morphray.pipeline.corpus.sources import Source, StoredFile
-from morphray.pipeline.corpus.streams import text_chunks
+from morphray.pipeline.corpus.sources import Source
 from morphray.pipeline.corpus.units import read_units
 
 _N_PICKS, _N_UNITS, _UNIT_BYTES = 9, 8, 1 << 16
 _MANY_REJECTS = 10
 """Fewer are accidents, however large they are, as long as the good documents outnumber them."""
-_OPENINGS: dict[Format, re.Pattern[bytes]] = {
-    "prevertical": re.compile(rb"\s*+(?:<[^<>\n]++>\s*+){0,3}<doc[\s>]"),
-    "conllu": re.compile(rb"(?:#.*+\n|\r?\n)*+1(?:-\d++)?(?:\t[^\t\n]++){9}(?:\n|\Z)"),
-    "jsonl": re.compile(rb'\s*+\{ *+"[^"\n]++" *+:.*\} *+(?:\n|\Z)'),
-}
 
 
-class _Sample(NamedTuple):
+class _TrialReading(NamedTuple):
     n_documents: int
     rejects: list[Reject]
 
@@ -40,25 +32,14 @@ class _Sample(NamedTuple):
         return len(self.rejects) / max(self.n_documents + len(self.rejects), 1)
 
 
-def evident_format(head: bytes) -> Format | None:
-    """The format that these first bytes plainly have, unless it is plain text."""
-    return next((format_ for format_, opening in _OPENINGS.items() if opening.match(head)), None)
-
-
 def refuse_misread(sources: Sequence[Source], layout: Layout, options: ReadOptions) -> None:
-    """Refuse an input of which most would be rejected, or a file that is only named like plain text."""
+    """Refuse an input of which most would be rejected."""
     if not (sources := [source for source in sources if source.size]):
         return
     bounds = bounds_of([source.size for source in sources])
     places = (np.arange(_N_PICKS) + 0.5) * bounds[-1] / _N_PICKS
     picks = [sources[i - 1] for i in np.searchsorted(bounds, places)]  # each stands for as many bytes
 
-    unbroken = [source for source in dict.fromkeys(picks) if _lacks_blocks(source, options)]
-    if fmean(source in unbroken for source in picks) > 0.5:
-        raise MorphrayError(
-            f"{unbroken[0].url} has no blank lines to cut it into documents of at most "
-            f"{options.max_document_bytes:,} bytes: give --document line, or raise --max-document-bytes"
-        )
     sampled = dict.fromkeys([*picks, *spread(sources, _N_PICKS)])
     samples = {source: _sample(source, layout, options) for source in sampled}
     rejects = [reject for sample in samples.values() for reject in sample.rejects]
@@ -73,22 +54,9 @@ def refuse_misread(sources: Sequence[Source], layout: Layout, options: ReadOptio
         )
 
 
-def _lacks_blocks(source: Source, options: ReadOptions) -> bool:
-    """Text whose lines are within the size limit, while none of its blocks is."""
-    return (
-        (source.format, options.document) == ("text", "block")
-        and not starts_with_documents(source, options)
-        and starts_with_documents(source, options.model_copy(update={"document": "line"}))
-    )
-
-
-def _sample(source: Source, layout: Layout, options: ReadOptions) -> _Sample:
-    if source.format == "text" and options.format is None:
-        with StoredFile(source) as file:
-            if found := evident_format(next(text_chunks(source, file, options.encoding))):
-                raise MorphrayError(
-                    f"{source.url} looks like {found}: give --format {found}, or --format text if it is not"
-                )
+def _sample(source: Source, layout: Layout, options: ReadOptions) -> _TrialReading:
     task = Task(number=0, sources=(source,), labels=("",), size=source.size, unit_bytes=_UNIT_BYTES)
     parsed = [parse(unit, layout, options) for unit in islice(read_units(task, options), _N_UNITS)]
-    return _Sample(sum(len(p.documents) for p in parsed), [reject for p in parsed for reject in p.rejects])
+    return _TrialReading(
+        sum(len(p.documents) for p in parsed), [reject for p in parsed for reject in p.rejects]
+    )

@@ -10,11 +10,13 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from morphray.models.base.arrays import Ints, bounds_of
-from morphray.pipeline.corpus.options import Format, ReadOptions
+from morphray.pipeline.corpus.formats import TABLE_FORMATS, read_records
+from morphray.pipeline.corpus.formats.records import Record
+from morphray.pipeline.corpus.formats.tables import plain_schema
+from morphray.pipeline.corpus.options import ReadOptions
 from morphray.pipeline.corpus.plan import Task
-from morphray.pipeline.corpus.records import Record, read_records
+from morphray.pipeline.corpus.rejects import BadFileError, Skipped
 from morphray.pipeline.corpus.sources import Source, StoredFile
-from morphray.pipeline.corpus.tables import open_table, plain_schema
 
 DOCUMENT_BYTES = 64
 """What a document counts for beside its content, so that tiny ones do not come by the million."""
@@ -26,15 +28,16 @@ class Unit(NamedTuple):
     size: int
     """The stored bytes that it stands for, to show progress by."""
     payload: bytes
+    """Pickled: its `FileSlice`s, and the files that were skipped since the unit before."""
 
 
 @dataclass
-class Piece:
-    """Consecutive documents of one file. A payload is a pickled list of these, and is never stored."""
+class FileSlice:
+    """Consecutive documents of one file. A payload holds a list of these, and is never stored."""
 
     url: str
     label: str
-    format: Format
+    format: str
     position: int
     records: list[Record] = field(default_factory=list)
     batches: list[pa.RecordBatch] = field(default_factory=list)
@@ -44,10 +47,11 @@ def read_units(task: Task, options: ReadOptions, finished: Set[str] = frozenset(
     """The task's units that are not finished, in bounded memory.
 
     A task has at least one unit, which may hold no document and must still be recorded as finished.
+    A file without documents is skipped. Any other `BadFileError` ends the task.
     """
     cutter = _Cutter(task, finished)
     for source, label in zip(task.sources, task.labels, strict=True):
-        if source.is_table:
+        if source.format in TABLE_FORMATS:
             yield from cutter.cut_table(source, label)
         else:
             yield from cutter.cut_text(source, label, options)
@@ -59,7 +63,8 @@ class _Cutter:
 
     def __init__(self, task: Task, finished: Set[str]) -> None:
         self._task, self._finished = task, finished
-        self._pieces: list[Piece] = []
+        self._pieces: list[FileSlice] = []
+        self._skipped: list[Skipped] = []
         self._index = 0
         self._filled = 0
         self._passed = 0  # stored bytes of the files that are done
@@ -68,21 +73,27 @@ class _Cutter:
     def cut_text(self, source: Source, label: str, options: ReadOptions) -> Iterator[Unit]:
         unit_bytes = self._task.unit_bytes
         piece = None
-        with StoredFile(source) as file:
-            for record in read_records(source, file, options):
-                if self._filled >= unit_bytes:
-                    yield from self.close(self._passed + file.tell())
-                    piece = None
-                piece = piece or self._begin(source, label, record.line)
-                piece.records.append(record)
-                self._filled += len(record.content or b"") + DOCUMENT_BYTES
+        try:
+            with StoredFile(source) as file:
+                format_, records = read_records(source, file, options)
+                for record in records:
+                    if self._filled >= unit_bytes:
+                        yield from self.close(self._passed + file.tell())
+                        piece = None
+                    piece = piece or self._begin(source, label, format_, record.position)
+                    piece.records.append(record)
+                    self._filled += len(record.content or b"") + DOCUMENT_BYTES
+        except BadFileError as error:
+            if error.fault != "no-documents":
+                raise
+            self._skipped.append(error.as_skipped())
         self._passed += source.size
 
     def cut_table(self, source: Source, label: str) -> Iterator[Unit]:
         task, groups = self._task, self._task.row_groups
         row, size = (groups.first_row, task.size) if groups else (1, source.size)
         piece = None
-        with open_table(source) as table:
+        with TABLE_FORMATS[source.format].open(source) as table:
             schema = plain_schema(table.schema)
             for stored, share in table.batches(groups and range(groups.start, groups.stop)):
                 batch = stored.rename_columns(schema.names).cast(schema)
@@ -94,7 +105,7 @@ class _Cutter:
                         piece = None
                     full = bounds[start] + task.unit_bytes - self._filled
                     stop = min(int(np.searchsorted(bounds, full)), len(batch))
-                    piece = piece or self._begin(source, label, row + start)
+                    piece = piece or self._begin(source, label, source.format, row + start)
                     piece.batches.append(batch.slice(start, stop - start))
                     self._filled += int(bounds[stop] - bounds[start])
                     start = stop
@@ -102,21 +113,21 @@ class _Cutter:
         self._passed += size
 
     def close(self, progress: int, is_last: bool = False) -> Iterator[Unit]:
-        task, pieces = self._task, self._pieces
+        task, pieces, skipped = self._task, self._pieces, self._skipped
         label, position = (pieces[0].label, pieces[0].position) if pieces else (task.labels[0], 1)
         name = task.unit_name(self._index, label, position, is_last)
         size = max(progress - self._reported, 0)
-        self._pieces, self._filled = [], 0
+        self._pieces, self._skipped, self._filled = [], [], 0
         self._index += 1
         self._reported += size
         if name not in self._finished:
             for piece in pieces:
                 if piece.batches:  # a pickled slice would carry its whole batch along
                     piece.batches = [pa.concat_batches(piece.batches)]
-            yield Unit(name, size, pickle.dumps(pieces, pickle.HIGHEST_PROTOCOL))
+            yield Unit(name, size, pickle.dumps((pieces, skipped), pickle.HIGHEST_PROTOCOL))
 
-    def _begin(self, source: Source, label: str, position: int) -> Piece:
-        self._pieces.append(Piece(source.url, label, source.format, position))
+    def _begin(self, source: Source, label: str, format_: str, position: int) -> FileSlice:
+        self._pieces.append(FileSlice(source.url, label, format_, position))
         return self._pieces[-1]
 
 

@@ -12,7 +12,6 @@ def test_bad_json_lines_are_rejected_alone(tmp_path):
         (b'{"text": "\xed\xa0\x80"}', "bad-bytes"),
         (rb'{"text": "\ud83d"}', "lone-surrogate"),
         (rb'{"text": "\ud83d\u0041"}', "lone-surrogate"),
-        (rb'{"text": "a", "note": "\ude00 b"}', "lone-surrogate"),
         (b'{"text": null}', "missing-text"),
         (b'{"text": 7}', "missing-text"),
         (b"{}", "missing-text"),
@@ -37,39 +36,6 @@ def test_bad_json_lines_are_rejected_alone(tmp_path):
 def test_what_a_plain_text_document_is(tmp_path, document, expected):
     (tmp_path / "a.txt").write_text("\n Üks\nkaks \n\nkolm\n")
     assert {row["id"]: row["text"] for row in read(tmp_path, document=document).rows} == expected
-
-
-PREVERTICAL = """<corpus>
-<doc id="007" url="http://a.ee/?a=1&copy=2" title='A &quot;B&quot; > C'>
-<p heading="1">
-Tom & Jerry &lt;3 &#245;
-</p>
-<gap/>
-<p>
-<b>Paks</b>
-</p>
-</doc>
-Hulkuv rida.
-<doc text="t">
-</doc>
-<doc title="Ta ütles "ei"">
-Sulgemata.
-<doc id="x">Samal real.</doc>
-</corpus>
-"""
-
-
-def test_prevertical(tmp_path):
-    (tmp_path / "a.prevert").write_text(PREVERTICAL)
-    result = read(tmp_path)
-    first, _, empty, unclosed = result.rows
-
-    assert result.texts == ["Tom & Jerry <3 õ\n<b>Paks</b>", "Hulkuv rida.", "", "Sulgemata."]
-    assert (first["id"], first["url"], first["title"]) == ("007", "http://a.ee/?a=1&copy=2", 'A "B" > C')
-    assert first["markup"] == [{"offset": 0, "tag": '<p heading="1">'}, {"offset": 17, "tag": "<gap/>"}]
-    assert (empty["id"], empty["input_text"]) == ("a.prevert:12", "t")
-    assert unclosed["markup"] == [{"offset": 0, "tag": '<doc title="Ta ütles "ei"">'}]
-    assert result.faults == [(16, "malformed")]
 
 
 def row(number, form, misc="_"):

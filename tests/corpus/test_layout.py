@@ -100,12 +100,6 @@ def test_a_wrong_column_names_those_that_would_do(tmp_path, extension, wrong, of
 
 @pytest.mark.parametrize("extension", WRITERS)
 def test_a_list_is_not_offered_as_text(tmp_path, extension):
-    (tmp_path / f"a.{extension}").write_bytes(WRITERS[extension]([{"text": ["a"]}]))
+    (tmp_path / f"a.{extension}").write_bytes(WRITERS[extension]([{"text": ["a"]}] * 2))
     with pytest.raises(MorphrayError, match="called 'text', nor by another name"):
-        read(tmp_path)
-
-
-def test_a_json_array_is_refused_at_once(tmp_path):
-    (tmp_path / "a.json").write_text(json.dumps([{"text": "Tere."}], indent=1))
-    with pytest.raises(MorphrayError, match="one whole object on each line"):
         read(tmp_path)

@@ -11,7 +11,7 @@ from corpus.reading import jsonl, parquet, read
 from fsspec.implementations.memory import MemoryFile
 
 from morphray.models.base.errors import MorphrayError
-from morphray.pipeline.corpus import Plan, ReadOptions, SourceUnavailableError, discover, read_units, streams
+from morphray.pipeline.corpus import Plan, ReadOptions, SourceUnavailableError, discover, read_units, sources
 from morphray.pipeline.corpus.sources import StoredFile
 
 PACKERS = {
@@ -65,7 +65,7 @@ def test_evident_mistakes_of_encoding_are_named(tmp_path, stored, named):
 @pytest.mark.parametrize("codec", PACKERS)
 def test_every_member_of_a_compressed_file_is_read(tmp_path, codec):
     data, pack = CLEAN["jsonl"].encode(), PACKERS[codec]
-    padding = b"\0" * 4 if codec == "xz" else b""
+    padding = b"\0" * 4
     (tmp_path / f"a.jsonl.{codec}").write_bytes(padding.join([pack(data[:11]), pack(b""), pack(data[11:])]))
     assert read(tmp_path).texts == TEXTS
 
@@ -79,7 +79,7 @@ def test_members_may_end_anywhere_in_a_buffer(tmp_path, codec):
         (tmp_path / f"a.txt.{codec}").write_bytes(pack(line[:length]) + pack(b"end"))
         [source] = discover([str(tmp_path)], ReadOptions()).sources
         with StoredFile(source) as file:
-            assert b"".join(streams.unpacked(source, file)) == line[:length] + b"end"
+            assert b"".join(sources.unpack(source, file)) == line[:length] + b"end"
 
 
 @pytest.mark.parametrize("codec", PACKERS)
@@ -124,7 +124,7 @@ def test_failing_storage_is_neither_bad_data_nor_an_end(tmp_path, monkeypatch, e
             raise ConnectionResetError("connection reset")
         return b""
 
-    monkeypatch.setattr(streams, "CHUNK_BYTES", 4096)
+    monkeypatch.setattr(sources, "CHUNK_BYTES", 4096)
     monkeypatch.setattr(MemoryFile, "read", fail_in_the_middle)
     with pytest.raises(SourceUnavailableError, match=f"cannot read {url}"):
         list(read_units(task, options))

@@ -26,6 +26,11 @@ def attempt(tmp_path):
     ("files", "message", "remedy"),
     [
         (GOOD | {"good-3_.txt": LINES}, "--document line, or raise --max-document-b", {"document": "line"}),
+        (
+            {"lines.txt": LINES, "most.txt": b"Tere.\n\n" * 9000},
+            r"lines\.txt has no blank",
+            {"document": "line"},
+        ),
         (GOOD | {"good-3_.txt": BALTIC * 99}, r"good-3_\.txt:1 .*--encoding", {"encoding": "cp1257"}),
         ({"a.prevert": b"<doc>\n" + BALTIC}, "--encoding", {"encoding": "cp1257"}),
         ({"a.txt": b"x" * 1001}, "--max-document-bytes", {"max_document_bytes": 2000}),
@@ -34,9 +39,6 @@ def attempt(tmp_path):
             "--text-column",
             {"text_column": "body"},
         ),
-        ({"a.txt": b'<corpus>\n<doc id="1">\nTere.\n</doc>'}, "--format prevertical", {"format": "text"}),
-        ({"a.txt": b"# text = Ja\n1\tJa" + b"\t_" * 8}, "--format conllu", {"format": "conllu"}),
-        ({"a.txt": jsonl([{"text": "Tere."}])}, "--format jsonl", {"format": "jsonl"}),
     ],
 )
 def test_a_wrong_option_is_refused_with_advice_that_works(attempt, files, message, remedy):
@@ -53,7 +55,7 @@ def test_a_wrong_option_is_refused_with_advice_that_works(attempt, files, messag
         GOOD | {"huge.txt": b"x " * 9999},
         GOOD | {"huge.jsonl": jsonl([{"text": LINES.decode()}])},
         GOOD | {"odd.txt": BALTIC.strip() * 50},
-        {"lines.txt": LINES, "odd.txt": BALTIC * 20, "most.txt": b"Tere.\n\n" * 5000},
+        {"odd.txt": BALTIC * 20, "most.txt": b"Tere.\n\n" * 5000},
         {"empty.txt": b""},
     ],
 )

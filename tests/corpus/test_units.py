@@ -10,7 +10,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from morphray.models.base.errors import MorphrayError
-from morphray.pipeline.corpus import Plan, ReadOptions, discover, read_units, streams
+from morphray.pipeline.corpus import Plan, ReadOptions, discover, read_units, sources
 
 LIMIT = 300
 
@@ -44,7 +44,7 @@ def test_each_document_comes_out_once_however_the_input_is_cut(files, unit_bytes
         for number, (extension, texts) in enumerate([*files, ("jsonl", ["a"])]):
             Path(folder, f"{number}.{extension}").write_bytes(WRITERS[extension](texts))
         whole = read(folder, max_document_bytes=LIMIT)
-        with patch.object(streams, "CHUNK_BYTES", chunk_bytes):
+        with patch.object(sources, "CHUNK_BYTES", chunk_bytes):
             cut = read(folder, unit_bytes=unit_bytes, max_document_bytes=LIMIT)
 
     written = [text for _, texts in files for text in texts] + ["a"]

@@ -6,7 +6,7 @@ import unicodedata
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from morphray.pipeline.corpus.conllu import CONLLU_COLUMNS
+from morphray.pipeline.corpus.formats.conllu import CONLLU_COLUMNS
 from morphray.pipeline.output.export.jsonl import to_json
 from morphray.pipeline.output.export.strings import TEXT, as_text, rewrite
 

@@ -12,7 +12,7 @@ import pyarrow.compute as pc
 
 from morphray.models.base.arrays import Ints, Mask, list_bounds, mask, owners, places
 from morphray.models.data.conllu import FORM, LEMMA, MISC
-from morphray.pipeline.corpus.conllu import CONLLU_COLUMNS
+from morphray.pipeline.corpus.formats.conllu import CONLLU_COLUMNS
 from morphray.pipeline.output.export.attributes import ODD_SPACE, attributes, has_conllu, single_spaced
 from morphray.pipeline.output.export.strings import Strings, as_text, concat, join, rewrite, when
 from morphray.pipeline.output.flat import FlatWords, SurfaceTokens

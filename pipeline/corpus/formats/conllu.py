@@ -1,20 +1,68 @@
 """CoNLL-U, whose tokens are kept and whose text is rebuilt from them."""
 
+import re
+from collections.abc import Iterator
+
 import pyarrow as pa
 
 from morphray.models.base.errors import MorphrayError
 from morphray.models.data import conllu
 from morphray.models.data.conllu import FORM, ID, MISC
-from morphray.pipeline.corpus.documents import Document, Token
+from morphray.pipeline.corpus.formats.records import (
+    BLOCK_END,
+    RUN_BYTES,
+    Document,
+    Record,
+    Separator,
+    TextFormat,
+    Token,
+    decode,
+    split,
+)
+from morphray.pipeline.corpus.options import ReadOptions
 from morphray.pipeline.corpus.rejects import BadDocumentError
+from morphray.pipeline.corpus.sources import Content
 
 CONLLU_COLUMNS = dict.fromkeys(["comments", "conllu_rows"], pa.list_(pa.list_(pa.string())))
+_OPENING = re.compile(rb"(?:#.*+\n|\r?\n)*+1(?:-\d++)?(?:\t[^\t\n]++){9}(?:\n|\Z)")
+_NEWDOC = re.compile(rb"(?:#[^\n]*+\n)*?#[ \t]*+newdoc\s")
+_BEFORE_NEWDOC = re.compile(rb"\n[ \t]*+\n(?=%b)" % _NEWDOC.pattern)
 
 
-def parse_conllu(content: str, first_line: int) -> Document:
+def starts_as_conllu(head: bytes) -> bool:
+    return bool(_OPENING.match(head))
+
+
+class _ConlluSeparator(Separator):
+    """Taggers put one `# newdoc` above a whole corpus, so even a marked document is cut before the limit."""
+
+    def __init__(self, limit: int) -> None:
+        super().__init__(BLOCK_END)
+        self._longest = limit // 2
+
+    def find(self, buffer: bytes, start: int) -> re.Match[bytes] | None:
+        length = self._longest if _NEWDOC.match(buffer, start) else min(RUN_BYTES, self._longest)
+        cut = BLOCK_END.search(buffer, start + length)
+        return _BEFORE_NEWDOC.search(buffer, start, cut.end() if cut else len(buffer)) or cut
+
+
+def _cut(content: Content) -> Iterator[Record]:
+    limit = content.options.max_document_bytes
+    return split(content.text(), _ConlluSeparator(limit), limit)
+
+
+def _loose_sentences(record: Record) -> list[Record]:
+    """The sentences of a record, unless the file itself makes them one document."""
+    if record.content is None or _NEWDOC.match(record.content):
+        return []
+    blocks = split([record.content], Separator(BLOCK_END), record.size)
+    return [block._replace(position=record.position + block.position - 1) for block in blocks]
+
+
+def _parse(content: bytes, record: Record, options: ReadOptions) -> Document:
     """`comments` and `conllu_rows` keep each sentence's lines as they came."""
     try:
-        blocks = list(conllu.parse(content.split("\n"), "CoNLL-U", first_line))
+        blocks = list(conllu.parse(decode(content).split("\n"), "CoNLL-U", record.position))
     except MorphrayError as error:
         raise BadDocumentError("malformed", str(error)) from None
     sentences = _with_words(blocks)
@@ -41,7 +89,7 @@ def parse_conllu(content: str, first_line: int) -> Document:
     lines = [["\t".join(row) for row in sentence.rows] for sentence in sentences]
     fields: dict[str, object] = dict(zip(CONLLU_COLUMNS, (comments, lines), strict=True))
     fields["id"] = sentences[0].comment("newdoc id")
-    return Document("".join(pieces), None, fields, tokens)
+    return Document("".join(pieces), fields, tokens)
 
 
 def _with_words(blocks: list[conllu.Sentence]) -> list[conllu.Sentence]:
@@ -59,3 +107,13 @@ def _with_words(blocks: list[conllu.Sentence]) -> list[conllu.Sentence]:
     sentences[-1].comments += pending.comments
     sentences[-1].rows += pending.rows
     return sentences
+
+
+CONLLU = TextFormat(
+    ("conllu",),
+    _cut,
+    _parse,
+    lambda content: starts_as_conllu(content.head),
+    CONLLU_COLUMNS,
+    _loose_sentences,
+)

@@ -3,6 +3,7 @@
 import io
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager
+from dataclasses import dataclass
 from tempfile import TemporaryFile
 from typing import Any, BinaryIO
 
@@ -10,18 +11,21 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from morphray.pipeline.corpus.columns import plain
-from morphray.pipeline.corpus.sources import BLOCK_BYTES, Source, StoredFile
-from morphray.pipeline.corpus.streams import decoding, unpacked
+from morphray.pipeline.corpus.sources import BLOCK_BYTES, Source, StoredFile, unpack
 
 _MOST_ROWS = 1024
+_CONTINUATION = b"\xff" * 4
+"""Each message of an Arrow stream starts so, except in the format from before 2019."""
 Batches = Iterator[tuple[pa.RecordBatch, float]]
 """Each batch comes with the share of what was asked for that is read so far."""
 
 
 class ParquetTable:
     def __init__(self, file: BinaryIO) -> None:
-        # Without these two settings, a whole row group is held in memory.
-        self._file = pq.ParquetFile(file, buffer_size=BLOCK_BYTES, pre_buffer=False)
+        # Without the first two settings, a whole row group is held in memory.
+        self._file = pq.ParquetFile(
+            file, buffer_size=BLOCK_BYTES, pre_buffer=False, page_checksum_verification=True
+        )
         self.schema = self._file.schema_arrow
 
     def row_groups(self) -> list[tuple[int, int]]:
@@ -45,7 +49,12 @@ class ArrowTable:
     def __init__(self, file: BinaryIO) -> None:
         self._file, self._size = file, file.seek(0, io.SEEK_END)
         file.seek(0)
-        is_stream = file.read(6) != b"ARROW1"
+        magic = file.read(6)
+        self._is_stream = is_stream = magic != b"ARROW1"
+        if is_stream:  # Arrow's reader would take a cut between two batches for the end
+            file.seek(max(self._size - 8, 0))
+            if not file.read(8).endswith(_CONTINUATION * magic.startswith(_CONTINUATION) + bytes(4)):
+                raise EOFError("it has no end mark")
         file.seek(0)
         options = pa.ipc.IpcReadOptions(use_threads=False)
         self._reader = (pa.ipc.open_stream if is_stream else pa.ipc.open_file)(file, options=options)
@@ -63,18 +72,29 @@ class ArrowTable:
                 position = start + (end - start) * min((row + _MOST_ROWS) / len(batch), 1)
                 yield batch.slice(row, _MOST_ROWS), position / self._size
             start = end
+        if self._is_stream and self._file.tell() < self._size:
+            raise OSError("it goes on after its end mark")
 
 
-@contextmanager
-def open_table(source: Source) -> Iterator[ParquetTable | ArrowTable]:
-    with ExitStack() as stack:
-        stored = stack.enter_context(StoredFile(source))
-        file: Any = stored
-        if source.compression:  # both formats are read from the end
-            file = stack.enter_context(TemporaryFile())
-            file.writelines(unpacked(source, stored))
-        with decoding(source, source.format.title()):
-            yield ParquetTable(file) if source.format == "parquet" else ArrowTable(file)
+@dataclass(frozen=True)
+class TableFormat:
+    extensions: tuple[str, ...]
+    reader: type[ParquetTable | ArrowTable]
+
+    @contextmanager
+    def open(self, source: Source) -> Iterator[ParquetTable | ArrowTable]:
+        with ExitStack() as stack:
+            stored = stack.enter_context(StoredFile(source))
+            file: Any = stored
+            if source.compression:  # both formats are read from the end
+                file = stack.enter_context(TemporaryFile())
+                file.writelines(unpack(source, stored))
+            with source.decoding(source.format.title()):
+                yield self.reader(file)
+
+
+PARQUET = TableFormat(("parquet", "pq"), ParquetTable)
+ARROW = TableFormat(("arrow", "arrows", "feather", "ipc"), ArrowTable)
 
 
 def plain_schema(schema: pa.Schema) -> pa.Schema:

@@ -1,0 +1,176 @@
+"""JSON: an object on each line, an array of objects, or one object in a file."""
+
+import codecs
+import json
+import re
+from collections.abc import Iterator
+from typing import Any
+
+import pyarrow as pa
+from pydantic_core import from_json
+
+from morphray.pipeline.corpus.columns import infer_fields, string_columns
+from morphray.pipeline.corpus.formats.records import (
+    Document,
+    Record,
+    TextFormat,
+    cut_lines,
+    decode,
+    first_lines,
+    from_fields,
+    lacks_text_column,
+    look_up,
+)
+from morphray.pipeline.corpus.options import MIB, ReadOptions
+from morphray.pipeline.corpus.rejects import BadDocumentError, BadFileError
+from morphray.pipeline.corpus.sources import Content
+
+_LINES_OPENING = re.compile(rb'\s*+\{ *+"[^"\n]++" *+:.*\} *+(?:\n|\Z)')
+_OPENING = re.compile(rb'\s*+(?:\[\s*+)?\{\s*+"[^"\n]++"\s*+:')
+_BETWEEN_VALUES = re.compile(rb"(?:[\s,]++|\xef\xbb\xbf)*+")
+_TO_QUOTE = re.compile(rb'[^"\\]*+(?:\\.[^"\\]*+)*+', re.DOTALL)
+_TO_BRACKET = re.compile(rb'(?:[^"\[\]{}]++|"%b")*+' % _TO_QUOTE.pattern, re.DOTALL)
+_TO_SCALAR_END = re.compile(rb'[^"\[\]{},]*+')
+_SURROGATE = re.compile("[\ud800-\udfff]")
+
+
+def _cut(content: Content) -> Iterator[Record]:
+    """The first records are held back until one has text, since a small file may be only a sidecar."""
+    records = cut_lines(content) if _has_lines(content) else _cut_values(content)
+    held: list[Record] = []
+    size = 0
+    for record in records:
+        held.append(record)
+        size += record.size
+        if not _is_textless(record, content.options) or (size > MIB and len(held) > 1):
+            break
+    else:
+        if held:
+            raise _no_documents(content, [from_json(record.content or b"") for record in held])
+    yield from held
+    yield from records
+
+
+def _has_lines(content: Content) -> bool:
+    """Cutting at line ends is quicker than at brackets, and after a broken line it finds the next."""
+    first, *others = first_lines(content, 2) or [b""]
+    if first.startswith(b"["):
+        return first.endswith(b"]") and bool(others)
+    goes_on = bool(others) and others[0].startswith((b'"', b",", b"}")) and not first.endswith(b"}")
+    return not (first.startswith(b"{") and (first.endswith((b"{", b"[", b",", b":")) or goes_on))
+
+
+def _cut_values(content: Content) -> Iterator[Record]:
+    """The values of the file, with an array among them taken apart.
+
+    This only follows quotes and brackets. A streaming parser would have to hold a value over the size limit,
+    and would give up the whole file at a fault inside one value.
+    """
+    limit = content.options.max_document_bytes
+    number = depth = size = 0
+    in_array = in_value = in_string = False
+    pieces: list[bytes] = []  # of the value, from earlier chunks
+    buffer = b""
+    for chunk in content.text():
+        buffer += chunk
+        at = start = 0
+        while True:
+            if in_string:
+                pattern = _TO_QUOTE
+            else:
+                pattern = _TO_BRACKET if depth else _TO_SCALAR_END if in_value else _BETWEEN_VALUES
+            at = pattern.match(buffer, at).end()  # type: ignore[union-attr]  # each matches nothing too
+            mark = buffer[at : at + 1]
+            if not mark or (in_string and mark == b"\\"):
+                break
+            if not in_value:
+                if mark == (b"]" if in_array else b"["):
+                    in_array, at = not in_array, at + 1
+                    continue
+                if mark in b"]}":
+                    raise content.source.damaged("JSON", f"a bracket after value {number} closes nothing")
+                in_value, start = True, at
+                if mark not in b'"[{':
+                    continue
+            if mark == b'"':
+                in_string, at = not in_string, at + 1
+                continue
+            if mark in b"[{":
+                depth, at = depth + 1, at + 1
+            elif depth:
+                depth, at = depth - 1, at + 1
+            if not depth:
+                number, size = number + 1, size + at - start
+                yield Record(number, b"".join([*pieces, buffer[start:at]]) if size <= limit else None, size)
+                in_value, pieces, size = False, [], 0
+        if in_value:
+            size += at - start
+            pieces = [*pieces, buffer[start:at]] if size <= limit else []
+        buffer = buffer[at:]
+    if in_array or in_value:
+        raise content.source.damaged("JSON", f"it ends after {number:,} whole values with a bracket open")
+
+
+def _is_textless(record: Record, options: ReadOptions) -> bool:
+    """Whether it is good JSON that has no place for text. A null is such a place."""
+    try:
+        value = from_json(record.content or b"")
+    except ValueError:
+        return False
+    name = options.text_column
+    return not (
+        isinstance(value, dict) and (isinstance(look_up(value, name), str) or value.get(name, 0) is None)
+    )
+
+
+def _no_documents(content: Content, values: list[Any]) -> BadFileError:
+    objects, name = [value for value in values if isinstance(value, dict)], content.options.text_column
+    for key, value in objects[0].items() if len(objects) == 1 else ():
+        first = value[0] if isinstance(value, list) and value else None
+        if key == name and (isinstance(first, str) or (isinstance(value, dict) and "0" in value)):  # pandas
+            return content.source.error(
+                "wrong-format", f"has many texts under {key!r}: write an object for each document"
+            )
+        if isinstance(first, dict) and isinstance(look_up(first, name), str):
+            return content.source.error(
+                "wrong-format",
+                f"has its documents under {key!r}: take them out, as with jq -c '.[{json.dumps(key)}][]'",
+            )
+    others = string_columns(pa.schema(infer_fields(objects)))
+    return content.source.error("no-documents", lacks_text_column(content.options, others))
+
+
+def parse_object(content: bytes, options: ReadOptions) -> dict[str, Any]:
+    try:
+        fields = from_json(content.removeprefix(codecs.BOM_UTF8))
+    except ValueError as error:
+        text, cause = decode(content), str(error).replace("line 1 column", "byte")
+        if "hex escape" not in cause:
+            raise BadDocumentError("malformed", f"it is not JSON: {cause}") from None
+        fields = _without_surrogates(text, options)
+    if not isinstance(fields, dict):
+        raise BadDocumentError("malformed", "it is not a JSON object")
+    return fields
+
+
+def _without_surrogates(content: str, options: ReadOptions) -> Any:
+    """A title that was cut in the middle of an emoji gets U+FFFD there. The text is never changed."""
+    try:
+        value = json.loads(content)
+        mended = from_json(_SURROGATE.sub("\ufffd", json.dumps(value, ensure_ascii=False)))
+    except (ValueError, RecursionError) as error:
+        raise BadDocumentError("malformed", f"it is not JSON: {error}") from None
+    text = look_up(value, options.text_column) if isinstance(value, dict) else None
+    if isinstance(text, str) and (half := _SURROGATE.search(text)):
+        raise BadDocumentError("lone-surrogate", f"the text has half of a surrogate pair, {half[0]!a}")
+    return mended
+
+
+def _parse(content: bytes, record: Record, options: ReadOptions) -> Document:
+    return from_fields(parse_object(content, options), options)
+
+
+JSON_LINES = TextFormat(
+    ("jsonl", "ndjson"), _cut, _parse, lambda content: bool(_LINES_OPENING.match(content.head))
+)
+JSON = TextFormat(("json",), _cut, _parse, lambda content: bool(_OPENING.match(content.head)))

@@ -1,0 +1,75 @@
+"""Plain text, and the Leipzig Corpora's sentence files, which put a number and a tab before each line."""
+
+import re
+from collections.abc import Iterator
+
+from morphray.pipeline.corpus.formats.records import (
+    BLOCK_END,
+    LINE_END,
+    Document,
+    Record,
+    Separator,
+    TextFormat,
+    cut_lines,
+    decode,
+    first_lines,
+    split,
+)
+from morphray.pipeline.corpus.options import MIB, ReadOptions
+from morphray.pipeline.corpus.rejects import BadDocumentError
+from morphray.pipeline.corpus.sources import Content
+
+_DOCUMENT_ENDS = {"block": BLOCK_END, "line": LINE_END, "file": re.compile(rb"\A(?!)")}
+_LONGEST_SEARCH = 256 * MIB
+"""For a blank line. A huge file without any is not read to its end."""
+_NUMBERED = re.compile(rb"[0-9]++\t[^\t]++")
+
+
+def _cut_text(content: Content) -> Iterator[Record]:
+    """A large file with a sentence on each line is a whole corpus, not one document to reject."""
+    limit, document = content.options.max_document_bytes, content.options.document
+    lines = first_lines(content, 2)
+    is_unbroken = document == "block" and len(lines) > 1 and len(lines[0]) <= limit
+    error = content.source.error(
+        "wrong-option",
+        f"has no blank lines to cut it into documents of at most {limit:,} bytes: "
+        "give --document line, or raise --max-document-bytes",
+    )
+
+    def chunks() -> Iterator[bytes]:
+        size = 0
+        for chunk in content.text():
+            if is_unbroken and size > limit + _LONGEST_SEARCH:
+                raise error
+            size += len(chunk)
+            yield chunk
+
+    records = split(chunks(), Separator(_DOCUMENT_ENDS[document]), limit)
+    if first := next(records, None):
+        is_unbroken &= first.content is None
+        second = next(records, None)
+        if is_unbroken and second is None:
+            raise error
+        is_unbroken = False
+        yield from filter(None, (first, second))
+        yield from records
+
+
+def _parse_text(content: bytes, record: Record, options: ReadOptions) -> Document:
+    return Document(decode(content), {})
+
+
+def _is_leipzig(content: Content) -> bool:
+    lines = first_lines(content, 20)
+    return sum(bool(_NUMBERED.fullmatch(line)) for line in lines) > 0.8 * len(lines)
+
+
+def _parse_leipzig(content: bytes, record: Record, options: ReadOptions) -> Document:
+    number, tab, sentence = decode(content).partition("\t")
+    if not (tab and number.strip().isdecimal()):
+        raise BadDocumentError("malformed", "the line does not start with a number and a tab")
+    return Document(sentence, {"id": number.strip()})
+
+
+TEXT = TextFormat(("txt", "text"), _cut_text, _parse_text)
+LEIPZIG = TextFormat((), cut_lines, _parse_leipzig, _is_leipzig)

@@ -1,0 +1,153 @@
+"""What the text formats share. A reader cuts a file into records, and a worker parses each into a document.
+
+Where a record ends depends on the content alone, never on the size of chunks or units.
+"""
+
+import codecs
+import re
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from dataclasses import dataclass, field
+from itertools import chain, islice
+from typing import Any, NamedTuple
+
+import pyarrow as pa
+
+from morphray.pipeline.corpus.options import ReadOptions
+from morphray.pipeline.corpus.rejects import BadDocumentError
+from morphray.pipeline.corpus.sources import Content
+
+LINE_END = re.compile(rb"\n")
+BLOCK_END = re.compile(rb"\n[ \t]*+\n")
+RUN_BYTES = 1 << 16
+"""Sentences that the file does not group into documents are taken in runs of about this size."""
+_BLANK_LINES = re.compile(rb"(?:[ \t]*+\n)*+")
+_LONGEST_SEPARATOR = 4096
+
+Token = tuple[str, int, int]
+"""A form, its start and its end."""
+
+
+class Record(NamedTuple):
+    """The unparsed bytes of one document."""
+
+    position: int
+    content: bytes | None
+    """None if it is over the size limit."""
+    size: int
+    context: Any = None
+    """What the parser needs from elsewhere in the file, such as a header."""
+
+
+class Document(NamedTuple):
+    text: str
+    fields: dict[str, Any]
+    """The other columns, by their names in the input. The id is among them."""
+    tokens: list[list[Token]] | None = None
+
+
+@dataclass(frozen=True)
+class TextFormat:
+    extensions: tuple[str, ...]
+    cut: Callable[[Content], Iterator[Record]]
+    """One reader feeds many workers, so this does no more than it must. It raises `BadFileError`."""
+    parse: Callable[[bytes, Record, ReadOptions], Document | None]
+    """Given a record's content. It raises `BadDocumentError`, or gives None if there is no document."""
+    is_evident: Callable[[Content], bool] = lambda content: False
+    """Whether a file's first lines plainly have this format."""
+    columns: Mapping[str, pa.DataType] = field(default_factory=dict)
+    """Those that its documents have, whatever a sample shows."""
+    salvage: Callable[[Record], list[Record]] = lambda record: []
+    """The parts of a bad record that may be tried one by one."""
+
+
+class Separator:
+    """Records end at the pattern, or at its group if it has one, once they are `shortest` bytes long."""
+
+    def __init__(self, pattern: re.Pattern[bytes], shortest: int = 0) -> None:
+        self.pattern, self.shortest = pattern, shortest
+
+    def find(self, buffer: bytes, start: int) -> re.Match[bytes] | None:
+        return self.pattern.search(buffer, start + self.shortest)
+
+
+def split(chunks: Iterable[bytes], separator: Separator, limit: int, context: Any = None) -> Iterator[Record]:
+    """Blank lines before a record are left out, and a record over the limit is never held whole."""
+
+    def record(content: bytes) -> Record:
+        content = content.rstrip(b"\n")
+        size = n_dropped + len(content)
+        return Record(line, content if size <= limit else None, size, context)
+
+    buffer, line = b"", 1
+    n_dropped = n_dropped_lines = 0  # of the record over the limit in which the buffer starts
+    for chunk in chain(chunks, [b"\n"]):
+        buffer += chunk
+        start = 0
+        if n_dropped and (end := separator.pattern.search(buffer)):
+            yield record(buffer[: end.start(end.lastindex or 0)])
+            start = end.end()
+            line += n_dropped_lines + buffer.count(b"\n", 0, start)
+            n_dropped = n_dropped_lines = 0
+        while not n_dropped:
+            if buffer[start : start + 1] in b" \t\n" and (blank := _BLANK_LINES.match(buffer, start)):
+                line += buffer.count(b"\n", start, blank.end())
+                start = blank.end()
+            if not (end := separator.find(buffer, start)):
+                break
+            yield record(buffer[start : end.start(end.lastindex or 0)])
+            line += buffer.count(b"\n", start, end.end())
+            start = end.end()
+        if len(buffer) - start > (0 if n_dropped else limit) + _LONGEST_SEPARATOR:
+            tail = len(buffer) - _LONGEST_SEPARATOR
+            n_dropped += tail - start
+            n_dropped_lines += buffer.count(b"\n", start, tail)
+            start = tail
+        buffer = buffer[start:]
+    if buffer:
+        yield record(buffer)
+
+
+def cut_lines(content: Content) -> Iterator[Record]:
+    return split(content.text(), Separator(LINE_END), content.options.max_document_bytes)
+
+
+def first_lines(content: Content, most: int) -> list[bytes]:
+    """Of those that are not blank, without the white space around them."""
+    return list(islice(filter(None, map(bytes.strip, content.head.split(b"\n"))), most))
+
+
+def decode(content: bytes) -> str:
+    try:
+        return content.removeprefix(codecs.BOM_UTF8).decode()  # files joined by `cat` keep their marks
+    except UnicodeDecodeError as error:
+        raise BadDocumentError("bad-bytes", f"byte {error.start + 1} is not valid in the encoding") from None
+
+
+def look_up(fields: Mapping[str, Any], name: str) -> Any:
+    """The value of a key, which may itself hold dots, or at a dotted path; None if there is none."""
+    if name in fields:
+        return fields[name]
+    for key, value in fields.items() if "." in name else ():
+        if name.startswith(f"{key}.") and isinstance(value, dict):
+            return look_up(value, name[len(key) + 1 :])
+    return None
+
+
+def from_fields(fields: dict[str, Any], options: ReadOptions) -> Document:
+    text = look_up(fields, options.text_column)
+    if not isinstance(text, str):
+        raise missing_text(text, options)
+    fields.pop(options.text_column, None)
+    return Document(text, fields)
+
+
+def missing_text(value: Any, options: ReadOptions) -> BadDocumentError:
+    found = "missing or null" if value is None else f"of type {type(value).__name__}, not a string"
+    return BadDocumentError("missing-text", f"{options.text_column!r} is {found}")
+
+
+def lacks_text_column(options: ReadOptions, others: Iterable[str]) -> str:
+    """What to say of a file that has only these other columns of strings."""
+    names = ", ".join(name if name.isprintable() else repr(name) for name in islice(others, 20))[:400]
+    remedy = f": give --text-column one of {names}" if names else ", nor by another name"
+    return f"has no column of strings called {options.text_column!r}{remedy}"

@@ -1,13 +1,15 @@
 """`morphray annotate`."""
 
+import sys
 import time
 from typing import Annotated, Literal
 
 import typer
 
-from morphray.jobs.command import Lang, ModelUrl, run
+from morphray.jobs.command import EncoderFolder, Lang, ModelSize, ModelUrl, Verbose, run
 
-_READING = "Reading"
+_READING, _RERUNNING = "Reading", "Running again"
+_BUG_STATUS = 3
 
 
 def annotate(
@@ -15,13 +17,37 @@ def annotate(
     output: Annotated[str, typer.Option(metavar="DIR", help="A folder or URL for the parts.")],
     lang: Lang,
     model: ModelUrl = None,
+    size: ModelSize = "small",
+    encoder: EncoderFolder = None,
     output_format: Annotated[Literal["parquet", "arrow"], typer.Option(help="Of the parts.")] = "parquet",
     device: Annotated[
         Literal["auto", "cpu", "gpu"],
         typer.Option(help="Where the model runs; auto takes GPUs if there are any."),
     ] = "auto",
+    verbose: Verbose = False,
     redo_changed: Annotated[
-        bool, typer.Option("--redo-changed", help="Replace the results of input files that have changed.")
+        bool,
+        typer.Option(
+            "--redo-changed",
+            help="Replace the results of files that have changed.",
+            rich_help_panel=_RERUNNING,
+        ),
+    ] = False,
+    retry_rejected: Annotated[
+        bool,
+        typer.Option(
+            "--retry-rejected",
+            help="Try again the documents that crashed, hung, ran out of memory or met a bug.",
+            rich_help_panel=_RERUNNING,
+        ),
+    ] = False,
+    mix_arithmetic: Annotated[
+        bool,
+        typer.Option(
+            "--mix-arithmetic",
+            help="Accept parts from processors that round differently.",
+            rich_help_panel=_RERUNNING,
+        ),
     ] = False,
     text_column: Annotated[
         str, typer.Option(help="Dots lead into nested columns.", rich_help_panel=_READING)
@@ -30,8 +56,13 @@ def annotate(
         str | None, typer.Option(show_default="id, or else file and position", rich_help_panel=_READING)
     ] = None,
     input_format: Annotated[
-        Literal["parquet", "arrow", "jsonl", "text", "prevertical", "conllu"] | None,
-        typer.Option("--format", help="Of the input.", show_default="by extension", rich_help_panel=_READING),
+        str | None,
+        typer.Option(
+            "--format",
+            help="Of the input, such as jsonl, csv or vertical.",
+            show_default="by extension",
+            rich_help_panel=_READING,
+        ),
     ] = None,
     encoding: Annotated[
         str, typer.Option(help="Of files that are text.", rich_help_panel=_READING)
@@ -54,9 +85,10 @@ def annotate(
     Example: morphray annotate corpus/ --output annotated/ --lang et
     """
     started = time.time()
-    from morphray.pipeline.job.config import AnnotateJob
+    from morphray.pipeline.job.isolation import BugError
     from morphray.pipeline.job.progress import describe
-    from morphray.pipeline.job.run import annotate_corpus
+    from morphray.pipeline.job.run import AnnotateJob, annotate_corpus
+    from morphray.pipeline.output.statistics import BUG
 
     read = {
         "text_column": text_column,
@@ -72,13 +104,23 @@ def annotate(
         "output": output,
         "lang": lang,
         "model": model,
+        "size": size,
+        "encoder": encoder,
         "read": {name: value for name, value in read.items() if value is not None},
         "output_format": output_format,
         "device": device,
         "redo_changed": redo_changed,
+        "retry_rejected": retry_rejected,
+        "mix_arithmetic": mix_arithmetic,
     }
-    summary = annotate_corpus(AnnotateJob.check(values, "options"), started)
+    try:
+        summary = annotate_corpus(AnnotateJob.check(values, "options"), started)
+    except BugError as error:
+        print(f"morphray: {error}", file=sys.stderr)
+        raise typer.Exit(_BUG_STATUS) from None
     print(describe(summary, output, lang))
+    if BUG in summary.total.rejected:
+        raise typer.Exit(_BUG_STATUS)
 
 
 if __name__ == "__main__":

@@ -1,17 +1,29 @@
 """What all commands share: common options, and how they end."""
 
+import logging
 import sys
 from collections.abc import Callable
-from typing import Annotated, Any
+from typing import Annotated, Any, Literal
 
 import typer
 from typer.core import TyperCommand
 
 from morphray.models.base.errors import MorphrayError
 
-Lang = Annotated[str, typer.Option(help="The language: et, de or nl.", show_default=False)]
+Lang = Annotated[
+    str, typer.Option(help="The language: et, de, nl, or that of your --model.", show_default=False)
+]
 ModelUrl = Annotated[
     str | None, typer.Option(metavar="PATH_OR_URL", help="A model folder.", show_default="the shipped model")
+]
+ModelSize = Annotated[
+    Literal["small", "large"], typer.Option(help="The large model is more accurate, and made for GPUs.")
+]
+EncoderFolder = Annotated[
+    str | None,
+    typer.Option(
+        metavar="DIR", help="The large model's pretrained encoder.", show_default="from the Hugging Face Hub"
+    ),
 ]
 LexiconUrl = Annotated[
     str | None, typer.Option(metavar="FILE", help="From `morphray lexicon`.", show_default="the shipped one")
@@ -22,6 +34,17 @@ VectorsUrl = Annotated[
 WorkUrl = Annotated[
     str | None, typer.Option(metavar="DIR", help="Where checkpoints go.", show_default="the output + .work")
 ]
+
+
+def _show_logs(wanted: bool) -> bool:
+    """`ray_session` shows Ray's logs whenever morphray's are shown."""
+    if wanted:
+        logging.basicConfig(format="%(asctime)s %(levelname)s %(name)s: %(message)s")
+        logging.getLogger("morphray").setLevel(logging.INFO)
+    return wanted
+
+
+Verbose = Annotated[bool, typer.Option("--verbose", callback=_show_logs, help="Show logs, Ray's too.")]
 
 
 class Command(TyperCommand):

@@ -1,4 +1,4 @@
-"""morphray tag"""
+"""`morphray tag`."""
 
 import sys
 from enum import StrEnum
@@ -6,7 +6,7 @@ from typing import Annotated
 
 import typer
 
-from morphray.jobs.command import Lang, ModelUrl, run
+from morphray.jobs.command import EncoderFolder, Lang, ModelSize, ModelUrl, run
 from morphray.models.base.errors import MorphrayError
 
 
@@ -21,6 +21,8 @@ def tag(
         InputFormat, typer.Option(help="CoNLL-U keeps its words, comments and other columns.")
     ] = InputFormat.TEXT,
     model: ModelUrl = None,
+    size: ModelSize = "small",
+    encoder: EncoderFolder = None,
     files: Annotated[list[str] | None, typer.Argument(metavar="< FILE", hidden=True)] = None,
 ) -> None:
     """Annotate standard input, without Ray. A terminal gets tables; a pipe or a file gets CoNLL-U.
@@ -39,7 +41,7 @@ def tag(
     from morphray.pipeline.streaming import tag_conllu, tag_text
 
     stream = tag_conllu if input_format is InputFormat.CONLLU else tag_text
-    chunks = stream(sys.stdin.fileno(), Annotator(lang, model))
+    chunks = stream(sys.stdin.fileno(), Annotator(lang, model, size=size, encoder=encoder))
     if sys.stdin.isatty():
         print("Type your text. Ctrl-D ends it.", file=sys.stderr)
     if sys.stdout.isatty():

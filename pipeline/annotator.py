@@ -10,7 +10,7 @@ from morphray.models.base.errors import MorphrayError
 from morphray.models.store import locate
 from morphray.pipeline.schema import Sentence
 from morphray.pipeline.segments import TOKENS
-from morphray.pipeline.stages import Analyse, Tag
+from morphray.pipeline.stages import AnalyseStage, ModelStage, SegmentStage, Stage, WorkUnit
 
 T = TypeVar("T")
 _BATCH_CHARACTERS = 1 << 21
@@ -19,15 +19,24 @@ _BATCH_CHARACTERS = 1 << 21
 class Annotator:
     """Annotates strings, or sentences that are already cut into words.
 
-    `model` is a folder or URL, by default the language's shipped model. `device` is one of torch's.
+    `model` is a folder or URL, by default the language's shipped model, and `size` chooses among its taggers.
+    `encoder` is a folder with the large model's pretrained encoder. `device` is one of torch's.
 
     >>> [word["lemma"] for word in Annotator("et")("Koerad hauguvad.")[0]["words"]]
     ['koer', 'haukuma', '.']
     """
 
-    def __init__(self, lang: str, model: str | os.PathLike[str] | None = None, device: str = "cpu") -> None:
+    def __init__(
+        self,
+        lang: str,
+        model: str | os.PathLike[str] | None = None,
+        device: str = "cpu",
+        *,
+        size: str = "small",
+        encoder: str | os.PathLike[str] | None = None,
+    ) -> None:
         folder = locate(lang, None if model is None else os.fspath(model))
-        self._analyse, self._tag = Analyse(folder), Tag(folder, device)
+        self._stages: list[Stage] = [SegmentStage(folder), AnalyseStage(folder), ModelStage(folder, device)]
 
     def __call__(self, text: str) -> list[Sentence]:
         return self.many([_checked(text, "the text")])[0]
@@ -40,7 +49,7 @@ class Annotator:
     def table(self, texts: Iterable[str]) -> pa.Table:
         """A row for each text, with the output's columns `text` and `sentences`."""
         tables = (
-            pa.table({"text": batch, "sentences": self._tag(self._analyse(batch))})
+            pa.table({"text": batch, "sentences": self._sentences(batch)})
             for batch in _batches(_several(texts, "texts"))
         )
         return pa.concat_tables(tables)
@@ -60,7 +69,13 @@ class Annotator:
             if not forms or not all(forms):
                 raise MorphrayError("each sentence must be a list of one or more words, none of them empty")
             tokens.append([(form, end + 1, end := end + 1 + len(form)) for form in forms])
-        return self._tag(self._analyse(pa.array([""]), pa.array([tokens], TOKENS)))
+        return self._sentences(pa.array([""]), pa.array([tokens], TOKENS))
+
+    def _sentences(self, texts: pa.StringArray, tokens: pa.ListArray | None = None) -> pa.ListArray:
+        unit = WorkUnit(pa.table({"text": texts}), tokens)
+        for stage in self._stages:
+            unit = stage(unit)
+        return unit.sentences
 
 
 def _batches(texts: Iterable[str]) -> Iterator[pa.StringArray]:

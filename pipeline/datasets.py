@@ -1,8 +1,9 @@
-"""The job's two stages, as a step of a user's own Ray Data pipeline."""
+"""The job's stages, as a step of a user's own Ray Data pipeline."""
 
 import os
 from collections.abc import Iterator
 from dataclasses import replace
+from functools import partial
 from itertools import pairwise
 
 import numpy as np
@@ -14,13 +15,12 @@ import ray.data
 from morphray.models import store
 from morphray.models.base.arrays import bounds_of
 from morphray.models.base.errors import MorphrayError
-from morphray.pipeline import stages
 from morphray.pipeline.corpus.columns import free_name, plain
 from morphray.pipeline.corpus.plan import MOST_UNITS, SMALLEST_UNIT
-from morphray.pipeline.job.actors import from_row, to_row
-from morphray.pipeline.job.dataflow import BY_ROW
-from morphray.pipeline.job.pools import Capacity, Pools
-from morphray.pipeline.job.shipping import ShippedModel
+from morphray.pipeline.job.dataflow import map_stages, to_row
+from morphray.pipeline.job.pools import Capacity, Pool, plan_pools
+from morphray.pipeline.runtime.nodes import BroadcastModel
+from morphray.pipeline.stages import AnalyseStage, ModelStage, SegmentStage, StageFactory, WorkUnit
 
 
 def annotate(
@@ -28,6 +28,8 @@ def annotate(
     lang: str,
     *,
     model: str | os.PathLike[str] | None = None,
+    size: str = "small",
+    encoder: str | os.PathLike[str] | None = None,
     text_column: str = "text",
     gpus: bool = False,
 ) -> ray.data.Dataset:
@@ -40,59 +42,48 @@ def annotate(
     if columns := dataset.columns(fetch_if_missing=False):
         _require(text_column, columns)
     folder = store.locate(lang, None if model is None else os.fspath(model))
-    shipped = ShippedModel(folder, store.fingerprint(folder))
-    pools = _pools(gpus)
-    return dataset.map_batches(
-        Analyse, fn_constructor_args=[shipped, text_column], batch_format="pyarrow", **pools.cpu
-    ).map_batches(Tag, fn_constructor_args=[shipped], **BY_ROW, **pools.model)
+    analysing: list[StageFactory] = [SegmentStage, AnalyseStage]
+    tagging: list[StageFactory] = [partial(ModelStage, device="cuda" if gpus else "cpu", threads=1)]
+    groups = [analysing, tagging] if gpus else [analysing + tagging]
+    units = dataset.map_batches(
+        partial(_to_units, text_column=text_column), batch_format="pyarrow", num_cpus=0
+    )
+    return map_stages(
+        units, BroadcastModel(folder, store.fingerprint(folder)), _pools(gpus), groups, _to_block
+    )
 
 
-def _pools(gpus: bool) -> Pools:
+def _pools(gpus: bool) -> list[Pool]:
     """They grow with the load and reserve no CPUs: the user's other steps would wait for those for ever."""
     found = Capacity.of(ray.cluster_resources())
     if gpus and not found.gpus:
         raise MorphrayError("the cluster has no GPU: leave out gpus=True")
     least, most = Capacity(1, found.gpus), Capacity(max(found.cpus, 1), found.gpus)
-    pools = Pools.plan(least, most, "gpu" if gpus else "cpu", MOST_UNITS, elastic=True)
-    return replace(pools, cpus_per_actor=0)
+    pools = plan_pools(least, most, "gpu" if gpus else "cpu", MOST_UNITS, is_elastic=True)
+    return [replace(pool, cpus=0) for pool in pools]
 
 
-class Analyse:
-    """Cuts a block, which may be of any size, into units."""
-
-    def __init__(self, model: ShippedModel, text_column: str) -> None:
-        self._analyse, self._text_column = stages.Analyse(model.unpack()), text_column
-
-    def __call__(self, block: pa.Table) -> Iterator[pa.Table]:
-        _require(self._text_column, block.column_names)
-        column = block[self._text_column]
-        if plain(column.type) not in (pa.string(), pa.null()):
-            raise MorphrayError(f"the column {self._text_column!r} holds {column.type}, not strings")
-        texts = column.cast(pa.large_string())
-        sizes = bounds_of(np.asarray(pc.binary_length(texts).fill_null(0)) + 1)
-        cuts = np.flatnonzero(np.diff(sizes[:-1] // SMALLEST_UNIT, prepend=-1))
-        for start, stop in pairwise([*cuts, len(block)]):
-            rows = np.arange(start, stop)  # a pickled slice would carry its whole block along
-            unit = texts.take(rows).combine_chunks().cast(pa.string())
-            yield to_row(block.take(rows), unit.is_null(), self._analyse(unit.fill_null("")))
+def _to_units(block: pa.Table, text_column: str) -> Iterator[pa.Table]:
+    """Cut a block, which may be of any size."""
+    _require(text_column, block.column_names)
+    column = block[text_column]
+    if plain(column.type) not in (pa.string(), pa.null()):
+        raise MorphrayError(f"the column {text_column!r} holds {column.type}, not strings")
+    sizes = bounds_of(np.asarray(pc.binary_length(column.cast(pa.large_string())).fill_null(0)) + 1)
+    cuts = np.flatnonzero(np.diff(sizes[:-1] // SMALLEST_UNIT, prepend=-1))
+    for start, stop in pairwise([*cuts, len(block)]):
+        rows = block.take(np.arange(start, stop))  # a pickled slice would carry its whole block along
+        yield to_row(WorkUnit(rows, text_column=text_column))
 
 
-class Tag:
-    def __init__(self, model: ShippedModel) -> None:
-        import torch  # the other pool does without
-
-        torch.set_num_threads(1)
-        self._tag = stages.Tag(model.unpack(), "cuda" if ray.get_gpu_ids() else "cpu")
-
-    def __call__(self, row: pa.Table) -> pa.Table:
-        documents, is_null, analysed = from_row(row)
-        found = self._tag(analysed)
-        name = free_name("sentences", documents.column_names)
-        documents = documents.rename_columns(
-            [name if n == "sentences" else n for n in documents.column_names]
-        )
-        sentences = pa.ListArray.from_arrays(found.offsets, found.values, mask=is_null)
-        return documents.append_column("sentences", sentences)
+def _to_block(unit: WorkUnit) -> pa.Table:
+    documents, found = unit.documents, unit.sentences
+    is_null = documents[unit.text_column].cast(pa.string()).combine_chunks().is_null()
+    name = free_name("sentences", documents.column_names)
+    documents = documents.rename_columns([name if n == "sentences" else n for n in documents.column_names])
+    return documents.append_column(
+        "sentences", pa.ListArray.from_arrays(found.offsets, found.values, mask=is_null)
+    )
 
 
 def _require(text_column: str, columns: list[str]) -> None:

@@ -46,13 +46,12 @@ def build_column(segments: Segments, annotations: pa.RecordBatch) -> pa.ListArra
         "end": _int32(segments.ends),
         **dict(zip(annotations.column_names, annotations.columns, strict=True)),
     }
+    words = {name: words[name] for name in Word.__annotations__ if name in words} | words
     bounds = segments.sentence_bounds
     sentences = {
         "start": _int32(segments.starts[bounds[:-1]]),
         "end": _int32(segments.ends[bounds[1:] - 1]),
-        "words": _lists(
-            bounds, {name: words[name] for name in Word.__annotations__ if name in words} | words
-        ),
+        "words": _lists(bounds, words),
     }
     return _lists(segments.document_bounds, sentences)
 

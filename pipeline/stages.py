@@ -1,78 +1,197 @@
-"""The job's two stages, from Arrow to Arrow. They know nothing of Ray."""
+"""The unit of work, and the stages that annotate it. They know nothing of Ray.
 
+A stage is made from a model folder. It is then called with a unit, fills in some of its fields, and returns
+it. The job, the Ray Dataset step and `Annotator` run the same stages, and differ only in where.
+"""
+
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, field, replace
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from morphray.models.base.arrays import bounds_of
+from morphray.models.base.arrays import bounds_of, owners
 from morphray.models.base.errors import MorphrayError
 from morphray.models.config import ModelConfig
 from morphray.models.data.batch import Batch
-from morphray.pipeline.analysed import Analysed
 from morphray.pipeline.analysers.hints import Hints
-from morphray.pipeline.languages import load_language
+from morphray.pipeline.contractions import ContractionSplitter, SplitWords
+from morphray.pipeline.languages import Language, load_language
 from morphray.pipeline.schema import build_column
 from morphray.pipeline.segmenter import Segmenter
 from morphray.pipeline.segments import Segments
+
+if TYPE_CHECKING:  # most processes do without torch, and `Annotator` without the readers
+    from morphray.models.model import Annotation
+    from morphray.pipeline.corpus import Reject, Unit
+    from morphray.pipeline.output.statistics import Statistics
 
 _FEWEST_WORDS_TO_JUDGE = 30
 _LOWEST_SHARE_OF_COMMON_WORDS = 0.03
 
 
-class Analyse:
-    """Segments documents and analyses their types, for the model in `folder`."""
+def read_language(folder: Path) -> Language:
+    return load_language(ModelConfig.load(folder).lang)
+
+
+@dataclass(repr=False, eq=False)
+class WorkUnit:
+    """Some documents on their way through the stages.
+
+    A field with `init=False` exists once the stage named beside it has run. Its last user deletes it, so that
+    it is not carried to another process.
+    """
+
+    documents: pa.Table = field(default_factory=lambda: pa.table({}))
+    tokens: pa.ListArray | None = None
+    """The documents' own words, of type TOKENS; null for those that are to be segmented."""
+    text_column: str = "text"
+    cpu_seconds: dict[str, float] = field(default_factory=dict)
+
+    segments: Segments = field(init=False)  # SegmentStage
+    batch: Batch = field(init=False)  # AnalyseStage
+    split_words: SplitWords | None = field(init=False)  # AnalyseStage
+    n_foreign: int = field(init=False)  # LanguageCheckStage
+    sentences: pa.ListArray = field(init=False)  # ModelStage, as are the next three
+    n_words: int = field(init=False)
+    device: str = field(init=False)
+    arithmetic: str = field(init=False)
+
+    # Only the job uses the rest.
+    name: str = ""
+    input_bytes: int = 0
+    origins: list[tuple[str, int]] = field(default_factory=list)
+    """Each document's file and position."""
+    rejects: "list[Reject]" = field(default_factory=list)
+    began: float = 0
+    """When its last pool was ready and took it up, by that node's clock."""
+    raw: "Unit" = field(init=False)  # the reader
+    part: bytes = field(init=False)  # EncodeStage
+    statistics: "Statistics" = field(init=False)  # PublishStage, as is the time since `began`
+    seconds: float = field(init=False)
+
+    @property
+    def texts(self) -> pa.StringArray:
+        return self.documents[self.text_column].cast(pa.string()).combine_chunks().fill_null("")
+
+    def take(self, rows: list[int]) -> "WorkUnit":
+        """These of its documents, without what any stage has made of them."""
+        indices = pa.array(rows, pa.int64())
+        tokens = None if self.tokens is None else self.tokens.take(indices)
+        origins = [self.origins[row] for row in rows]
+        return replace(self, documents=self.documents.take(indices), tokens=tokens, origins=origins)
+
+    @contextmanager
+    def timed(self, step: str) -> Iterator[None]:
+        start = time.process_time()
+        yield
+        self.cpu_seconds[step] = self.cpu_seconds.get(step, 0) + time.process_time() - start
+
+
+Stage = Callable[[WorkUnit], WorkUnit]
+StageFactory = Callable[[Path], Stage]
+
+
+class SegmentStage:
+    """Cuts into sentences and words the documents that do not bring their own."""
 
     def __init__(self, folder: Path) -> None:
-        config = ModelConfig.load(folder)
-        self._segmenter = Segmenter(load_language(config.lang).segmenter)
-        self._hints = Hints(config.analyser, folder)
+        self._segmenter = Segmenter(read_language(folder).segmenter)
 
-    def __call__(self, texts: pa.Array, tokens: pa.Array | None = None) -> pa.RecordBatch:
-        """`tokens`, of type TOKENS, is kept for the documents where it is not null."""
-        if tokens is None:
-            segments = self._segmenter(texts)
-        else:
-            found = self._segmenter(pc.if_else(tokens.is_null(), texts, "")).to_tokens()
-            segments = Segments.from_tokens(pc.coalesce(tokens, found))
-        written = Batch.unanalysed(segments.forms, segments.words, segments.sentence_bounds)
-        return Analysed(segments, self._hints(written)).to_arrow()
+    def __call__(self, unit: WorkUnit) -> WorkUnit:
+        with unit.timed("analyse"):
+            if unit.tokens is None:
+                unit.segments = self._segmenter(unit.texts)
+            elif not unit.tokens.null_count:
+                unit.segments = Segments.from_tokens(unit.tokens)
+            else:
+                found = self._segmenter(pc.if_else(unit.tokens.is_null(), unit.texts, "")).to_tokens()
+                unit.segments = Segments.from_tokens(pc.coalesce(unit.tokens, found))
+        return unit
 
 
-class Tag:
-    """Tags and lemmatizes what `Analyse` gave, and returns the `sentences` of each document."""
+class AnalyseStage:
+    """Makes the model's input: normalised forms with their analyses."""
 
-    def __init__(self, folder: Path, device: str = "cpu") -> None:
-        import torch  # the CPU pool does without
+    def __init__(self, folder: Path) -> None:
+        self.hints = Hints(ModelConfig.load(folder).analyser, folder)
+        self.splitter = ContractionSplitter(read_language(folder).segmenter)
+
+    def __call__(self, unit: WorkUnit) -> WorkUnit:
+        with unit.timed("analyse"):
+            segments, unit.split_words = unit.segments, None
+            written = Batch.unanalysed(segments.forms, segments.words, segments.sentence_bounds)
+            if unit.tokens is not None:
+                documents = owners(segments.sentence_bounds[segments.document_bounds])
+                written, unit.split_words = self.splitter(
+                    written, np.asarray(unit.tokens.is_valid())[documents]
+                )
+            unit.batch = self.hints(written)
+        return unit
+
+
+class LanguageCheckStage:
+    """Counts the documents that are long and yet all but lack the language's commonest words."""
+
+    def __init__(self, folder: Path) -> None:
+        self._common_words = pa.array(read_language(folder).common_words, pa.string())
+
+    def __call__(self, unit: WorkUnit) -> WorkUnit:
+        with unit.timed("analyse"):
+            batch = unit.batch
+            bounds = batch.bounds[unit.segments.document_bounds]
+            is_common = pc.is_in(pc.utf8_lower(batch.forms), self._common_words)
+            n_words, n_common = (
+                np.diff(bounds_of(np.asarray(counts)[batch.words])[bounds])
+                for counts in (pc.utf8_is_alpha(batch.forms), is_common)
+            )
+            foreign = (n_words >= _FEWEST_WORDS_TO_JUDGE) & (
+                n_common < _LOWEST_SHARE_OF_COMMON_WORDS * n_words
+            )
+            unit.n_foreign = int(foreign.sum()) if len(self._common_words) else 0
+        return unit
+
+
+class ModelStage:
+    """Runs the model's layers, and builds the `sentences` of each document."""
+
+    def __init__(self, folder: Path, device: str = "cpu", threads: int | None = None) -> None:
+        import torch
 
         from morphray.models.model import Model
 
+        if threads:
+            torch.set_num_threads(threads)
         try:
             torch.empty(0, device=device)
         except (RuntimeError, AssertionError, ImportError):  # each backend fails in its own way
             usable = "'cpu' or 'cuda'" if torch.cuda.is_available() else "'cpu', as it finds no CUDA GPU"
             raise MorphrayError(f"torch cannot use the device {device!r}: give {usable}") from None
-        self._model = Model.load(folder, device)
+        self._model, self.device = Model.load(folder, device), device
+        self._arithmetic = self._model.arithmetic
 
-    def __call__(self, row: pa.RecordBatch | pa.Table) -> pa.ListArray:
-        analysed = Analysed.from_arrow(row)
-        columns = self._model.annotate(analysed.batch).columns
-        return build_column(analysed.segments, pa.record_batch(columns, schema=self._model.word_schema))
+    def __call__(self, unit: WorkUnit) -> WorkUnit:
+        with unit.timed("tag"):
+            columns = self.annotate(unit.batch, unit.split_words).columns
+            unit.sentences = build_column(
+                unit.segments, pa.record_batch(columns, schema=self._model.word_schema)
+            )
+        unit.n_words, unit.device, unit.arithmetic = len(unit.segments.words), self.device, self._arithmetic
+        del unit.segments, unit.batch, unit.split_words
+        return unit
+
+    def annotate(self, batch: Batch, split_words: SplitWords | None) -> "Annotation":
+        annotation = self._model.annotate(batch)
+        return split_words.rejoin(annotation) if split_words else annotation
 
 
-def count_foreign(row: pa.RecordBatch | pa.Table, lang: str) -> int:
-    """How many of the analysed documents are long and yet all but lack the language's commonest words."""
-    analysed, common_words = Analysed.from_arrow(row), load_language(lang).common_words
-    if not common_words:
-        return 0
-    batch = analysed.batch
-    bounds = batch.bounds[analysed.segments.document_bounds]
-    is_common = pc.is_in(pc.utf8_lower(batch.forms), pa.array(common_words))
-    n_words, n_common = (
-        np.diff(bounds_of(np.asarray(counts)[batch.words])[bounds])
-        for counts in (pc.utf8_is_alpha(batch.forms), is_common)
-    )
-    return int(
-        np.sum((n_words >= _FEWEST_WORDS_TO_JUDGE) & (n_common < _LOWEST_SHARE_OF_COMMON_WORDS * n_words))
-    )
+def annotate_words(folder: Path, written: Batch) -> "Annotation":
+    """Load a model, and annotate given words as the stages do: with a tag and a lemma for each of them."""
+    analysing = AnalyseStage(folder)
+    written, split_words = analysing.splitter(written, np.ones(len(written.words), bool))
+    return ModelStage(folder).annotate(analysing.hints(written), split_words)

@@ -6,14 +6,16 @@ import pyarrow as pa
 import pytest
 
 from morphray.pipeline import Annotator, MorphrayError, annotate, datasets
+from morphray.pipeline.job.dataflow import StageActor
+from morphray.pipeline.stages import AnalyseStage, ModelStage, SegmentStage
 
 
 @pytest.fixture
 def steps(tiny_model, monkeypatch):
-    monkeypatch.setattr("ray.get_gpu_ids", list)
-    shipped = SimpleNamespace(unpack=lambda: tiny_model)
-    analyse, tag = datasets.Analyse(shipped, "body"), datasets.Tag(shipped)
-    return lambda block: [tag(row) for row in analyse(block)]
+    monkeypatch.setattr("morphray.pipeline.job.dataflow.forward_warnings", lambda: None)
+    model = SimpleNamespace(local_folder=lambda: tiny_model)
+    actor = StageActor(model, [SegmentStage, AnalyseStage, ModelStage], datasets._to_block)
+    return lambda block: [actor(row) for row in datasets._to_units(block, "body")]
 
 
 def test_a_block_is_cut_and_keeps_its_rows_and_columns(steps, tiny_model, monkeypatch):
@@ -42,8 +44,6 @@ def test_mistakes_are_named(steps):
 @pytest.mark.parametrize("cpus", [0, 1, 2, 64])
 def test_pools_leave_every_cpu_to_other_steps(cpus, monkeypatch):
     monkeypatch.setattr("ray.cluster_resources", lambda: {"CPU": cpus, "GPU": 1})
-    pools = datasets._pools(gpus=False)
-    assert pools.cpu["num_cpus"] == pools.model["num_cpus"] == 0
-    assert "num_gpus" not in pools.model
-    assert sum(pools.most) >= cpus
-    assert datasets._pools(gpus=True).model["num_gpus"] > 0
+    [pool] = datasets._pools(gpus=False)
+    assert (pool.cpus, pool.gpus, pool.most) == (0, 0, max(cpus, 1))
+    assert [(pool.cpus, pool.gpus > 0) for pool in datasets._pools(gpus=True)] == [(0, False), (0, True)]

@@ -3,27 +3,35 @@ import shutil
 
 import fsspec
 import pyarrow as pa
+import pyarrow.compute as pc
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from schema import column_type
 
-from morphray.models import store
+from morphray.models import model, store
 from morphray.models.base.errors import MorphrayError
-from morphray.pipeline import Annotator
+from morphray.pipeline import Annotator, read_words
 from morphray.pipeline.segments import TOKENS
-from morphray.pipeline.stages import Analyse, Tag, count_foreign
+from morphray.pipeline.stages import AnalyseStage, LanguageCheckStage, ModelStage, SegmentStage, WorkUnit
 
 
 @pytest.fixture(scope="module")
-def stages(tiny_model):
-    return Analyse(tiny_model), Tag(tiny_model)
+def run(tiny_model):
+    stages = [kind(tiny_model) for kind in (SegmentStage, AnalyseStage, LanguageCheckStage, ModelStage)]
+
+    def run(texts, tokens=None):
+        unit = WorkUnit(pa.table({"text": pa.array(texts, pa.string())}), tokens)
+        for stage in stages:
+            unit = stage(unit)
+        return unit
+
+    return run
 
 
 @given(st.lists(st.text(), max_size=4))
-def test_any_text_comes_out_whole(stages, texts):
-    analyse, tag = stages
-    column = tag(analyse(pa.array(texts, pa.string())))
+def test_any_text_comes_out_whole(run, texts):
+    column = run(texts).sentences
     assert column.type == column_type("none")
     for text, sentences in zip(texts, column.to_pylist(), strict=True):
         words = [word for sentence in sentences for word in sentence["words"]]
@@ -31,19 +39,37 @@ def test_any_text_comes_out_whole(stages, texts):
         assert "".join("".join(word["form"] for word in words).split()) == "".join(text.split())
 
 
-def test_given_tokens_are_kept_beside_documents_without_any(stages):
-    analyse, tag = stages
+def test_given_tokens_are_kept_beside_documents_without_any(run):
     tokens = pa.array([None, [[("De kat", 0, 6)], [(".", 6, 7)]]], TOKENS)
-    documents = tag(analyse(pa.array(["De kat.", "De kat."]), tokens)).to_pylist()
+    documents = run(["De kat.", "De kat."], tokens).sentences.to_pylist()
     forms = [
         [[word["form"] for word in sentence["words"]] for sentence in document] for document in documents
     ]
     assert forms == [[["De", "kat", "."]], [["De kat"], ["."]]]
 
 
-def test_only_long_texts_in_another_language_are_foreign(stages):
+def test_only_long_texts_in_another_language_are_foreign(run):
     dutch, english = "De kat van de buren is niet thuis. ", "The quick brown fox jumps across lazy dogs. "
-    assert count_foreign(stages[0](pa.array([dutch * 9, english * 9, english, "", "12 34 " * 50])), "nl") == 1
+    assert run([dutch * 9, english * 9, english, "", "12 34 " * 50]).n_foreign == 1
+
+
+def test_a_new_layer_adds_its_field_to_the_output(tiny_model, monkeypatch):
+    class LengthLayer(model.Layer):
+        @staticmethod
+        def load(config, folder, device):
+            return pc.utf8_length
+
+        def fields(self):
+            return {"length": pa.int32()}
+
+        def annotate(self, annotation):
+            annotation.columns["length"] = self.component(annotation.lemmas.plain).take(
+                annotation.lemmas.words
+            )
+
+    monkeypatch.setattr(model, "LAYERS", [*model.LAYERS, LengthLayer])
+    words = pa.table(read_words(Annotator("nl", tiny_model).table(["De katten slapen."])))
+    assert (words.column_names[-1], words["length"].to_pylist()) == ("length", [2, 3, 6, 1])
 
 
 def test_a_model_is_fetched_from_a_url(tiny_model):

@@ -1,1 +1,1 @@
-"""The annotation job and its output folder. `run.annotate_corpus` shows the whole of it."""
+"""The annotation job on Ray. `run.annotate_corpus` shows the whole of it."""

@@ -1,57 +1,193 @@
-"""Native code in a process of its own, so that a crash or a hang costs a call and not an actor.
+"""Stages in a process of their own, so that a crash or a hang costs the guilty document and nothing else.
 
-The caller outlives such a failure, and so can tell it from the loss of its machine.
+The actor outlives such a failure, and so can tell it from the loss of its machine. The usual process pools
+do not serve here: they cannot end one call at a time limit, or they hang when a worker dies in mid-message.
 """
 
+import faulthandler
 import gc
+import logging
 import os
+import re
 import signal
 import subprocess
 import sys
-from collections.abc import Callable
+import time
+import traceback
+from collections.abc import Callable, Sequence
 from contextlib import suppress
+from functools import cache, partial
 from multiprocessing.connection import Connection, Pipe
+from pathlib import Path
 from typing import Any, Generic, TypeVar
 
+import pyarrow as pa
+
 from morphray.models.base.errors import MorphrayError
+from morphray.pipeline.corpus.rejects import BadDocumentError
+from morphray.pipeline.output.statistics import BUG, CRASHED, HUNG, OUT_OF_MEMORY
+from morphray.pipeline.stages import StageFactory, WorkUnit
 
 T = TypeVar("T")
 _STARTUP_SECONDS = 1200
+_TRIES = 3
+_MOST_CULPRITS = 20
+"""More than this, if they are also most of the documents tried, point to the model or the machine."""
 ONE_HEAP = {
     "MALLOC_MMAP_THRESHOLD_": str(1 << 28),
     "MALLOC_TRIM_THRESHOLD_": str(1 << 28),
     "ARROW_DEFAULT_MEMORY_POOL": "system",
 }
 """Large arrays reuse each other's memory. Otherwise a tenth of the time goes on page faults."""
+_log = logging.getLogger(__name__)
 
 
-class CallFailedError(Exception):
-    def __init__(self, reason: str, detail: str) -> None:
-        super().__init__(reason, detail)
-        self.reason, self.detail = reason, detail
+class CallFailedError(BadDocumentError):
+    """Its reason is one of `FAILURES`. It becomes a reject once a document is shown to be the cause."""
 
 
-class Isolated(Generic[T]):
-    """The callable that `build` returns, in a child process that is replaced when a call fails."""
+class BugError(MorphrayError):
+    """A Python exception that no single document causes. Its message ends with the traceback."""
+
+
+def time_limit(n_bytes: int, relative_cost: int) -> float:
+    """Seconds after which work on this much text counts as hung: some fifty times what it needs."""
+    return 60 + n_bytes * relative_cost / 5_000
+
+
+class IsolatedStages:
+    """A stage that runs `stages` in a child process, and rejects the documents that make them fail.
+
+    Some of a unit's documents can only be tried from the start, so it must know the `earlier` stages too.
+    """
+
+    def __init__(
+        self,
+        folder: Path,
+        stages: Sequence[StageFactory],
+        earlier: Sequence[StageFactory] = (),
+        relative_cost: int = 1,
+    ) -> None:
+        self._child = ChildProcess(partial(_load_stages, folder, [*earlier, *stages], len(earlier)))
+        self._first, self._relative_cost = len(earlier), relative_cost
+
+    def __call__(self, unit: WorkUnit) -> WorkUnit:
+        self._child.wait_until_ready()
+        unit.began = time.time()
+        try:
+            return self._run(unit, self._first)
+        except CallFailedError as error:
+            _log.warning("Unit %s failed (%s): looking for the document at fault", unit.name, error.reason)
+        harmless = WorkUnit(pa.table({"text": ["One plain sentence, for 1 test."]}))
+        done, culprits = without_culprits(
+            lambda rows: self._run(unit.take(rows)), len(unit.documents), lambda: self._run(harmless)
+        )
+        texts = unit.texts
+        done.rejects += [
+            error.at(*unit.origins[i], texts[i].as_py().encode()) for i, error in culprits.items()
+        ]
+        return done
+
+    def _run(self, unit: WorkUnit, first: int = 0) -> WorkUnit:
+        return self._child(unit, first, seconds=time_limit(unit.texts.nbytes, self._relative_cost))
+
+
+def _load_stages(folder: Path, factories: list[StageFactory], first: int) -> Callable[..., WorkUnit]:
+    """The stages before `first` are loaded only if they are needed."""
+    stage = cache(lambda number: factories[number](folder))
+    for number in range(first, len(factories)):
+        stage(number)
+
+    def run(unit: WorkUnit, start: int) -> WorkUnit:
+        for number in range(start, len(factories)):
+            unit = stage(number)(unit)
+        return unit
+
+    return run
+
+
+def without_culprits(
+    process: Callable[[list[int]], T], n_documents: int, check_health: Callable[[], object]
+) -> tuple[T, dict[int, CallFailedError]]:
+    """Process the documents with these numbers, less any that fail alone, twice, while all else is well."""
+    culprits: dict[int, CallFailedError] = {}
+
+    def failure(rows: list[int]) -> CallFailedError | None:
+        try:
+            process(rows)
+        except CallFailedError as error:
+            return error
+        return None
+
+    def search(rows: list[int]) -> None:
+        """Among documents that have just failed together."""
+        if len(rows) > 1:
+            for half in (rows[: len(rows) // 2], rows[len(rows) // 2 :]):
+                if failure(half):
+                    search(half)
+        elif rows:
+            check_health()
+            if error := failure(rows):
+                culprits[rows[0]] = error
+                if len(culprits) > max(_MOST_CULPRITS, rows[0] / 2):
+                    raise error
+
+    try:
+        for _ in range(_TRIES):
+            rows = [row for row in range(n_documents) if row not in culprits]
+            try:
+                return process(rows), culprits
+            except CallFailedError:
+                search(rows)
+        return process([row for row in range(n_documents) if row not in culprits]), culprits
+    except CallFailedError as error:
+        raise _job_error("annotating keeps failing, and no single document is the cause", error) from None
+
+
+def _job_error(what: str, error: CallFailedError) -> MorphrayError:
+    if error.reason == BUG:
+        return BugError(f"{what}. This is a bug in morphray; please report it:\n{error.detail}")
+    remedy = "free some memory, or give a smaller --unit-bytes and a new output folder"
+    remedy = remedy if error.reason == OUT_OF_MEMORY else "check the machine and the model"
+    return MorphrayError(f"{what} ({error.detail}): {remedy}; --verbose shows the logs")
+
+
+class ChildProcess(Generic[T]):
+    """The callable that `build` returns, in a process that is replaced when it dies or runs out of memory."""
 
     def __init__(self, build: Callable[[], Callable[..., T]]) -> None:
-        self._build = build
+        self._build, self._ready = build, False
         self._start()
 
     def __call__(self, *arguments: Any, seconds: float) -> T:
+        self.wait_until_ready()
         try:
-            self.wait_until_ready()
             result: T = self._exchange((seconds, arguments))
-        except CallFailedError:
-            self.close()
-            self._start()
+        except CallFailedError as error:
+            if error.reason != BUG:
+                self._restart()
             raise
         return result
+
+    def wait_until_ready(self) -> None:
+        """A failure to start is never a document's fault."""
+        for is_last_try in (False, True):
+            try:
+                self._ready = self._ready or self._exchange(None)
+                return
+            except CallFailedError as error:
+                if is_last_try:
+                    raise _job_error("cannot load the model or its analyser", error) from None
+                self._restart()
 
     def close(self) -> None:
         self._process.kill()
         self._process.wait()
         self._pipe.close()
+
+    def _restart(self) -> None:
+        self.close()
+        self._start()
 
     def _start(self) -> None:
         self._pipe, theirs = Pipe()
@@ -67,55 +203,49 @@ class Isolated(Generic[T]):
         self._pipe.send(self._build)
         self._ready = False
 
-    def wait_until_ready(self) -> None:
-        """A failure to start is never a document's fault."""
-        for last_try in (False, True):
-            try:
-                self._ready = self._ready or self._exchange(None)
-                return
-            except CallFailedError as error:
-                if last_try:
-                    raise MorphrayError(f"cannot load the model or its analyser: {error.detail}") from None
-                self.close()
-                self._start()
-
     def _exchange(self, request: object) -> Any:
         try:
             if request:
                 self._pipe.send(request)
             reply = self._pipe.recv()
         except (EOFError, OSError):
-            code = self._process.wait()
-            if code == -signal.SIGALRM:
-                raise CallFailedError("hung", "it did not end within the time limit") from None
-            cause = signal.strsignal(-code) if code < 0 else f"exit status {code}"
-            raise CallFailedError("crashed", f"the process ended: {cause}") from None
+            raise _death(self._process.wait()) from None
         if isinstance(reply, Exception):
             raise reply
         return reply
 
 
+def _death(code: int) -> CallFailedError:
+    if code == -signal.SIGALRM:
+        return CallFailedError(HUNG, "it did not end within the time limit")
+    if code == -signal.SIGKILL:
+        return CallFailedError(OUT_OF_MEMORY, "the process got SIGKILL, as happens when memory runs out")
+    cause = signal.strsignal(-code) if code < 0 else f"exit status {code}"
+    return CallFailedError(CRASHED, f"the process ended: {cause}")
+
+
 def serve(descriptor: int) -> None:
     """The child's life. The kernel ends it at an alarm, even while native code holds the GIL."""
     signal.signal(signal.SIGALRM, signal.SIG_DFL)
+    faulthandler.enable()  # a crash leaves its Python stack in the actor's log
     with Connection(descriptor) as pipe, suppress(EOFError, ConnectionError):  # the parent has gone
-        try:
-            signal.alarm(_STARTUP_SECONDS)
-            function = pipe.recv()()
-            gc.freeze()  # or each full collection would walk through all that was imported and loaded
-            signal.alarm(0)
-            pipe.send(True)
-            while True:
-                pipe.send(_call(function, *pipe.recv()))
-        except MorphrayError as error:
-            pipe.send(error)
-        except Exception as error:
-            pipe.send(CallFailedError("crashed", f"{type(error).__name__}: {error}"))
+        function = _outcome(pipe.recv(), _STARTUP_SECONDS, ())
+        gc.freeze()  # or each full collection would walk through all that was imported and loaded
+        pipe.send(function if isinstance(function, Exception) else True)
+        while callable(function):
+            pipe.send(_outcome(function, *pipe.recv()))
 
 
-def _call(function: Callable[..., T], seconds: float, arguments: tuple[Any, ...]) -> T:
+def _outcome(function: Callable[..., T], seconds: float, arguments: tuple[Any, ...]) -> T | Exception:
     signal.setitimer(signal.ITIMER_REAL, seconds)
     try:
         return function(*arguments)
+    except MorphrayError as error:
+        return error
+    except Exception as error:
+        # Torch reports it as a RuntimeError, in one wording for the CPU and another for a GPU.
+        if isinstance(error, MemoryError) or re.search("can't allocate memory|out of memory", str(error)):
+            return CallFailedError(OUT_OF_MEMORY, f"memory ran out: {str(error) or type(error).__name__}")
+        return CallFailedError(BUG, traceback.format_exc())
     finally:
         signal.setitimer(signal.ITIMER_REAL, 0)

@@ -1,9 +1,11 @@
 """What the user sees of the job: skipped files, one progress bar, and a summary."""
 
+import logging
 import time
 from collections import defaultdict
 from collections.abc import Sequence
 from datetime import timedelta
+from threading import Event, Thread
 from typing import Self
 
 import rich.progress
@@ -12,25 +14,31 @@ from rich.filesize import decimal
 
 from morphray.pipeline.corpus import Skipped
 from morphray.pipeline.corpus.rejects import advice
-from morphray.pipeline.job.output import REJECTED
-from morphray.pipeline.job.statistics import Statistics, Summary
+from morphray.pipeline.output.parts import REJECTED, OutputFolder
+from morphray.pipeline.output.resuming import OutputState
+from morphray.pipeline.output.statistics import BUG, FAILURES, OUT_OF_MEMORY, Statistics, Summary
+from morphray.pipeline.stages import WorkUnit
 
 _LOG_SECONDS = 30
+_EARLY_VERDICT = 10_000
+"""With this many rejects, and hardly anything else, the job stops without reading the rest."""
 _NAMED_FILES = 10
+_log = logging.getLogger(__name__)
 
 
 def _console() -> Console:
     return Console(stderr=True, markup=False, highlight=False, emoji=False, soft_wrap=True)
 
 
-class Progress:
-    """A bar on a terminal. In a log, a line now and then."""
+class JobProgress:
+    """Adds up the finished units. A terminal gets a bar, and a log a line now and then."""
 
-    def __init__(self, input_bytes: int, before: Statistics, started: float) -> None:
-        self.total, self.run = before, Statistics()
-        self.startup_seconds = 0.0
-        self._input_bytes, self._started = max(input_bytes, 1), started
-        self._logged = 0.0
+    def __init__(self, output: OutputFolder, state: OutputState, started: float) -> None:
+        self.run, self.startup_seconds = Statistics(), 0.0
+        self._output, self._total = output, output.total(state.finished if state.pending else ())
+        self._input_bytes = max(sum(task.size for task in state.manifest.plan.tasks), 1)
+        self._started, self._last_unit = started, time.time()
+        self._ended, self._logger = Event(), Thread(target=self._keep_logging, daemon=True)
         self._console = _console()
         self._bar = rich.progress.Progress(
             rich.progress.BarColumn(bar_width=20),
@@ -44,29 +52,44 @@ class Progress:
 
     def __enter__(self) -> Self:
         self._bar.start()
+        self._logger.start()
         return self
 
     def __exit__(self, *exception: object) -> None:
+        self._ended.set()
+        self._logger.join()
         self._bar.stop()
 
-    def advance(self, unit: Statistics, seconds_taken: float) -> None:
-        elapsed = time.time() - self._started
+    def advance(self, unit: WorkUnit) -> None:
+        _log.info("Finished %s: %s", unit.name, unit.statistics)
+        self._last_unit = time.time()
         if not self.run.units:
-            self.startup_seconds = max(elapsed - seconds_taken, 0)
-        self.total, self.run = self.total + unit, self.run + unit
-        line = self._describe(max(elapsed - self.startup_seconds, 1e-3))
+            self.startup_seconds = max(self._last_unit - self._started - unit.seconds, 0)
+        self._total, self.run = self._total + unit.statistics, self.run + unit.statistics
         self._bar.update(
-            self._task, description=line, completed=self.total.input_bytes, total=self._input_bytes
+            self._task,
+            description=self._describe(),
+            completed=self._total.input_bytes,
+            total=self._input_bytes,
         )
-        if self._bar.disable and elapsed - self._logged >= _LOG_SECONDS:
-            self._logged = elapsed
-            self._console.print(line)
+        if self._total.n_rejected >= _EARLY_VERDICT:
+            self._output.refuse_junk(self._total, share=0.95)
 
-    def _describe(self, seconds: float) -> str:
-        bytes_left, bytes_done = max(self._input_bytes - self.total.input_bytes, 0), self.run.input_bytes
+    def _keep_logging(self) -> None:
+        while not self._ended.wait(_LOG_SECONDS):
+            idle = time.time() - self._last_unit
+            line = f"No unit has finished for {idle:,.0f} s: " * (idle > _LOG_SECONDS) + self._describe()
+            if self._bar.disable:
+                self._console.print(line)
+            else:
+                self._bar.update(self._task, description=line)
+
+    def _describe(self) -> str:
+        seconds = max(time.time() - self._started - self.startup_seconds, 1e-3)
+        bytes_left, bytes_done = max(self._input_bytes - self._total.input_bytes, 0), self.run.input_bytes
         left = timedelta(seconds=round(bytes_left * seconds / bytes_done)) if bytes_done else "unknown time"
         return (
-            f"{self.total.input_bytes / self._input_bytes:.0%}, {self.total.words:,} words, "
+            f"{self._total.input_bytes / self._input_bytes:.0%}, {self._total.words:,} words, "
             f"{self.run.words / seconds:,.0f} words/s, {left} left"
         )
 
@@ -98,6 +121,15 @@ def describe(summary: Summary, output: str, lang: str) -> str:
         reasons = ", ".join(f"{count:,} {reason}" for reason, count in sorted(total.rejected.items()))
         where = f"{output.rstrip('/')}/{REJECTED}"
         lines.append(f"Rejected {_count(total.n_rejected, 'document')} ({reasons}): see {where}.")
+    if n_bugs := total.rejected.get(BUG):
+        lines.append(
+            f"A bug in morphray cost {_count(n_bugs, 'document')}: please report the traceback, "
+            "which is each reject's `detail`."
+        )
+    if n_killed := total.rejected.get(OUT_OF_MEMORY):
+        lines.append(f"Memory ran out for {_count(n_killed, 'document')}: free some, or use fewer cores.")
+    if total.rejected.keys() & FAILURES:
+        lines.append("To try the failed documents again, run the same command with --retry-rejected.")
     if "too-large" in total.rejected:
         lines.append(f"To keep what is too large, {advice('too-large')}, with a new output folder.")
     if total.foreign_documents:

@@ -1,56 +1,78 @@
 """The job."""
 
-import time
-from functools import partial
+from importlib.metadata import version
+from pathlib import Path
 
 from morphray.models import store
+from morphray.models.base.settings import Settings
 from morphray.models.config import ModelConfig
-from morphray.pipeline.corpus import discover
-from morphray.pipeline.job import actors, dataflow, resuming
-from morphray.pipeline.job.config import AnnotateJob
-from morphray.pipeline.job.dataflow import BY_ROW
-from morphray.pipeline.job.output import Output
-from morphray.pipeline.job.pools import Pools
-from morphray.pipeline.job.progress import Progress, report_skipped
-from morphray.pipeline.job.shipping import ShippedModel
-from morphray.pipeline.job.statistics import Summary
+from morphray.pipeline.corpus import ReadOptions, discover
+from morphray.pipeline.job import dataflow
+from morphray.pipeline.job.pools import Device, pools_for_cluster
+from morphray.pipeline.job.progress import JobProgress, report_skipped
+from morphray.pipeline.job.stages import stage_groups
+from morphray.pipeline.output import resuming
+from morphray.pipeline.output.manifest import JobSettings, PartFormat
+from morphray.pipeline.output.parts import OutputFolder
+from morphray.pipeline.output.resuming import OutputState
+from morphray.pipeline.output.statistics import Summary
+from morphray.pipeline.output.storage import wait_out_outage
 from morphray.pipeline.runtime import ray_session
+from morphray.pipeline.runtime.nodes import BroadcastModel
 
-_EARLY_VERDICT = 10_000
-"""With this many rejects, and hardly anything else, the job stops without reading the rest."""
+_FIRST_WAIT_SECONDS = 60
+"""For a store that has not answered yet, and whose URL may be wrong."""
+
+
+class AnnotateJob(Settings):
+    """What the user asks for."""
+
+    inputs: tuple[str, ...]
+    output: str
+    lang: str
+    model: str | None = None
+    size: str = "small"
+    encoder: str | None = None
+    read: ReadOptions
+    output_format: PartFormat = "parquet"
+    device: Device = "auto"
+    redo_changed: bool = False
+    retry_rejected: bool = False
+    mix_arithmetic: bool = False
 
 
 def annotate_corpus(job: AnnotateJob, started: float) -> Summary:
     """Annotate every unit of the input that the output does not hold yet. Times count from `started`."""
     model = store.locate(job.lang, job.model)
-    output = Output(job.output, job.output_format)
-    listing = discover(job.inputs, job.read, exclude=[job.output])
-    report_skipped(listing.skipped)
-    state = resuming.begin(job, output, listing.sources, store.fingerprint(model))
-    manifest = state.manifest
-    progress = Progress(sum(task.size for task in manifest.plan.tasks), output.total(state.finished), started)
-
+    output, state = open_output(job, model)
+    progress = JobProgress(output, state, started)
     if state.pending:
-        with ray_session(), dataflow.plain_errors(), progress:
-            pools = Pools.for_cluster(job.device, sum(map(dataflow.estimate_units, state.pending)))
-            slowness = ModelConfig.load(model).tagger.slowness
-            dataflow.configure(pools, max(task.unit_bytes for task in state.pending), slowness)
-            shipped = ShippedModel(model, manifest.recipe.model)
-            context = actors.Context(output.folder.url, manifest.recipe, manifest.layout, shipped, slowness)
-            results = (
-                dataflow.tasks(state)
-                .map_batches(partial(actors.read, options=job.read), **BY_ROW, **pools.readers)
-                .map_batches(actors.Analyse, fn_constructor_args=[context], **BY_ROW, **pools.cpu)
-                .map_batches(actors.TagAndPublish, fn_constructor_args=[context], **BY_ROW, **pools.model)
+        with ray_session(), progress:
+            cost = ModelConfig.load(model).tagger.slowness
+            pools = pools_for_cluster(job.device, dataflow.estimate_units(state.pending))
+            groups = stage_groups(output.folder.url, state, pools[-1].gpus > 0, cost, job.mix_arithmetic)
+            units = dataflow.pending_units(state, pools, cost)
+            units = dataflow.map_stages(
+                units, BroadcastModel(model, state.manifest.settings.model), pools, groups
             )
-            for row in results.iter_batches(prefetch_batches=0, **BY_ROW):
-                progress.advance(*actors.from_row(row))
-                if progress.total.n_rejected >= _EARLY_VERDICT:
-                    output.refuse_junk(progress.total, share=0.95)
+            dataflow.execute(units, on_finished=progress.advance)
+    return resuming.finish(output, state.manifest, progress.run, started, progress.startup_seconds)
 
-    total = output.total(resuming.finished_units(output, manifest))
-    summary = Summary(
-        total=total, run=progress.run, seconds=time.time() - started, startup_seconds=progress.startup_seconds
+
+def open_output(job: AnnotateJob, model: Path) -> tuple[OutputFolder, OutputState]:
+    """List the input, and create the output or check that the job continues it."""
+    wait = _FIRST_WAIT_SECONDS if any("://" in url for url in job.inputs) else 0
+    listing = wait_out_outage(lambda: discover(job.inputs, job.read, exclude=[job.output]), wait)
+    report_skipped(listing.skipped)
+    settings = JobSettings(
+        lang=job.lang,
+        model=store.fingerprint(model),
+        morphray=version("morphray"),
+        estnltk=version("estnltk") if ModelConfig.load(model).analyser.startswith("vabamorf") else None,
+        output_format=job.output_format,
+        read=job.read,
     )
-    resuming.finish(output, manifest, summary)
-    return summary
+    output = OutputFolder(job.output, job.output_format, _FIRST_WAIT_SECONDS)
+    return output, resuming.begin(
+        output, settings, listing.sources, redo_changed=job.redo_changed, retry_rejected=job.retry_rejected
+    )

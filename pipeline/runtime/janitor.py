@@ -1,35 +1,41 @@
-"""A script that clears up after a driver that was killed: `janitor.py FOLDER PID...`.
+"""A script that clears up after an embedded Ray, however its driver ends: `janitor.py FOLDER`.
 
-Left alone, Ray's agents would live on for a minute, and its folder for ever. The driver holds the
-other end of stdin, which closes however the driver ends.
+Left alone, Ray's agents would live on for a minute, and its folder for ever. The driver starts this before
+Ray, and holds the other end of stdin. Ray's processes are known by a mark that they inherit, since those of
+a killed driver are no longer anyone's children.
 """
 
 import shutil
 import sys
-from collections.abc import Iterable
+import time
 from contextlib import suppress
 
 import psutil
 
-
-def with_descendants(processes: Iterable[psutil.Process]) -> set[psutil.Process]:
-    family = set()
-    for process in processes:
-        with suppress(psutil.NoSuchProcess):
-            family |= {process, *process.children(recursive=True)}
-    return family
+_MARK = "MORPHRAY_EMBEDDED_RAY"
+_ROUNDS = 100
 
 
-def kill(processes: Iterable[psutil.Process]) -> None:
-    """psutil leaves alone a later process that has the same id."""
-    for process in processes:
-        with suppress(psutil.NoSuchProcess):
-            process.kill()
+def mark(folder: str) -> dict[str, str]:
+    """The environment in which to start Ray. Without SPT_NOENV, a process's new title would overwrite it."""
+    return {_MARK: folder, "SPT_NOENV": "1"}
+
+
+def _kill_marked(folder: str) -> bool:
+    """Whether there were any."""
+    found = False
+    for process in psutil.process_iter():
+        with suppress(psutil.Error):
+            if process.environ().get(_MARK) == folder:
+                process.kill()
+                found = True
+    return found
 
 
 if __name__ == "__main__":
-    folder, *pids = sys.argv[1:]
-    watched = [process for process in psutil.process_iter() if str(process.pid) in pids]
-    sys.stdin.read()
-    kill(with_descendants(watched))
-    shutil.rmtree(folder, ignore_errors=True)
+    sys.stdin.readline()
+    for _ in range(_ROUNDS):  # a process may start another just before it is killed
+        if not _kill_marked(sys.argv[1]):
+            break
+        time.sleep(0.05)
+    shutil.rmtree(sys.argv[1], ignore_errors=True)

@@ -1,52 +1,15 @@
-"""How Ray Train's workers find each other."""
+"""Ray Train inside `ray_session`."""
 
-import os
-import uuid
-from dataclasses import dataclass
-from pathlib import Path
-from typing import Any
-
-import ray
-from ray.train._internal.base_worker_group import BaseWorkerGroup
-from ray.train.torch.config import (
-    TorchConfig,
-    _set_torch_distributed_env_vars,
-    _setup_torch_process_group,
-    _TorchBackend,
-)
+from ray.train.torch import TorchConfig
 
 from morphray.pipeline.runtime.session import is_embedded
 
 
 def torch_config() -> TorchConfig:
-    """For a TorchTrainer inside `ray_session`. When that is embedded, torch too keeps to loopback."""
-    # Gloo on GPUs too, as workers also exchange values that lie on the CPU.
-    return (_OneMachine if is_embedded() else TorchConfig)(backend="gloo")
+    """For a TorchTrainer. In the embedded Ray, torch too keeps to loopback."""
+    backend = "gloo"  # on GPUs too, as workers also exchange values that lie on the CPU
+    if not is_embedded():
+        return TorchConfig(backend=backend)
+    from morphray.pipeline.runtime.rendezvous import OneMachineConfig
 
-
-class _FileRendezvous(_TorchBackend):
-    """Torch's TCP store listens on every interface, whatever address it is given. A file needs no port."""
-
-    def on_start(self, worker_group: BaseWorkerGroup, backend_config: Any) -> None:
-        store = Path(os.environ["RAY_TMPDIR"], f"rendezvous-{uuid.uuid4().hex}")
-        worker_group.execute(_set_torch_distributed_env_vars)
-        joined: list[Any] = [
-            worker_group.execute_single_async(
-                rank,
-                _setup_torch_process_group,
-                backend=backend_config.backend,
-                world_rank=rank,
-                world_size=len(worker_group),
-                init_method=f"file://{store}",
-                timeout_s=backend_config.timeout_s,
-            )
-            for rank in range(len(worker_group))
-        ]
-        ray.get(joined)
-
-
-@dataclass
-class _OneMachine(TorchConfig):
-    @property
-    def backend_cls(self) -> type[_TorchBackend]:
-        return _FileRendezvous
+    return OneMachineConfig(backend=backend)

@@ -2,12 +2,23 @@
 
 import json
 import random
+import time
 from functools import cache
 
-import pyarrow as pa
 import pyarrow.dataset as ds
 
+from morphray.models import store
+from morphray.pipeline import Annotator
+from morphray.pipeline.corpus import ReadOptions
+from morphray.pipeline.job.dataflow import read_task
+from morphray.pipeline.job.isolation import IsolatedStages
+from morphray.pipeline.job.run import AnnotateJob, open_output
+from morphray.pipeline.job.stages import stage_groups
+from morphray.pipeline.output import resuming
+from morphray.pipeline.output.statistics import Statistics
+
 WORDS = ["de", "het", "een", "kat", "hond", "huizen", "ziet", "slaapt", "groot", "kleine", "en", "in", "niet"]
+_LOADED = {}
 
 
 def documents(count, first=0):
@@ -22,68 +33,66 @@ def lines(records):
 
 
 @cache
-def stages(model):
-    from morphray.pipeline.stages import Analyse, Tag
-
-    return Analyse(model), Tag(model)
+def annotator(model, lang="nl"):
+    return Annotator(lang, model)
 
 
 def labels(sentences):
     return [[(w["form"], w["lemma"], w["upos"], w["feats"]) for w in s["words"]] for s in sentences]
 
 
-def assert_annotated(output, records, model, **options):
+def assert_annotated(output, records, model, lang="nl", **options):
     """Each document is there once, in order, with the tags and lemmas that one plain process gives it."""
     records = list(records)
     rows = ds.dataset(output, **options).to_table().to_pylist()
     assert [{key: row[key] for key in records[0]} for row in rows] == records
-    analyse, tag = stages(model)
-    expected = tag(analyse(pa.array([record["text"] for record in records]))).to_pylist()
+    expected = annotator(model, lang).many(record["text"] for record in records)
     assert [labels(row["sentences"]) for row in rows] == list(map(labels, expected))
 
 
-@cache
-def _tagging(model, lang, part_format):
-    from morphray.pipeline.job.work import Tagging
+def assert_tagged_on_gpu_nodes(output):
+    """Ray's GPUs are only declared here. Where torch has no real one, the job must say so."""
+    import torch
 
-    return Tagging(model, lang, part_format, has_gpu=False)
+    total = json.loads((output / "_SUCCESS").read_text())["total"]
+    assert total["devices"] == {"cuda" if torch.cuda.is_available() else "unusable-gpu": total["units"]}
+
+
+def _in_this_process(factory, model):
+    if getattr(factory, "func", None) is not IsolatedStages:
+        return [factory(model)]
+    for inner in factory.keywords["stages"]:
+        if (repr(inner), model) not in _LOADED:
+            _LOADED[repr(inner), model] = inner(model)
+    return [_LOADED[repr(inner), model] for inner in factory.keywords["stages"]]
+
+
+def run_without_ray(job, *, isolated=False, on_gpus=False):
+    """The job's own stages, one after another. Unless `isolated`, they start no child process."""
+    started, model = time.time(), store.locate(job.lang, job.model)
+    output, state = open_output(job, model)
+    groups = stage_groups(output.folder.url, state, on_gpus, mix_arithmetic=job.mix_arithmetic)
+    build = (lambda factory, model: [factory(model)]) if isolated else _in_this_process
+    stages = [stage for group in groups for factory in group for stage in build(factory, model)]
+    run = Statistics()
+    for task in state.pending:
+        for unit in read_task(task, set(state.finished), job.read):
+            for stage in stages:
+                unit = stage(unit)
+            run += unit.statistics
+    return resuming.finish(output, state.manifest, run, started)
 
 
 def annotate_without_ray(source, url, model, *, lang="nl", part_format="parquet", redo_changed=False, **read):
-    """The job's own steps, in this process. `read` holds reading options."""
-    from itertools import groupby
-
-    from morphray.models import store
-    from morphray.pipeline.corpus import ReadOptions, discover, parse, read_units
-    from morphray.pipeline.job import resuming
-    from morphray.pipeline.job.config import AnnotateJob
-    from morphray.pipeline.job.output import Output
-    from morphray.pipeline.job.statistics import Receipt, Statistics, Summary
-    from morphray.pipeline.job.work import Documents
-
-    read = ReadOptions(**{"unit_bytes": 400} | read)
+    """`read` holds reading options."""
     job = AnnotateJob(
         inputs=(str(source),),
         output=str(url),
         lang=lang,
-        read=read,
+        model=str(model),
+        read=ReadOptions(**{"unit_bytes": 400} | read),
         output_format=part_format,
         redo_changed=redo_changed,
     )
-    output = Output(job.output, part_format)
-    state = resuming.begin(job, output, discover(job.inputs, read).sources, store.fingerprint(model))
-    for unit in (unit for task in state.pending for unit in read_units(task, read, state.finished)):
-        parsed = parse(unit, state.manifest.layout, read)
-        part = _tagging(model, lang, part_format)(Documents(parsed.documents, parsed.tokens), None)
-        statistics = part.statistics + Statistics(units=1, input_bytes=unit.size)
-        for reject in parsed.rejects:
-            statistics += Statistics(rejected={reject.reason: 1})
-        files = [(file, len(list(rows))) for file, rows in groupby(parsed.files)]
-        receipt = Receipt(unit=unit.name, files=files, statistics=statistics)
-        output.publish(part.content, parsed.rejects, receipt)
-    total = output.total(resuming.finished_units(output, state.manifest))
-    seconds = sum(total.cpu_seconds.values())
-    resuming.finish(
-        output, state.manifest, Summary(total=total, run=total, seconds=seconds, startup_seconds=0)
-    )
+    run_without_ray(job)
     return str(url)

@@ -1,7 +1,8 @@
-"""Stages that fail as native code does. Child processes import this module."""
+"""Code that fails in each way that a stage can. Child processes import this module."""
 
 import ctypes
 import os
+import signal
 
 from morphray.models.base.errors import MorphrayError
 
@@ -13,6 +14,10 @@ def react(text):
         ctypes.PyDLL(None).pause()  # with the GIL held
     elif text == "raise":
         raise ValueError("a bug")
+    elif text == "kill":
+        os.kill(os.getpid(), signal.SIGKILL)  # as the kernel does when memory runs out
+    elif text == "allocate":
+        bytearray(1 << 60)
     elif text == "refuse":
         raise MorphrayError("a mistake")
     return os.getpid()
@@ -26,14 +31,19 @@ def fail_to_build():
     os.abort()
 
 
-def build_tagging(*arguments):
-    from morphray.pipeline.job.work import Tagging
+def poison_analysers():
+    """Make Vabamorf, and the analysis of any other language, react to each form."""
+    from morphray.pipeline.analysers import hints, vabamorf
 
-    tagging = Tagging(*arguments)
+    call_native, normalise = vabamorf.call_native, hints.normalise
 
-    def tag(documents, analysed):
-        for text in documents.texts.to_pylist():
-            react(text)
-        return tagging(documents, analysed)
+    def poisoned_native(native, forms, disambiguate):
+        react(forms[0].removesuffix("xq"))  # no model has stored analyses for such a form
+        return call_native(native, forms, disambiguate)
 
-    return tag
+    def poisoned_normalise(forms):
+        for form in forms.to_pylist():
+            react(form)
+        return normalise(forms)
+
+    vabamorf.call_native, hints.normalise = poisoned_native, poisoned_normalise

@@ -14,6 +14,11 @@ RAY = str(Path(sys.executable).with_name("ray"))
 TIMEOUT = 400
 
 
+def search_path(*folders):
+    """For PYTHONPATH, so that other processes test the same code as this one."""
+    return os.pathsep.join(filter(None, [*map(str, folders), os.environ.get("PYTHONPATH")]))
+
+
 def guarded_environment(folder):
     """With a home of its own, and none of the user's settings for Ray or AWS."""
     (folder / "home").mkdir()
@@ -22,14 +27,14 @@ def guarded_environment(folder):
     return {k: v for k, v in kept.items() if not k.lower().endswith("_proxy")} | {
         "HOME": str(folder / "home"),
         "PATH": f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}",
-        "PYTHONPATH": str(Path(__file__).with_name("guard")),
+        "PYTHONPATH": search_path(Path(__file__).with_name("guard")),
         "GUARD_LOG": str(folder / "contacts"),
     }
 
 
-def annotate_command(source, output, model, *options):
+def annotate_command(source, output, model, *options, lang="nl"):
     job = [sys.executable, ROOT / "jobs/annotate.py", source, "--output", output]
-    return list(map(str, [*job, "--lang", "nl", "--model", model, "--unit-bytes", 2000, *options]))
+    return list(map(str, [*job, "--lang", lang, "--model", model, "--unit-bytes", 2000, *options]))
 
 
 def wait_for(condition, what):

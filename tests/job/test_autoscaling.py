@@ -4,7 +4,7 @@ import json
 
 import pytest
 from job.clusters import STORE, Cluster
-from job.corpora import assert_annotated, documents, lines
+from job.corpora import assert_annotated, assert_tagged_on_gpu_nodes, documents, lines
 from job.processes import annotate_command
 from ray.autoscaler._private.fake_multi_node.node_provider import FAKE_HEAD_NODE_ID
 
@@ -48,4 +48,4 @@ def test_a_bare_head_gets_cpu_and_gpu_workers(start, tmp_path, tiny_model):
         start(command, env=cluster.environment).ends_with(0)
 
     assert_annotated(tmp_path / "out", documents(100), tiny_model)
-    assert "cpu" not in json.loads((tmp_path / "out/_SUCCESS").read_text())["total"]["devices"]
+    assert_tagged_on_gpu_nodes(tmp_path / "out")

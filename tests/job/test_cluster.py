@@ -3,7 +3,6 @@
 import json
 import re
 import shutil
-import time
 from statistics import fmean
 
 import fsspec
@@ -11,7 +10,7 @@ import pyarrow.parquet as pq
 import pytest
 import toy
 from job.clusters import Cluster
-from job.corpora import assert_annotated, documents, lines
+from job.corpora import assert_annotated, assert_tagged_on_gpu_nodes, documents, lines
 from job.processes import RAY, ROOT, annotate_command, receipts
 from s3 import SECRET_KEY, bucket, s3_server  # noqa: F401
 
@@ -85,7 +84,7 @@ def test_s3_with_a_server_that_goes_away(cluster, start, tiny_model, bucket, s3_
     job.until(lambda: s3.invalidate_cache() or s3.find(f"{bucket}/out/_units"), "a part")
     s3_server.stop()
     try:
-        time.sleep(25)  # longer than the client goes on trying by itself
+        job.until(lambda: "Waiting for the storage" in job.said, "word of the outage")
     finally:
         s3_server.start()
     said = job.ends_with(0)
@@ -112,15 +111,20 @@ def test_two_jobs_on_one_folder(cluster, start, tmp_path, tiny_model):
     assert json.loads((tmp_path / "out/_SUCCESS").read_text())["total"]["documents"] == 200
 
 
+def has_torch(process):
+    return any("libtorch" in region.path for region in process.memory_maps())
+
+
 def test_a_gpu_node_gets_the_model_pool_and_actors_and_nodes_may_die(cluster, start, tmp_path, tiny_model):
     (tmp_path / "a.jsonl").write_bytes(lines(documents(700)))
     output, gpu_node = tmp_path / "out", cluster.add_node(cpus=0, gpus=1)
     job = start(annotate_command(tmp_path / "a.jsonl", output, tiny_model), env=cluster.environment)
 
-    analysing, *_ = job.until(lambda: [n for n in cluster.nodes if n.named("(Analyse)")], "an analyser")
     job.until(lambda: receipts(output) >= 2, "two parts")
-    assert [node for node in cluster.nodes if node.named("TagAndPublish")] == [gpu_node]
-    gpu_node.named("TagAndPublish")[0].kill()
+    analysing, *_ = [node for node in cluster.nodes if node != gpu_node and node.named("StageActor")]
+    with_torch = [node for node in cluster.nodes if any(map(has_torch, node.named("serve(")))]
+    assert with_torch == [gpu_node]
+    gpu_node.named("StageActor")[0].kill()
     done = receipts(output)
     job.until(lambda: receipts(output) >= done + 5, "more parts")
     analysing.kill()  # and with it the units that it has analysed ahead
@@ -129,4 +133,4 @@ def test_a_gpu_node_gets_the_model_pool_and_actors_and_nodes_may_die(cluster, st
 
     assert not re.search("Rejected|Traceback", job.ends_with(0))
     assert_annotated(output, documents(700), tiny_model)
-    assert "cpu" not in json.loads((output / "_SUCCESS").read_text())["total"]["devices"]
+    assert_tagged_on_gpu_nodes(output)

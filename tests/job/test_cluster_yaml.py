@@ -4,7 +4,7 @@ import yaml
 from job.processes import ROOT
 from ray.autoscaler._private.util import prepare_config, validate_config
 
-from morphray.pipeline.job.pools import Capacity, Pools
+from morphray.pipeline.job.pools import Capacity, plan_pools
 
 CONFIG = yaml.safe_load((ROOT / "cluster.yaml").read_text())
 NODE_TYPES = CONFIG["available_node_types"]
@@ -37,7 +37,6 @@ def test_the_pools_grow_from_a_bare_head_onto_all_workers(tmp_path, monkeypatch)
     )  # as `ray up` does
     limit = Capacity.allowed()
     assert limit == (320, 4)
-    pools = Pools.plan(Capacity.of(NODE_TYPES["head"]["resources"]), limit, "auto", 10**5, elastic=True)
-    assert pools.first == (1, 1)
-    assert pools.most.analysers * pools.cpu["num_cpus"] == limit.cpus
-    assert pools.most.taggers * pools.model["num_gpus"] == limit.gpus
+    cpu, gpu = plan_pools(Capacity.of(NODE_TYPES["head"]["resources"]), limit, "auto", 10**5, is_elastic=True)
+    assert (cpu.first, gpu.first) == (1, 1)
+    assert (cpu.most * cpu.cpus, gpu.most * gpu.gpus) == limit

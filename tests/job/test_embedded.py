@@ -2,11 +2,13 @@
 
 import ipaddress
 import json
+import re
 import shlex
 import shutil
 import subprocess
 import sys
 from contextlib import suppress
+from importlib.metadata import version
 from pathlib import Path
 
 import psutil
@@ -16,7 +18,9 @@ from job.corpora import assert_annotated, documents, lines
 from job.processes import annotate_command, guarded_environment, is_alive, receipts, wait_for
 from s3 import free_port
 
+from morphray.models import store
 from morphray.models.base.errors import MorphrayError
+from morphray.pipeline import read_words
 from morphray.pipeline.runtime import ray_session
 
 pytestmark = pytest.mark.ray
@@ -53,7 +57,7 @@ def test_a_killed_driver_leaves_no_process_and_a_rerun_completes_in_private(star
     assert all(address.is_loopback for address in addresses)
     assert scratch.stat().st_mode & 0o077 == 0
     wait_for(lambda: not any(map(is_alive, family)), "Ray to end")
-    assert not scratch.exists()
+    wait_for(lambda: not scratch.exists(), "the folder to go")
     assert not (output / "_SUCCESS").exists()
     before = {path: path.stat().st_mtime_ns for path in (output / "_units").iterdir()}
 
@@ -78,6 +82,45 @@ def test_a_killed_driver_leaves_no_process_and_a_rerun_completes_in_private(star
     assert not list((tmp_path / "home").iterdir())
     assert not scratch.exists()
     assert not [process for process in family if is_alive(process)]
+
+
+def test_a_kill_while_ray_starts_leaves_nothing(start, tmp_path):
+    code = "from morphray.pipeline.runtime import ray_session\nwith ray_session(): input()"
+    driver = start([sys.executable, "-c", code], env=guarded_environment(tmp_path), stdin=subprocess.PIPE)
+    driver.until(lambda: driver.named("gcs_server"), "Ray's first process")
+    scratch = Path(driver.named("gcs_server")[0].environ()["RAY_TMPDIR"])
+    driver.until(lambda: driver.named("raylet/raylet"), "the raylet")
+    driver.process.suspend()  # inside `ray.init`, while the raylet goes on to start its agents
+    wait_for(lambda: len(driver.named("raylet/raylet")[0].children()) >= 2, "the agents")
+    family, [janitor] = driver.family(), driver.named("janitor.py")
+    driver.process.kill()
+    wait_for(lambda: not is_alive(janitor), "the janitor")
+    assert not [process for process in family if is_alive(process)]
+    assert not scratch.exists()
+
+
+def test_vabamorf_runs_in_the_job_where_a_crash_or_a_bug_costs_one_document(start, tmp_path):
+    texts = ["crashxq", "raisexq", "Koerad hauguvad raudteejaamaski.", "Kass magab."]
+    records = [{"id": str(number), "text": text} for number, text in enumerate(texts)]
+    (tmp_path / "a.jsonl").write_bytes(lines(records[:1] + records[2:3]))
+    (tmp_path / "b.jsonl").write_bytes(lines(records[1:2] + records[3:]))
+    output, model = tmp_path / "out", store.SHIPPED / "et"
+    command = annotate_command(tmp_path / "?.jsonl", output, model, "--verbose", lang="et")
+    said = start(command, env=guarded_environment(tmp_path) | {"POISONED": "1"}).ends_with(3)
+
+    assert_annotated(output, records[2:], model, "et")
+    assert "raud_tee_jaam" in pa.table(read_words(output))["vabamorf_root"].to_pylist()
+    [path] = (output / "_rejected").iterdir()
+    crash, bug = map(json.loads, path.read_text().splitlines())
+    assert (crash["reason"], crash["raw"], bug["reason"]) == ("crashed", "crashxq", "bug")
+    assert re.search(r"Traceback.*vabamorf\.py.*ValueError: a bug", bug["detail"], re.DOTALL)
+    assert "A bug in morphray cost 1 document" in said
+    assert "looking for the document at fault" in said  # a warning from the actor
+    assert "Fatal Python error: Segmentation fault" in said  # from the actor's log
+    manifest = json.loads((output / "_manifest.json").read_text())
+    assert (manifest["settings"]["estnltk"], len(manifest["arithmetic"])) == (version("estnltk"), 1)
+    assert (output / "_SUCCESS").exists()
+    assert (tmp_path / "contacts").read_text() == ""
 
 
 def test_a_full_disk_on_one_cpu_with_no_network(start, tmp_path, tiny_model):

@@ -1,35 +1,38 @@
-"""Documents that crash or hang native code, and storage that fails."""
+"""Documents that make a stage fail, and storage that fails."""
 
 import json
 import os
+import re
 import signal
 import time
-from types import SimpleNamespace
 
 import pytest
+import typer
 from hypothesis import given
 from hypothesis import strategies as st
 from job import poison
-from job.corpora import assert_annotated, documents, lines
-from job.processes import ROOT
+from job.corpora import assert_annotated, documents, lines, run_without_ray
+from job.processes import ROOT, search_path
 
+from morphray.jobs import annotate as command
 from morphray.models.base.errors import MorphrayError
-from morphray.pipeline.corpus import ReadOptions, SourceUnavailableError, discover, read_units
-from morphray.pipeline.job import actors, resuming
-from morphray.pipeline.job.config import AnnotateJob
-from morphray.pipeline.job.isolation import CallFailedError, Isolated
-from morphray.pipeline.job.output import Output
-from morphray.pipeline.job.quarantine import without_culprits
+from morphray.pipeline.corpus import ReadOptions, SourceUnavailableError, read_units
+from morphray.pipeline.job import dataflow, run
+from morphray.pipeline.job.isolation import BugError, CallFailedError, ChildProcess, without_culprits
+from morphray.pipeline.job.progress import describe
+from morphray.pipeline.job.run import AnnotateJob, open_output
+from morphray.pipeline.output.storage import Folder
 
 
 @pytest.fixture(autouse=True)
-def children_find_poison(monkeypatch):
-    monkeypatch.setenv("PYTHONPATH", str(ROOT / "tests"))
+def children_find_poison(monkeypatch, tmp_path):
+    monkeypatch.setenv("PYTHONPATH", search_path(ROOT / "tests", ROOT / "tests/job/guard"))
+    monkeypatch.setenv("GUARD_LOG", str(tmp_path / "contacts"))
 
 
 @pytest.fixture
 def isolated():
-    isolated = Isolated(poison.build)
+    isolated = ChildProcess(poison.build)
     yield isolated
     isolated.close()
 
@@ -39,7 +42,8 @@ def isolated():
     [
         ("crash", 600, "crashed", "Segmentation"),
         ("hang", 0.5, "hung", "time"),
-        ("raise", 600, "crashed", "a bug"),
+        ("kill", 600, "out-of-memory", "memory runs out"),
+        ("allocate", 600, "out-of-memory", "MemoryError"),
     ],
 )
 def test_a_failure_costs_one_call(isolated, text, seconds, reason, detail):
@@ -49,6 +53,15 @@ def test_a_failure_costs_one_call(isolated, text, seconds, reason, detail):
         isolated(text, seconds=seconds)
     assert failure.value.reason == reason
     assert isolated("fine", seconds=600) != first
+
+
+def test_an_exception_is_a_bug_with_its_traceback_and_costs_no_restart(isolated):
+    first = isolated("fine", seconds=600)
+    with pytest.raises(CallFailedError) as failure:
+        isolated("raise", seconds=600)
+    assert failure.value.reason == "bug"
+    assert re.fullmatch(r"Traceback.*in react.*ValueError: a bug\n", failure.value.detail, re.DOTALL)
+    assert isolated("fine", seconds=600) == first
 
 
 def test_a_child_killed_while_idle_is_replaced(isolated):
@@ -61,7 +74,7 @@ def test_a_child_killed_while_idle_is_replaced(isolated):
 def test_a_users_mistake_is_not_a_documents_fault(isolated):
     with pytest.raises(MorphrayError, match="a mistake"):
         isolated("refuse", seconds=600)
-    broken = Isolated(poison.fail_to_build)
+    broken = ChildProcess(poison.fail_to_build)
     with pytest.raises(MorphrayError, match="cannot load the model"):
         broken("fine", seconds=600)
     broken.close()
@@ -89,48 +102,97 @@ def test_nothing_is_rejected_when_everything_fails(n_documents, health_fails):
         without_culprits(fail, n_documents, check_health=fail if health_fails else lambda: None)
 
 
-def begin(tmp_path, records, **read):
+def test_a_bug_in_every_document_stops_the_job_with_its_traceback():
+    def fail(*arguments):
+        raise CallFailedError("bug", "Traceback: here")
+
+    with pytest.raises(BugError, match="\nTraceback: here"):
+        without_culprits(fail, 3, check_health=fail)
+
+
+def job_for(tmp_path, model, records, **read):
     (tmp_path / "a.jsonl").write_bytes(lines(records))
-    job = AnnotateJob(
-        inputs=(f"{tmp_path}/a.jsonl",), output=f"{tmp_path}/out", lang="nl", read=ReadOptions(**read)
-    )
-    sources = discover(job.inputs, job.read).sources
-    return job, resuming.begin(job, Output(job.output, "parquet"), sources, "model")
+    inputs, read = (f"{tmp_path}/a.jsonl",), ReadOptions(**read)
+    return AnnotateJob(inputs=inputs, output=f"{tmp_path}/out", lang="nl", model=str(model), read=read)
 
 
-def test_the_actors_reject_a_crashing_document_alone(tmp_path, tiny_model, monkeypatch):
-    good = list(documents(2))
-    job, state = begin(tmp_path, [good[0], good[1], {"id": "x", "text": "crash"}])
-    monkeypatch.setattr(actors, "Tagging", poison.build_tagging)
-    monkeypatch.setattr("ray.get_gpu_ids", list)
-    model = SimpleNamespace(unpack=lambda: tiny_model)
-    context = actors.Context(job.output, state.manifest.recipe, state.manifest.layout, model)
-    [row] = actors.read(actors.to_row(state.pending[0], set()), job.read)
+def rejects(output):
+    paths = sorted((output / "_rejected").iterdir())
+    return [json.loads(line) for path in paths for line in path.read_text().splitlines()]
 
-    statistics, _ = actors.from_row(actors.TagAndPublish(context)(actors.Analyse(context)(row)))
 
-    assert (statistics.documents, statistics.rejected) == (2, {"crashed": 1})
+@pytest.mark.parametrize("on_gpus", [False, True], ids=["one pool", "two pools"])
+def test_a_failed_document_is_rejected_alone_and_retried_once(tmp_path, tiny_model, monkeypatch, on_gpus):
+    good = list(documents(8))
+    records = [good[0], {"id": "x", "text": "raise", "code": "0"}, *good[1:]]
+    job = job_for(tmp_path, tiny_model, [*records, {"id": "y"}], unit_bytes=600)
+    monkeypatch.setenv("POISONED", "1")
+    summary = run_without_ray(job, isolated=True, on_gpus=on_gpus)
+
+    assert summary.total.rejected == {"bug": 1, "missing-text": 1}
     assert_annotated(job.output, good, tiny_model)
-    [reject] = [json.loads(path.read_text()) for path in (tmp_path / "out/_rejected").iterdir()]
-    assert (reject["file"], reject["position"], reject["raw"]) == (job.inputs[0], 3, "crash")
+    bug, unreadable = rejects(tmp_path / "out")
+    assert (bug["file"], bug["position"], bug["raw"]) == (job.inputs[0], 2, "raise")
+    assert "ValueError: a bug" in bug["detail"]
+    assert re.search("A bug in morphray cost 1 document.*--retry-rejected", describe(summary, "", "nl"), re.S)
+    assert (tmp_path / "out/_SUCCESS").exists()
+
+    assert not run_without_ray(job).run.units
+    retry = job.model_copy(update={"retry_rejected": True})
+    again = run_without_ray(retry)
+    assert (again.run.units, again.total.units) == (1, summary.total.units)
+    assert (again.total.documents, rejects(tmp_path / "out")) == (9, [unreadable])
+    assert_annotated(job.output, records, tiny_model)
+    assert not run_without_ray(retry).run.units
 
 
-def test_a_reader_goes_on_where_an_outage_stopped_it(tmp_path, monkeypatch):
-    job, state = begin(tmp_path, documents(20), unit_bytes=500)
-    [task] = state.pending
+def test_a_bug_has_an_exit_status_of_its_own(monkeypatch, capsys):
+    def fail(job, started):
+        raise BugError("Traceback")
+
+    monkeypatch.setattr(run, "annotate_corpus", fail)
+    with pytest.raises(typer.Exit) as ended:
+        command.annotate(["in"], "out", "nl")
+    assert (ended.value.exit_code, capsys.readouterr().err) == (3, "morphray: Traceback\n")
+
+
+def test_a_reader_says_that_it_waits_and_goes_on_where_it_stopped(tmp_path, tiny_model, monkeypatch, caplog):
+    job = job_for(tmp_path, tiny_model, documents(20), unit_bytes=500)
+    [task] = open_output(job, tiny_model)[1].pending
     names = [unit.name for unit in read_units(task, job.read)]
 
     def two_at_a_time(*arguments):
         for number, unit in enumerate(read_units(*arguments)):
             if number == 2:
-                raise SourceUnavailableError("gone")
+                raise SourceUnavailableError("the server has gone")
             yield unit
 
-    monkeypatch.setattr(actors, "read_units", two_at_a_time)
+    monkeypatch.setattr(dataflow, "read_units", two_at_a_time)
     monkeypatch.setattr(time, "sleep", lambda seconds: None)
-    rows = actors.read(actors.to_row(task, {names[1]}), job.read)
-    assert [actors.from_row(row)[0].name for row in rows] == [names[0], *names[2:]]
+    units = dataflow.read_task(task, {names[1]}, job.read)
+    assert [unit.raw.name for unit in units] == [names[0], *names[2:]]
+    assert re.search("Waiting for the storage.*the server has gone", caplog.text)
 
-    monkeypatch.setattr("morphray.pipeline.job.storage.PATIENCE_SECONDS", 0)
-    with pytest.raises(SourceUnavailableError):
-        list(actors.read(actors.to_row(task, set()), job.read))
+
+@pytest.mark.parametrize(("has_answered", "n_failures", "succeeds"), [(1, 20, 1), (1, 99, 0), (0, 1, 0)])
+def test_reads_wait_out_an_outage_but_not_a_wrong_url(
+    monkeypatch, caplog, has_answered, n_failures, succeeds
+):
+    folder, failures, pauses = Folder("memory://outage"), iter(range(n_failures)), []
+
+    def cat_file(self, path):
+        if next(failures, None) is not None:
+            raise ConnectionError("refused")
+        return b"content"
+
+    if has_answered:
+        folder.names()
+    monkeypatch.setattr("fsspec.implementations.memory.MemoryFileSystem.cat_file", cat_file)
+    monkeypatch.setattr(time, "sleep", pauses.append)
+    if succeeds:
+        assert folder.read("name") == b"content"
+    else:
+        with pytest.raises(MorphrayError, match="refused"):
+            folder.read("name")
+        assert 900 * has_answered <= sum(pauses) <= 930 * has_answered
+    assert caplog.text.count("Waiting for the storage") == len(pauses)

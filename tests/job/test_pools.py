@@ -3,26 +3,25 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from morphray.models.base.errors import MorphrayError
-from morphray.pipeline.job.pools import Capacity, Pools
+from morphray.pipeline.job.pools import Capacity, plan_pools, reader_options
 
 
 def plan(cpus, gpus=0, device="auto", n_units=1000):
-    return Pools.plan(Capacity(cpus, gpus), Capacity(cpus, gpus), device, n_units, elastic=False)
+    return plan_pools(Capacity(cpus, gpus), Capacity(cpus, gpus), device, n_units, is_elastic=False)
 
 
 @given(st.integers(1, 500), st.integers(0, 8), st.integers(1, 1000))
 def test_every_actor_fits(cpus, gpus, n_units):
     pools = plan(cpus, gpus, n_units=n_units)
-    analysers, taggers = pools.most
-    assert 1 <= min(pools.most) <= max(pools.most) <= n_units
-    assert 0 < analysers * pools.cpu["num_cpus"] + taggers * pools.model["num_cpus"] <= cpus
-    assert taggers * pools.model.get("num_gpus", 0) <= gpus
-    assert pools.readers["num_cpus"] == 0
+    assert all(1 <= pool.most <= n_units for pool in pools)
+    assert 0 < sum(pool.most * pool.options["num_cpus"] for pool in pools) <= cpus
+    assert sum(pool.most * pool.options.get("num_gpus", 0) for pool in pools) <= gpus
+    assert reader_options(pools)["num_cpus"] == 0
 
 
-@pytest.mark.parametrize(("cpus", "sizes"), [(1, (1, 1)), (2, (1, 2)), (16, (8, 12))])
-def test_there_are_more_actors_than_cores(cpus, sizes):
-    assert plan(cpus).most == sizes
+@pytest.mark.parametrize("cpus", [1, 2, 16])
+def test_without_gpus_one_pool_has_an_actor_for_each_core(cpus):
+    assert [pool.most for pool in plan(cpus)] == [cpus]
 
 
 @pytest.mark.parametrize(
@@ -33,8 +32,8 @@ def test_a_machine_that_is_short_of_memory_uses_fewer_cores(cpus, gigabytes, use
 
 
 def test_the_device_is_the_users_choice():
-    assert plan(4, gpus=1).on_gpus
-    assert not plan(4, gpus=1, device="cpu").on_gpus
+    assert plan(4, gpus=1)[-1].gpus
+    assert not plan(4, gpus=1, device="cpu")[-1].gpus
     with pytest.raises(MorphrayError, match="no GPU"):
         plan(4, device="gpu")
 

@@ -10,25 +10,35 @@ from s3 import bucket, s3_server  # noqa: F401
 
 from morphray.models.base.errors import MorphrayError
 from morphray.pipeline.corpus import ReadOptions, discover, parse, read_units
-from morphray.pipeline.job import manifest, resuming
-from morphray.pipeline.job.config import AnnotateJob
-from morphray.pipeline.job.output import Output
-from morphray.pipeline.job.statistics import Receipt, Statistics, Summary
-from morphray.pipeline.job.storage import Folder
+from morphray.pipeline.output import manifest, resuming
+from morphray.pipeline.output.parts import OutputFolder
+from morphray.pipeline.output.statistics import Receipt, Statistics
+from morphray.pipeline.output.storage import Folder
+
+SETTINGS = {
+    "lang": "nl",
+    "model": "a" * 64,
+    "morphray": "1.2.3",
+    "estnltk": "1.7",
+    "output_format": "parquet",
+}
 
 
 class Run:
-    def __init__(self, output, *inputs, model="a" * 64, unit_bytes=1000, encoding="utf-8", **settings):
-        read = ReadOptions(unit_bytes=unit_bytes, encoding=encoding)
-        self.job = AnnotateJob(
-            inputs=tuple(map(str, inputs)), output=output, lang="nl", read=read, **settings
+    def __init__(
+        self, output, *inputs, unit_bytes=1000, encoding="utf-8", redo_changed=False, retry=False, **settings
+    ):
+        self.read = ReadOptions(unit_bytes=unit_bytes, encoding=encoding)
+        settings = manifest.JobSettings(**SETTINGS | settings, read=self.read)
+        self.output = OutputFolder(output, settings.output_format)
+        sources = discover(tuple(map(str, inputs)), self.read).sources
+        self.state = resuming.begin(
+            self.output, settings, sources, redo_changed=redo_changed, retry_rejected=retry
         )
-        self.output = Output(output, self.job.output_format)
-        self.state = resuming.begin(self.job, self.output, discover(self.job.inputs, read).sources, model)
         self.done = Statistics()
 
     def work(self, most=None):
-        tasks, read = self.state.pending, self.job.read
+        tasks, read = self.state.pending, self.read
         for unit in [unit for task in tasks for unit in read_units(task, read, self.state.finished)][:most]:
             parsed = parse(unit, self.state.manifest.layout, read)
             ids = parsed.documents["id"].to_pylist()
@@ -37,14 +47,14 @@ class Run:
             receipt = Receipt(
                 unit=unit.name, files=[(file, 1) for file in parsed.files], statistics=statistics
             )
-            self.output.publish(json.dumps(ids).encode(), parsed.rejects, receipt)
+            self.output.publish(
+                json.dumps(ids).encode(), parsed.rejects, receipt, unit.name in self.state.retried
+            )
             self.done += statistics
         return self
 
     def finish(self):
-        total = self.output.total(resuming.finished_units(self.output, self.state.manifest))
-        summary = Summary(total=total, run=self.done, seconds=1, startup_seconds=0)
-        resuming.finish(self.output, self.state.manifest, summary)
+        resuming.finish(self.output, self.state.manifest, self.done, started=0)
         return self
 
 
@@ -150,6 +160,9 @@ def test_a_file_is_written_though_another_job_sweeps_meanwhile(out, monkeypatch,
     ("change", "message"),
     [
         ({"model": "b" * 64}, "model was aaaaaaaaaaaa and is now bbbbbbbbbbbb"),
+        ({"estnltk": "1.8"}, "estnltk was 1.7 and is now 1.8"),
+        ({"morphray": "1.2.4"}, "morphray was 1.2.3 and is now 1.2.4"),
+        ({"morphray": "1.3.3", "retry": True}, "morphray was 1.2.3 and is now 1.3.3"),
         ({"unit_bytes": 5}, "unit-bytes was 1000 and is now 5"),
         ({"output_format": "arrow"}, "output-format was parquet and is now arrow"),
     ],
@@ -159,6 +172,38 @@ def test_other_settings_are_named_and_refused(out, corpus, change, message):
     with pytest.raises(MorphrayError, match=message):
         Run(out, corpus, **change)
     assert is_complete(out)
+
+
+def test_the_first_node_decides_the_arithmetic(anywhere, corpus):
+    folder = Run(anywhere, corpus).output.folder
+    assert manifest.record_arithmetic(folder, "int8", may_mix=False).arithmetic == ("int8",)
+    Run(anywhere, corpus).work().finish()
+    with pytest.raises(MorphrayError, match=r"in int8 arithmetic.*uses gpu.*--mix-arithmetic"):
+        manifest.record_arithmetic(folder, "gpu", may_mix=False)
+    assert manifest.record_arithmetic(folder, "gpu", may_mix=True).arithmetic == ("int8", "gpu")
+
+
+@pytest.mark.parametrize("n_steps", range(4))
+def test_a_retry_that_is_killed_at_any_step_leaves_no_part_under_a_wrong_receipt(out, corpus, n_steps):
+    first = Run(out, corpus).work()
+    unit = min(first.output.finished())
+    failed = Receipt(unit=unit, files=[], statistics=Statistics(units=1, rejected={"hung": 1}))
+    first.output.publish(b"[]", [], failed)
+    first.finish()
+
+    retry = Run(out, corpus, retry=True, morphray="1.2.4")  # a release that only mends bugs
+    assert (retry.state.retried, is_complete(out)) == ({unit}, False)
+    folder, steps = retry.output.folder, iter(range(n_steps))
+    write, remove = folder.write, folder.remove
+    folder.write = lambda *arguments: (next(steps), write(*arguments))
+    folder.remove = lambda *arguments: (next(steps), remove(*arguments))
+    with pytest.raises(StopIteration):
+        retry.work()
+
+    Run(out, corpus).work().finish()
+    assert json.loads(Folder(out).read("_SUCCESS"))["total"]["documents"] == len(ids(out))
+    Run(out, corpus, retry=True).work().finish()
+    assert ids(out) == list(range(40))
 
 
 def test_a_changed_file_is_refused_unless_it_is_to_be_redone(anywhere, corpus):
@@ -209,7 +254,7 @@ def test_a_moved_corpus_is_not_annotated_twice(out, corpus):
     [
         ("thesis.tex", "", "holds other files, such as thesis.tex"),
         ("_manifest.json", "{", "damaged"),
-        ("_manifest.json", '{"format_version": 2}', "format version 2"),
+        ("_manifest.json", '{"format_version": 99}', "format version 99"),
     ],
 )
 def test_a_folder_that_is_not_ours_is_left_alone(out, corpus, name, content, message):

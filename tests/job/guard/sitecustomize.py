@@ -36,3 +36,9 @@ def record(line):
 
 
 sys.addaudithook(guard)
+
+if os.environ.get("POISONED") and "serve(" in sys.orig_argv[-1]:  # the child process of an actor
+    sys.path.append(os.path.dirname(os.path.dirname(__file__)))  # noqa: PTH120
+    from poison import poison_analysers
+
+    poison_analysers()

@@ -1,0 +1,113 @@
+"""What an output folder holds, and how jobs agree on that without a lock.
+
+A part follows from the manifest alone, so jobs that agree on the manifest write the same parts. The first
+job creates `_manifest.json`. One that brings new files creates the next numbered file in `_revisions/` and
+then copies it there. Only one of two jobs can create a file; the other reads it and tries again.
+"""
+
+import json
+from collections.abc import Callable, Iterator
+from typing import Any, Literal
+
+from morphray.models.base.errors import MorphrayError
+from morphray.models.base.settings import Settings
+from morphray.pipeline.corpus import Layout, Plan, ReadOptions
+from morphray.pipeline.output.storage import Folder
+
+FORMAT_VERSION = 2
+MANIFEST = "_manifest.json"
+REVISIONS = "_revisions"
+
+PartFormat = Literal["parquet", "arrow"]
+
+
+class JobSettings(Settings):
+    """All that decides the results, besides the input and the nodes' arithmetic."""
+
+    lang: str
+    model: str
+    """The fingerprint of the model folder, which holds the segmenter and any pretrained encoder too."""
+    morphray: str
+    """The version."""
+    estnltk: str | None = None
+    """The version, if the model uses Vabamorf."""
+    output_format: PartFormat
+    read: ReadOptions
+
+    def differences(self, wanted: "JobSettings") -> Iterator[str]:
+        old, new = ({**dict(side), **dict(side.read), "read": None} for side in (self, wanted))
+        for name in old:
+            if old[name] != new[name]:
+                was, now = (str(side[name])[: 12 if name == "model" else None] for side in (old, new))
+                yield f"{name.replace('_', '-')} was {was} and is now {now}"
+
+
+class Manifest(Settings):
+    format_version: int = FORMAT_VERSION
+    """The format in which the folder was written."""
+    revision: int = 0
+    settings: JobSettings
+    arithmetic: tuple[str, ...] = ()
+    """How the parts were computed: see `Model.arithmetic`. Only the nodes can tell, so they record it."""
+    layout: Layout
+    plan: Plan
+
+    @property
+    def recipe(self) -> JobSettings:
+        return self.settings
+
+    def to_bytes(self) -> bytes:
+        return json.dumps(self.model_dump(mode="json"), indent=1).encode()
+
+
+def load(folder: Folder) -> Manifest | None:
+    """The newest revision."""
+    manifest, name = None, MANIFEST
+    while (content := folder.read(name)) is not None:
+        manifest = _parse(content, f"{folder.url}/{name}")
+        name = _name(manifest.revision + 1)
+    return manifest
+
+
+def agree(folder: Folder, revise: Callable[[Manifest | None], Manifest]) -> Manifest:
+    """Store what `revise` makes of the newest revision, until it has nothing more to change."""
+    while (wanted := revise(stored := load(folder))) != stored:
+        revision = 0 if stored is None else stored.revision + 1
+        folder.create(_name(revision), wanted.model_copy(update={"revision": revision}).to_bytes())
+    return wanted
+
+
+def record_arithmetic(folder: Folder, arithmetic: str, may_mix: bool) -> Manifest:
+    """Call this before writing a part. The first node to do so decides for all."""
+
+    def revise(stored: Manifest | None) -> Manifest:
+        if stored is None:
+            raise MorphrayError(f"{folder.url} has lost its {MANIFEST}: was it emptied?")
+        if arithmetic in stored.arithmetic:
+            return stored
+        if stored.arithmetic and not may_mix:
+            raise MorphrayError(
+                f"{folder.url} was computed in {' and '.join(stored.arithmetic)} arithmetic, but a node "
+                f"now uses {arithmetic}, which changes about one tag in a thousand: use the same kind of "
+                "processor and --device throughout, or add --mix-arithmetic to accept that"
+            )
+        return stored.model_copy(update={"arithmetic": (*stored.arithmetic, arithmetic)})
+
+    return agree(folder, revise)
+
+
+def _name(revision: int) -> str:
+    return f"{REVISIONS}/{revision:06d}.json" if revision else MANIFEST
+
+
+def _parse(content: bytes, source: str) -> Manifest:
+    try:
+        values: dict[str, Any] = json.loads(content)
+        version = values["format_version"]
+    except (ValueError, KeyError, TypeError):
+        raise MorphrayError(f"{source} is damaged, or not morphray's: choose another folder") from None
+    if version == 1:  # it recorded neither EstNLTK's version nor the arithmetic; all else is the same
+        values["settings"] = values.pop("recipe", None)
+    elif version != FORMAT_VERSION:
+        raise MorphrayError(f"{source} has format version {version}: upgrade morphray to read it")
+    return Manifest.check(values, source)

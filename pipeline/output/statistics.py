@@ -1,0 +1,57 @@
+"""What was done: for one unit in its receipt, and for the whole output in `_SUCCESS`."""
+
+from typing import Self
+
+from morphray.models.base.settings import Settings
+
+BUG, CRASHED, HUNG, OUT_OF_MEMORY = FAILURES = "bug", "crashed", "hung", "out-of-memory"
+"""The reasons for rejecting a document that was read well, and so may succeed another time."""
+
+
+class Statistics(Settings):
+    units: int = 0
+    documents: int = 0
+    words: int = 0
+    foreign_documents: int = 0
+    """Annotated, though plainly in another language."""
+    rejected: dict[str, int] = {}  # noqa: RUF012
+    """Documents, by reason."""
+    input_bytes: int = 0
+    output_bytes: int = 0
+    cpu_seconds: dict[str, float] = {}  # noqa: RUF012
+    """By step: read, analyse, tag, write."""
+    devices: dict[str, int] = {}  # noqa: RUF012
+    """Units, by where they were tagged: `cpu`, `cuda`, or `unusable-gpu`, which means on its node's CPU."""
+
+    @property
+    def n_rejected(self) -> int:
+        return sum(self.rejected.values())
+
+    def __add__(self, other: Self) -> Self:
+        sums = {}
+        for name, mine in self:
+            theirs = getattr(other, name)
+            if isinstance(mine, dict):
+                sums[name] = {key: mine.get(key, 0) + theirs.get(key, 0) for key in mine | theirs}
+            else:
+                sums[name] = mine + theirs
+        return self.model_copy(update=sums)
+
+
+class Receipt(Settings):
+    """Written after a unit's part and its rejects, to say that the unit is finished."""
+
+    unit: str
+    files: list[tuple[str, int]]
+    """The input files of the part's rows in order, each with its number of rows."""
+    statistics: Statistics
+
+
+class Summary(Settings):
+    total: Statistics
+    """Of the whole output."""
+    run: Statistics
+    """Of the last run, as are the times."""
+    seconds: float
+    startup_seconds: float
+    """Until a model actor began on the first unit that was finished."""

@@ -1,0 +1,133 @@
+"""A local or remote folder in which a file appears whole or not at all, and whose outages are waited out."""
+
+import errno
+import logging
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
+from functools import partial
+from pathlib import Path
+from typing import TypeVar
+
+import tenacity
+
+from morphray.models.base.errors import MorphrayError
+from morphray.models.base.files import SourceUnavailableError, write_atomically
+from morphray.pipeline.corpus.locations import Location
+
+T = TypeVar("T")
+DRAFTS = "_tmp"
+OUTAGE_SECONDS = 900
+_FILES_AT_ONCE = 1000
+_log = logging.getLogger(__name__)
+
+
+def wait_out_outage(call: Callable[[], T], seconds: float = OUTAGE_SECONDS) -> T:
+    """Repeat a call while its storage is unavailable, with a warning at each pause, for up to `seconds`."""
+
+    def error_of(state: tenacity.RetryCallState) -> BaseException | None:
+        return state.outcome.exception() if state.outcome else None
+
+    def is_hopeless(state: tenacity.RetryCallState) -> bool:
+        # A busy instance may fail to get its role for a moment, but a node without one never will.
+        lacks_role = type(getattr(error_of(state), "__cause__", None)).__name__ == "NoCredentialsError"
+        return state.idle_for >= (min(seconds, 10) if lacks_role else seconds)
+
+    retrying = tenacity.Retrying(
+        retry=tenacity.retry_if_exception_type(SourceUnavailableError),
+        wait=tenacity.wait_exponential(max=30),
+        stop=is_hopeless,
+        before_sleep=lambda state: _log.warning(
+            "Waiting for the storage, and trying again in %.0f s: %s", state.upcoming_sleep, error_of(state)
+        ),
+        reraise=True,
+    )
+    try:
+        return retrying(call)
+    except SourceUnavailableError as error:  # so that no caller waits all over again
+        raise MorphrayError(str(error)) from None
+
+
+class Folder:
+    """A store that has not answered yet may have a wrong URL, so it gets only `first_wait` seconds."""
+
+    def __init__(self, url: str, first_wait: float = 0) -> None:
+        location = Location.of(url)
+        self._fs, self._root, self.url = location.filesystem, location.path, location.url
+        self.is_local = not location.prefix
+        self._wait = first_wait
+
+    def names(self, subfolder: str = "") -> set[str]:
+        paths = self._if_present(lambda: self._fs.ls(f"{self._root}/{subfolder}", detail=False))
+        return {path.rpartition("/")[2] for path in paths or ()} - {""}
+
+    def read(self, name: str) -> bytes | None:
+        return self._if_present(lambda: bytes(self._fs.cat_file(f"{self._root}/{name}")))
+
+    def read_all(self, names: Sequence[str]) -> Iterator[bytes]:
+        for start in range(0, len(names), _FILES_AT_ONCE):
+            paths = [f"{self._root}/{name}" for name in names[start : start + _FILES_AT_ONCE]]
+            yield from self._call(partial(self._fs.cat_ranges, paths, None, None, on_error="raise"))
+
+    def write(self, name: str, content: bytes) -> None:
+        """Write or replace a file."""
+        self._call(lambda: self._write(name, content, exclusive=False))
+
+    def create(self, name: str, content: bytes) -> None:
+        """Write a file unless it exists. Of several that try at once, one succeeds."""
+
+        def create() -> None:
+            try:
+                self._write(name, content, exclusive=True)
+            except OSError:  # stores differ in how they say that it exists
+                if self.read(name) is None:
+                    raise
+
+        self._call(create)
+
+    def remove(self, name: str) -> None:
+        self._if_present(lambda: self._fs.rm_file(f"{self._root}/{name}"))
+
+    def sweep(self) -> None:
+        """Remove the drafts of killed writers. A live writer that loses its draft writes it again."""
+        if self.is_local:
+            for name in self.names(DRAFTS):
+                self.remove(f"{DRAFTS}/{name}")
+            with suppress(OSError):
+                Path(self._root, DRAFTS).rmdir()
+
+    def _write(self, name: str, content: bytes, exclusive: bool) -> None:
+        drafts = Path(self._root, DRAFTS)
+        while True:
+            try:
+                return write_atomically(f"{self.url}/{name}", content, exclusive=exclusive, drafts=drafts)
+            except FileNotFoundError:  # another job has swept the drafts
+                if not (self.is_local and drafts.resolve().parent.is_dir()):
+                    raise
+
+    def _if_present(self, call: Callable[[], T]) -> T | None:
+        def attempt() -> T | None:
+            with suppress(FileNotFoundError):
+                return call()
+            return None
+
+        return self._call(attempt)
+
+    def _call(self, call: Callable[[], T]) -> T:
+        result = wait_out_outage(partial(self._attempt, call), self._wait)
+        self._wait = OUTAGE_SECONDS
+        return result
+
+    def _attempt(self, call: Callable[[], T]) -> T:
+        self._fs.invalidate_cache()  # other machines write here too
+        try:
+            return call()
+        except MorphrayError:
+            raise
+        except Exception as error:  # each storage client has exceptions of its own
+            if isinstance(error, OSError) and error.errno in (errno.ENOSPC, errno.EDQUOT):
+                raise MorphrayError(
+                    f"no space is left for {self.url}: make room and run the same command to resume"
+                ) from None
+            lasting = self.is_local or isinstance(error, PermissionError | FileNotFoundError)
+            kind = MorphrayError if lasting else SourceUnavailableError
+            raise kind(f"cannot use the output {self.url}: {str(error) or type(error).__name__}") from error

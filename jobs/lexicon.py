@@ -1,4 +1,4 @@
-"""Build a lexicon analyser's file from a table."""
+"""Build a lexicon analyser's file from tables."""
 
 from pathlib import Path
 from typing import Annotated
@@ -9,10 +9,10 @@ from morphray.jobs.command import run
 
 
 def lexicon(
-    table: Annotated[
-        str, typer.Argument(help="Lines of form, lemma and tags, split by tabs; may be compressed.")
+    tables: Annotated[
+        list[str], typer.Argument(help="Lines of form, lemma and tags, split by tabs; may be compressed.")
     ],
-    lang: Annotated[str, typer.Option(help="The language whose rules in configs/lexicons to use.")],
+    lang: Annotated[str, typer.Option(help="A language of configs/lexicons, or a YAML file of rules.")],
     output: Annotated[Path, typer.Option(help="The file to write.")],
 ) -> None:
     """Build a lexicon, whose analyses a model takes as hints.
@@ -21,7 +21,7 @@ def lexicon(
     """
     from morphray.pipeline.analysers.lexicon import build_lexicon, load_rules
 
-    entries = build_lexicon(table, load_rules(lang), output)
+    entries = build_lexicon(tables, load_rules(lang), output)
     typer.echo(f"Wrote {entries:,} entries to {output} ({output.stat().st_size / 1e6:.1f} MB).")
 
 

@@ -1,4 +1,4 @@
-# For Morphy's tags, as in LanguageTool's german-pos-dict.
+# For Morphy's tags, as in LanguageTool's german-pos-dict. Wiktionary's nouns come with the same tags.
 
 tag_edits:
   - ['^IG:', 'EIG:']
@@ -9,6 +9,7 @@ tag_edits:
   - ['^((?:ADJ|PA1|PA2|ART|PRO).*:PLU):(MAS|FEM|NEU)', '\1']
   - ['^(SUB.*:PLU):(MAS|FEM|NEU):ADJ$', '\1:ADJ']
   - ['^SUB.*:PLU.*:INF$', '']
+  - ['^VER:MOD:IMP.*', '']
 
 junk:
   # Every possessive is also listed under `mein`.
@@ -17,6 +18,12 @@ junk:
   - '[^\t ]+\t[^\t]* [^\t]*\t(?!SUB)'
   # Numbers that the lemma spells out: `20-jährig`, `zwanzigjährig`.
   - '[^\t]*\d[^\t]*\t[^\t\d]*\t'
+  # All personal pronouns are listed under `ich` or `sich`; `entries` has them anew.
+  - '(?!sich\t)[^\t]+\t(ich|sich)\tPRO'
+  - 'Ihr\tIhr\t'
+  # Rare words that hide common ones.
+  - '[^\t]+\t(Strass|Alpe?)\t'
+  - 'eine?\teinen\t'
 
 citation_form: 'SUB:NOM:SIN(:MAS|:FEM|:NEU)?( |$)'
 
@@ -31,6 +38,80 @@ additions:
   'ADV:MOD': [größtenteils, dermaßen, insgeheim]
   'ADV:PRO': [danach, darum, wobei]
   'ZUS': [dar, herab, hinauf]
+  'INJ': [
+    aha, ähm, äh, autsch, boah, haha, hahaha, hallo, hehe, hey, hi, hihi, hm, hmm, hmmm, hoppla, huch, huhu, hurra, juhu, lol,
+    mhm, moin, naja, oha, oje, pfui, puh, servus, tja, tschüs, tschüss, ups, wow,
+  ]
+
+entries:
+  - ich ich PRO:PER:NOM:SIN:1
+  - mich ich PRO:PER:AKK:SIN:1 PRO:REF:AKK:SIN:1
+  - mir ich PRO:PER:DAT:SIN:1 PRO:REF:DAT:SIN:1
+  - wir wir PRO:PER:NOM:PLU:1
+  - uns wir PRO:PER:AKK:PLU:1 PRO:PER:DAT:PLU:1 PRO:REF:AKK:PLU:1 PRO:REF:DAT:PLU:1
+  - du du PRO:PER:NOM:SIN:2
+  - dich du PRO:PER:AKK:SIN:2 PRO:REF:AKK:SIN:2
+  - dir du PRO:PER:DAT:SIN:2 PRO:REF:DAT:SIN:2
+  - ihr ihr PRO:PER:NOM:PLU:2
+  - euch ihr PRO:PER:AKK:PLU:2 PRO:PER:DAT:PLU:2 PRO:REF:AKK:PLU:2 PRO:REF:DAT:PLU:2
+  - er er PRO:PER:NOM:SIN:MAS:3
+  - ihn er PRO:PER:AKK:SIN:MAS:3
+  - ihm er PRO:PER:DAT:SIN:MAS:3 PRO:PER:DAT:SIN:NEU:3
+  - es es PRO:PER:AKK:SIN:NEU:3 PRO:PER:NOM:SIN:NEU:3
+  - sie sie PRO:PER:AKK:PLU:3 PRO:PER:AKK:SIN:FEM:3 PRO:PER:NOM:PLU:3 PRO:PER:NOM:SIN:FEM:3
+  - ihr sie PRO:PER:DAT:SIN:FEM:3
+  - ihnen sie PRO:PER:DAT:PLU:3
+  - Sie Sie PRO:POL:AKK PRO:POL:NOM
+  - Ihnen Sie PRO:POL:DAT
+  - Ihr Ihr PRO:POS:AKK:SIN:NEU:BEG PRO:POS:NOM:SIN:MAS:BEG PRO:POS:NOM:SIN:NEU:BEG
+  - Alpen Alpen SUB:AKK:PLU SUB:DAT:PLU SUB:GEN:PLU SUB:NOM:PLU
+  # Colloquial forms.
+  - "'s es PRO:PER:AKK:SIN:NEU:3 PRO:PER:NOM:SIN:NEU:3"
+  - ne ein ART:IND:AKK:SIN:FEM ART:IND:NOM:SIN:FEM
+  - "'ne ein ART:IND:AKK:SIN:FEM ART:IND:NOM:SIN:FEM"
+  - nen ein ART:IND:AKK:SIN:MAS ART:IND:AKK:SIN:NEU ART:IND:NOM:SIN:MAS ART:IND:NOM:SIN:NEU
+  - "'nen ein ART:IND:AKK:SIN:MAS"
+  - nem ein ART:IND:DAT:SIN:MAS ART:IND:DAT:SIN:NEU
+  - "'nem ein ART:IND:DAT:SIN:MAS ART:IND:DAT:SIN:NEU"
+  - ner ein ART:IND:DAT:SIN:FEM ART:IND:GEN:SIN:FEM
+  - "'ner ein ART:IND:DAT:SIN:FEM ART:IND:GEN:SIN:FEM"
+  - "'n ein ART:IND:AKK:SIN:MAS ART:IND:AKK:SIN:NEU ART:IND:NOM:SIN:MAS ART:IND:NOM:SIN:NEU"
+  - ne nein INJ
+  - nee nein INJ
+  - nö nein INJ
+  - nich nicht NEG
+  - nix nichts PRO:IND:SIN:3
+  - is sein VER:3:SIN:PRÄ VER:AUX:3:SIN:PRÄ
+  - isses sein VER:3:SIN:PRÄ:enclitic VER:AUX:3:SIN:PRÄ:enclitic
+  - haste haben VER:2:SIN:PRÄ:enclitic VER:AUX:2:SIN:PRÄ:enclitic
+  - wär sein VER:1:SIN:KJ2 VER:3:SIN:KJ2 VER:AUX:1:SIN:KJ2 VER:AUX:3:SIN:KJ2
+  - hätt haben VER:1:SIN:KJ2 VER:3:SIN:KJ2 VER:AUX:1:SIN:KJ2 VER:AUX:3:SIN:KJ2
+  - würd werden VER:AUX:1:SIN:KJ2 VER:AUX:3:SIN:KJ2
+  - werd werden VER:AUX:1:SIN:PRÄ VER:AUX:IMP:SIN
+
+# Since 1996, ß stands only after long vowels and diphthongs.
+reforms:
+  - {old: '(?:(?<=[Rr]u)ß(?=land)|(?<=Elsa)ß)', new: ss}
+  - old: >-
+      (?ix) ß (?: (?<=[^aeo]iß) | (?<=[^i]eß) | (?<=^[ie]ß)
+      | (?<=[^aeäfrbm]uß) | (?<=druß) | (?<=muß)(?!e)
+      | (?<=[klnw]üß) | (?<=müß)(?!ig)
+      | (?<=hl[oö]ß) | (?<=[^g]r[oö]ß) | (?<=^r[oö]ß) | (?<=geschoß) | (?<=boß) | (?<=oloß)
+      | (?<=[dhbnl][aä]ß) | (?<=[^s]p[aä]ß) | (?<=^p[aä]ß)
+      | (?<=faß) | (?<=fäß)(?=chen) | (?<=[kg]r[aä]ß) )
+    new: ss
+    exempt: ^EIG
+  - {old: '(?<=[Ss]chi)ff(?=ahrt)', new: fff}
+  - {old: '(?<=^Ti)p$|(?<=[a-zß]{4}ti)p$', new: pp, exempt: ^EIG}
+  - {old: '(?<=^rau)h$|(?<=^Känguru)h$', new: ''}
+  - {old: 'numerier', new: nummerier}
+  - {old: 'plazier', new: platzier}
+
+enclitics:
+  - {ending: 's$', tags: ['^(VER:.*(SIN|PLU).*|KON:UNT.*|PRO:PER:(NOM|DAT).*)', '\1']}  # gibts, wenns, ichs
+  - {ending: '(?<=[sßz]t)e$', tags: ['^(VER:.*2:SIN:(?!KJ1).*)', '\1']}  # kannste
+  - {ending: "'$", tags: ['^(VER:.*SIN.*)', '\1']}  # hab'
+  - {ending: "'?s$|(?<=[sßxz])'$", tags: ['^EIG:NOM:(SIN.*)', 'EIG:GEN:\1']}  # Annas, Anna's, Hans'
 
 lower_cased: '^(SUB|EIG)(?!.*:(ADJ|INF))'
 
@@ -38,7 +119,7 @@ respellings:
   - ['ae', 'ä']
   - ['oe', 'ö']
   - ['ue', 'ü']
-  - ["['’]s$", 's']
+  - ["'s$", 's']
 
 shapes:
   - form: '([:*_/·]-?[iI]|I(?<=[a-zß]I))nnen$'

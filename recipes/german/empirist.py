@@ -84,7 +84,8 @@ def convert(sentence: Sentence, lexicon: LexiconAnalyser) -> Sentence:
         else:
             words = [[form, *_labels(word, lexicon)]]
         for columns in words:
-            rows.append([str(number), *columns, *"_" * 5])
+            joined = [item for item in word[MISC].split("|") if item.startswith("ParticleVerb=")]
+            rows.append([str(number), *columns, *"_" * 4, joined[0] if joined and columns[1] != "_" else "_"])
             number += 1
     return Sentence(sentence.comments, rows)
 

@@ -15,7 +15,7 @@ from lemmas import mend_lemma
 from spacing import glue_hyphens
 from stts import Spacy, reconcile
 
-from morphray.models.data.conllu import FEATS, FORM, MISC, Sentence, read
+from morphray.models.data.conllu import FEATS, FORM, LEMMA, MISC, UPOS, Sentence, read
 from morphray.pipeline.analysers.lexicon import LexiconAnalyser
 
 NOTES = """\
@@ -24,6 +24,7 @@ except in EmpiriST, whose tags are manual, and in pud-heldout.
 
 gsd-feats.conllu         LEMMA, UPOS, XPOS, FEATS
 gsd-weak.conllu          LEMMA, UPOS, XPOS
+gsd-upos.conllu          UPOS, XPOS
 pud-train.conllu         XPOS; Case, Gender and Number of ADJ, DET, NOUN, PRON and PROPN
 pud-heldout.conllu       for scoring only, unchanged: Case, Gender and Number of nouns
 empirist-train.conllu    LEMMA, UPOS, XPOS
@@ -49,16 +50,17 @@ def prepare(
             for word in sentence.words:
                 mend_lemma(word, analyser)
                 reconcile(word)
+                word[LEMMA] = analyser.rules.reformed(word[LEMMA], "EIG" if word[UPOS] == "PROPN" else "")
         return sentences
 
-    def gsd(name: str, *, feats: bool, without: list[str]) -> list[Sentence]:
+    def gsd(name: str, *, feats: bool, lemmas: bool = True, without: list[str]) -> list[Sentence]:
         taken = {_wording(sentence) for other in without for sentence in source(f"ud-gsd/{other}")}
         sentences = [sentence for sentence in source(f"ud-gsd/{name}") if _wording(sentence) not in taken]
         for sentence in sentences:
             _blank(sentence, MISC, *([] if feats else [FEATS]))
             glue_hyphens(sentence)
         for sentence in relabelled(sentences):
-            _blank(sentence, *([] if feats else [FEATS]))
+            _blank(sentence, *([] if feats else [FEATS]), *([] if lemmas else [LEMMA]))
         return sentences
 
     def web(*, held_out: bool) -> list[Sentence]:
@@ -67,6 +69,12 @@ def prepare(
     files: dict[str, Callable[[], list[Sentence]]] = {
         "gsd-feats": lambda: gsd("train-with-feats", feats=True, without=["dev", "test"]),
         "gsd-weak": lambda: gsd("train-weak-feats", feats=False, without=["dev", "test", "train-with-feats"]),
+        "gsd-upos": lambda: gsd(
+            "train-upos-only",
+            feats=False,
+            lemmas=False,
+            without=["dev", "test", "train-with-feats", "train-weak-feats"],
+        ),
         "pud-train": lambda: relabelled(_pud_half(source("ud-pud/part"), held_out=False)),
         "pud-heldout": lambda: _pud_half(source("ud-pud/part"), held_out=True),
         "empirist-train": lambda: web(held_out=False),

@@ -9,7 +9,7 @@ from typer.testing import CliRunner
 from morphray.jobs.lexicon import lexicon
 from morphray.models.base.errors import MorphrayError
 from morphray.models.data.batch import Analysis, Batch
-from morphray.pipeline.analysers.lexicon import LexiconAnalyser, Rules, build_lexicon, load_rules
+from morphray.pipeline.analysers.lexicon import LexiconAnalyser, LexiconRules, build_lexicon, load_rules
 
 TABLE = """\
 Haus Haus SUB:NOM:SIN:NEU
@@ -38,6 +38,13 @@ blauen blau ADJ:DAT:PLU:FEM:GRU:DEF ADJ:DAT:PLU:MAS:GRU:SOL
 typischen typisch ADJ:DAT:PLU:FEM:GRU:DEF
 seine mein PRO:POS:NOM:SIN:FEM:BEG
 seine sein PRO:POS:NOM:SIN:FEM:BEG
+Schüsse Schuß SUB:NOM:PLU:MAS
+Prozeß Prozeß SUB:NOM:SIN:MAS
+Prozess Prozess SUB:NOM:SIN:MAS
+gibt geben VER:3:SIN:PRÄ:NON
+kannst können VER:MOD:2:SIN:PRÄ
+dir ich PRO:PER:DAT:SIN:2
+Anna Anna EIG:NOM:SIN:FEM:VOR
 """
 
 
@@ -47,7 +54,7 @@ def write_table(path, rows):
 
 
 def build(folder, rows, rules):
-    build_lexicon(write_table(folder / "table.tsv", rows), rules, folder / "lexicon.marisa")
+    build_lexicon([write_table(folder / "table.tsv", rows)], rules, folder / "lexicon.marisa")
     return LexiconAnalyser(folder / "lexicon.marisa")
 
 
@@ -125,29 +132,62 @@ def test_any_form_gives_well_formed_analyses(german, pieces):
     assert all(analysis["lemma"] and analysis["tags"] and analysis["root"] for analysis in analyses)
 
 
+@pytest.mark.parametrize(
+    ("form", "lemma", "tag"),
+    [
+        ("Schüsse", "Schuss", "SUB:NOM:PLU:MAS"),
+        ("Prozeß", "Prozess", "SUB:NOM:SIN:MAS"),
+        ("Prozeßhäuser", "Prozesshaus", "SUB:NOM:PLU:NEU:compound"),
+        ("gibts", "geben", "VER:3:SIN:PRÄ:enclitic"),
+        ("Kannste", "können", "VER:MOD:2:SIN:PRÄ:initial:enclitic"),
+        ("Annas", "Anna", "EIG:GEN:SIN:FEM:VOR:enclitic"),
+        ("dir", "du", "PRO:PER:DAT:SIN:2"),
+    ],
+)
+def test_a_form_has_only_the_lemma_that_people_search_for(german, form, lemma, tag):
+    (analysis,) = german.analyse(form)
+    assert analysis.lemma == lemma
+    assert tag in analysis.tags.split()
+
+
+def test_only_a_short_vowel_loses_its_sharp_s():
+    rules = load_rules("de")
+    short = "daß Fluß Kuß Schloß Roß naß Paß häßlich Riß Mißtrauen eßbar Kongreß bewußt Verdruß Nußbaum"
+    long = "Straße Fuß Gruß groß Größe Maß mäßig Spaß süß weiß draußen Grieß Buße Muße müßig Stoß Gefäß Floß"
+    assert [rules.reformed(word, "SUB") for word in short.split()] == short.replace("ß", "ss").split()
+    assert [rules.reformed(word, "SUB") for word in long.split()] == long.split()
+    assert [rules.reformed(name, "EIG") for name in ("Keßler", "Rußland")] == ["Keßler", "Russland"]
+
+
+def test_tables_are_merged(tmp_path):
+    tables = [write_table(tmp_path / "first", "a b X"), write_table(tmp_path / "second", "a b Y\nc d Z")]
+    assert build_lexicon(tables, LexiconRules(), tmp_path / "out") == 2
+    assert LexiconAnalyser(tmp_path / "out").analyse("a") == [Analysis("b", "X Y", "b")]
+
+
 WORDS = st.text("aAßsSäİﬁ-", min_size=1, max_size=5)
 
 
 @given(st.dictionaries(WORDS, WORDS, min_size=1))
 def test_every_row_comes_back(tmp_path_factory, lemmas):
     rows = "\n".join(f"{form} {lemma} N" for form, lemma in lemmas.items())
-    analyser = build(tmp_path_factory.mktemp("rows"), rows, Rules())
+    analyser = build(tmp_path_factory.mktemp("rows"), rows, LexiconRules())
     for form, lemma in lemmas.items():
         assert analyser.analyse(form)[0] == Analysis(lemma, "N", lemma)
 
 
 def test_rules_are_off_unless_set(tmp_path):
-    analyser = build(tmp_path, TABLE, Rules())
+    analyser = build(tmp_path, TABLE, LexiconRules())
     assert not any(map(analyser.analyse, ["Schulhäuser", "USB-Sticks", "häuser", "runterzuladen"]))
 
 
 def test_repeated_rows_are_merged(tmp_path):
-    assert build(tmp_path, "a b X\na b Y X", Rules()).analyse("a") == [Analysis("b", "X Y", "b")]
+    assert build(tmp_path, "a b X\na b Y X", LexiconRules()).analyse("a") == [Analysis("b", "X Y", "b")]
 
 
 def test_rebuilding_leaves_an_open_lexicon_intact(tmp_path):
-    old = build(tmp_path, TABLE, Rules())
-    build(tmp_path, "a b X", Rules())
+    old = build(tmp_path, TABLE, LexiconRules())
+    build(tmp_path, "a b X", LexiconRules())
     assert old.analyse("Häuser")[0].lemma == "Haus"
 
 
@@ -158,20 +198,20 @@ def test_rebuilding_leaves_an_open_lexicon_intact(tmp_path):
 def test_bad_table(tmp_path, content, message):
     (tmp_path / "table.tsv").write_bytes(content)
     with pytest.raises(MorphrayError, match=message):
-        build_lexicon(str(tmp_path / "table.tsv"), Rules(), tmp_path / "out")
+        build_lexicon([str(tmp_path / "table.tsv")], LexiconRules(), tmp_path / "out")
     assert not (tmp_path / "out").exists()
 
 
 def test_missing_table_and_rules(tmp_path):
     with pytest.raises(MorphrayError, match="cannot read"):
-        build_lexicon(str(tmp_path / "none.tsv"), Rules(), tmp_path / "out")
-    with pytest.raises(MorphrayError, match="no lexicon rules"):
+        build_lexicon([str(tmp_path / "none.tsv")], LexiconRules(), tmp_path / "out")
+    with pytest.raises(MorphrayError, match="one of de"):
         load_rules("xx")
 
 
 @pytest.mark.parametrize("kept", [None, 0, 10, 500])
 def test_missing_or_cut_lexicon(tmp_path, kept):
-    build(tmp_path, TABLE, Rules())
+    build(tmp_path, TABLE, LexiconRules())
     if kept is not None:
         (tmp_path / "cut").write_bytes((tmp_path / "lexicon.marisa").read_bytes()[:kept])
     with pytest.raises(MorphrayError, match="not a readable lexicon"):

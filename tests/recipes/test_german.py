@@ -38,6 +38,7 @@ SOURCES = {
             "2. 2 ADJ",
         ],
     },
+    "ud-gsd/train-upos-only": {"u1": ["Ende _ NOUN"], "u2": ["Anfang _ NOUN"]},
     "ud-gsd/train-weak-feats": {
         "w1": ["Ende Ende NOUN"],
         "w2": [
@@ -77,7 +78,7 @@ def prepared(tmp_path_factory):
         path.parent.mkdir(exist_ok=True)
         path.write_bytes(lzma.compress("".join(conllu(sentences)).encode()))
     (data / "table").write_text(TABLE, "utf-8")
-    build_lexicon(str(data / "table"), load_rules("de"), data / "lexicon")
+    build_lexicon([str(data / "table")], load_rules("de"), data / "lexicon")
     (data / "tagger").write_text(TAGGER, "utf-8")
     (data / "tagger").chmod(0o755)
     options = ["--lexicon", data / "lexicon", "--spacy-python", data / "tagger"]
@@ -105,6 +106,12 @@ def test_weak_features_go_and_hyphens_get_their_spacing(prepared):
     assert sentence.text() == "E-Mail - die Ein- und"
     assert [word[XPOS] for word in sentence.words] == ["NN", "$(", "NN", "$(", "ART", "TRUNC", "$(", "KON"]
     assert {word[FEATS] for word in sentence.words} == {"_"}
+
+
+def test_sentences_with_upos_alone_are_taken_once_and_get_no_lemmas(prepared):
+    assert [word[1:4] for sentence in prepared("gsd-upos") for word in sentence.words] == [
+        ["Anfang", "_", "NOUN"]
+    ]
 
 
 def test_pud_is_halved_by_document(prepared):

@@ -8,7 +8,7 @@ from re import Pattern
 from morphray.models.data.batch import Analysis
 from morphray.pipeline.analysers.base import FormAnalyser
 from morphray.pipeline.analysers.lexicon.rules import Compounds, Edit
-from morphray.pipeline.analysers.lexicon.store import Store
+from morphray.pipeline.analysers.lexicon.store import LexiconFile
 
 _SHORTEST_STEM = 3
 _MOST_SPLITS = 2
@@ -20,26 +20,43 @@ class LexiconAnalyser(FormAnalyser):
 
     def __init__(self, path: Path) -> None:
         super().__init__()
-        self._store = Store(path)
-        self._rules = self._store.rules
-        self._particles = frozenset(self._rules.prefixes.particles if self._rules.prefixes else ())
+        self._store = LexiconFile(path)
+        self.rules = self._store.rules
+        self._particles = frozenset(self.rules.prefixes.particles if self.rules.prefixes else ())
 
     def analyse(self, form: str) -> list[Analysis]:
-        return self._shaped(form) or self._word(form) or self._hyphenated(form)
+        return self._shaped(form) or self._word(form) or self._reformed(self._hyphenated(form))
 
     def _word(self, form: str) -> list[Analysis]:
         listed = self._listed(form)
         if not listed:
-            return self._guessed(form) if form[-1:].isalpha() and "-" not in form else []
+            is_word = form[-1:].isalpha() and "-" not in form
+            return self._reformed(self._guessed(form)) if is_word else self._with_enclitic(form)
         if form[0].islower() and all(analysis.tags.endswith(":lower") for analysis in listed):
-            return _distinct(self._prefixed(form) + listed + self._analogous(form))
+            return _distinct(
+                self._with_enclitic(form) + self._prefixed(form) + listed + self._analogous(form)
+            )
         return listed
 
     def _guessed(self, form: str) -> list[Analysis]:
-        return self._respelt(form) or self._prefixed(form) or self._compound(form)
+        others = self._respelt(form) or self._prefixed(form) or self._compound(form)
+        return _distinct(self._with_enclitic(form) + others)
+
+    def _reformed(self, analyses: list[Analysis]) -> list[Analysis]:
+        """Listed lemmas are in today's spelling already, but a guessed one starts as its form does."""
+        return [found._replace(lemma=self.rules.reformed(found.lemma, found.tags)) for found in analyses]
+
+    def _with_enclitic(self, form: str) -> list[Analysis]:
+        return [
+            Analysis(lemma, _marked(kept, "enclitic"), root, clitic=ending[0])
+            for rule in self.rules.enclitics
+            if (ending := rule.ending.search(form, 2))
+            for lemma, tags, root, *_ in self._listed(form[: ending.start()])
+            if (kept := _edited(tags, rule.tags))
+        ]
 
     def _shaped(self, form: str) -> list[Analysis]:
-        for shape in self._rules.shapes:
+        for shape in self.rules.shapes:
             if shape.form.search(form, _SHORTEST_STEM):
                 lemma = shape.form.sub(shape.lemma, form)
                 return [Analysis(lemma, shape.tags, lemma)]
@@ -65,34 +82,34 @@ class LexiconAnalyser(FormAnalyser):
                 found.append(Analysis(lemma, _marked(tags, "initial"), lemma))
                 if not any(analysis.lemma[0].isupper() for analysis in exact):
                     found += self._nominalised(_capitalised(listed), tags)
-            elif self._rules.lower_cased and (kept := _marked(tags, "lower", self._rules.lower_cased)):
+            elif self.rules.lower_cased and (kept := _marked(tags, "lower", self.rules.lower_cased)):
                 found.append(Analysis(lemma, kept, lemma))
         return found
 
     def _nominalised(self, form: str, tags: str) -> Iterator[Analysis]:
-        for rule in self._rules.nominalisations:
+        for rule in self.rules.nominalisations:
             if nominal := _edited(tags, rule.tags):
                 lemma = rule.lemma[0].sub(rule.lemma[1], form)
                 yield Analysis(lemma, _marked(nominal, "nominal"), lemma)
 
     def _respelt(self, form: str) -> list[Analysis]:
-        for pattern, replacement in self._rules.respellings:
+        for pattern, replacement in self.rules.respellings:
             if pattern.search(form) and (found := self._listed(pattern.sub(replacement, form))):
                 return [Analysis(lemma, _marked(tags, "spelling"), root) for lemma, tags, root, *_ in found]
         return []
 
     def _hyphenated(self, form: str) -> list[Analysis]:
         modifier, hyphen, head = form.rpartition("-")
-        if not (modifier and head and self._rules.compounds):
+        if not (modifier and head and self.rules.compounds):
             return []
         return [
             Analysis(modifier + hyphen + analysis.lemma, tags, analysis.root)
             for analysis in self._word(head)
-            if (tags := _marked(analysis.tags, "hyphen", self._rules.compounds.heads_after_hyphen))
+            if (tags := _marked(analysis.tags, "hyphen", self.rules.compounds.heads_after_hyphen))
         ]
 
     def _prefixed(self, form: str) -> list[Analysis]:
-        rules = self._rules.prefixes
+        rules = self.rules.prefixes
         if not rules or not form[0].islower():
             return []
         for cut in range(len(form) - 2, 0, -1):
@@ -110,7 +127,7 @@ class LexiconAnalyser(FormAnalyser):
 
     def _compound(self, form: str) -> list[Analysis]:
         """By the longest heads that follow a listed word, and by analogy; or else by any long head."""
-        rules = self._rules.compounds
+        rules = self.rules.compounds
         if not rules:
             return self._analogous(form)
         cuts = range(rules.shortest_part, len(form) - rules.shortest_part + 1)
@@ -128,7 +145,7 @@ class LexiconAnalyser(FormAnalyser):
 
     def _analogous(self, form: str) -> list[Analysis]:
         """Inflected like a listed word with the same suffix."""
-        for suffix, model in self._rules.analogies:
+        for suffix, model in self.rules.analogies:
             if match := suffix.search(form, _SHORTEST_STEM):
                 stem, found = form[: match.start()], []
                 twin = (_capitalised(model) if form[0].isupper() else model) + match[0]

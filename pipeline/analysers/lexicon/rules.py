@@ -1,15 +1,12 @@
 """A lexicon's rules: a file in configs/lexicons, stored in the lexicon when that is built."""
 
 from collections.abc import Mapping
-from importlib.resources import files
 from re import Pattern
 
 from pydantic import PositiveInt
 
-from morphray.models.base.errors import MorphrayError
+from morphray.models.base.packaged import load_config
 from morphray.models.base.settings import Settings
-
-_FOLDER = files("morphray.configs") / "lexicons"
 
 Edit = tuple[Pattern[str], str]
 """A regular expression and what replaces it."""
@@ -53,7 +50,24 @@ class Prefixes(Settings):
     """What may stand between particle and verb, and the edit of the tags that it may stand before."""
 
 
-class Rules(Settings):
+class Enclitic(Settings):
+    """An ending that may follow a listed word: `gibt` + `s`."""
+
+    ending: Pattern[str]
+    tags: Edit
+    """Only the listed word's tags that match are taken."""
+
+
+class Reform(Settings):
+    """A change of spelling. Lemmas follow it, so that a frequency list has each word once."""
+
+    old: Pattern[str]
+    new: str
+    exempt: Pattern[str] | None = None
+    """The tags of words that keep their spelling, such as names."""
+
+
+class LexiconRules(Settings):
     tag_edits: tuple[Edit, ...] = ()
     """Applied in order to each tag of the table. A tag that ends up empty is dropped."""
     junk: tuple[Pattern[str], ...] = ()
@@ -62,6 +76,11 @@ class Rules(Settings):
     """Tags of a form that is its own lemma, for tables that file `Clubhaus` under `Klubhaus`."""
     additions: Mapping[str, tuple[str, ...]] = {}
     """Tags, and uninflected words that the table lacks."""
+    entries: tuple[str, ...] = ()
+    """Further rows for the table, each a form, a lemma and tags, split by spaces."""
+    reforms: tuple[Reform, ...] = ()
+    enclitics: tuple[Enclitic, ...] = ()
+    """Each is tried on a form that is not listed."""
     lower_cased: Pattern[str] | None = None
     """The tags with which a capitalised word is also offered for its lower-case form."""
     respellings: tuple[Edit, ...] = ()
@@ -73,11 +92,13 @@ class Rules(Settings):
     compounds: Compounds | None = None
     prefixes: Prefixes | None = None
 
+    def reformed(self, word: str, tags: str) -> str:
+        """The word in today's spelling."""
+        for reform in self.reforms:
+            if reform.old.search(word) and not (reform.exempt and reform.exempt.search(tags)):
+                word = reform.old.sub(reform.new, word)
+        return word
 
-def load_rules(code: str) -> Rules:
-    codes = sorted(file.name.removesuffix(".yaml") for file in _FOLDER.iterdir())
-    if code not in codes:
-        raise MorphrayError(
-            f"no lexicon rules for {code!r}: add configs/lexicons/{code}.yaml, or choose {', '.join(codes)}"
-        )
-    return Rules.from_yaml((_FOLDER / f"{code}.yaml").read_bytes(), f"configs/lexicons/{code}.yaml")
+
+def load_rules(name_or_url: str) -> LexiconRules:
+    return load_config(LexiconRules, "lexicons", name_or_url)

@@ -15,7 +15,8 @@ from pathlib import Path
 from marisa_trie import BytesTrie
 
 from morphray.models.base.errors import MorphrayError
-from morphray.pipeline.analysers.lexicon.rules import Rules
+from morphray.models.base.files import write_file
+from morphray.pipeline.analysers.lexicon.rules import LexiconRules
 
 _FORMAT = 1
 _HEADER = "\theader"  # no form holds a tab
@@ -26,7 +27,7 @@ Entry = tuple[str, str, str]
 """A form, its lemma and its tags."""
 
 
-class Store:
+class LexiconFile:
     """Memory-mapped, so that the processes of a machine share one copy."""
 
     def __init__(self, path: Path) -> None:
@@ -39,7 +40,7 @@ class Store:
             ) from None
         if header["format"] != _FORMAT:
             raise MorphrayError(f"{path} has another version's format: remake it with `morphray lexicon`")
-        self.rules = Rules.check(header["rules"], str(path))
+        self.rules = LexiconRules.check(header["rules"], str(path))
         self._tags: list[str] = header["tags"]
         self._edits = lru_cache(_CACHED_VALUES)(self._unpack)
 
@@ -67,7 +68,7 @@ def shared_start(first: str, second: str) -> int:
     return len(commonprefix([first, second]))  # noqa: RUF071 (words, not paths)
 
 
-def write_store(entries: Iterable[Entry], rules: Rules, path: Path) -> None:
+def write_store(entries: Iterable[Entry], rules: LexiconRules, path: Path) -> None:
     numbers: dict[str, int] = {}
     values: defaultdict[str, list[str]] = defaultdict(list)
     for form, lemma, tags in entries:
@@ -79,11 +80,4 @@ def write_store(entries: Iterable[Entry], rules: Rules, path: Path) -> None:
     header = {"format": _FORMAT, "rules": rules.model_dump(mode="json"), "tags": list(numbers)}
     items = [(key, "\n".join(packed).encode()) for key, packed in values.items()]
     trie = BytesTrie([*items, (_HEADER, zlib.compress(json.dumps(header).encode()))])
-    # Overwriting in place would crash a process that has the old file mapped.
-    partial = path.with_name(f"{path.name}.partial")
-    try:
-        path.parent.mkdir(parents=True, exist_ok=True)
-        partial.write_bytes(trie.tobytes())
-        partial.replace(path)
-    except OSError as error:
-        raise MorphrayError(f"cannot write {path}: {error}") from None
+    write_file([trie.tobytes()], str(path))  # in place, it would crash a process that has the old file mapped

@@ -1,18 +1,19 @@
-"""From a table of form, lemma and tags to a lexicon."""
+"""From tables of form, lemma and tags to a lexicon."""
 
 import unicodedata
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from functools import cache
+from itertools import chain
 from pathlib import Path
 from re import Pattern
 
 from morphray.models.base.errors import MorphrayError
 from morphray.models.base.files import open_text
-from morphray.pipeline.analysers.lexicon.rules import Rules
+from morphray.pipeline.analysers.lexicon.rules import LexiconRules
 from morphray.pipeline.analysers.lexicon.store import shared_start, write_store
 
 
-def build_lexicon(table: str, rules: Rules, output: Path) -> int:
+def build_lexicon(tables: Sequence[str], rules: LexiconRules, output: Path) -> int:
     """Write the lexicon, and return how many pairs of a form and a lemma it holds."""
 
     @cache
@@ -26,14 +27,25 @@ def build_lexicon(table: str, rules: Rules, output: Path) -> int:
         return " ".join(sorted({edit(tag) for tag in tags.split()} - {""}))
 
     pairs: dict[tuple[str, str], str] = {}
-    for form, lemma, tags in _rows(table):
+
+    def add(form: str, lemma: str, tags: str) -> None:
+        earlier = pairs.get((form, lemma))
+        pairs[form, lemma] = " ".join(sorted({*earlier.split(), *tags.split()})) if earlier else tags
+
+    for form, lemma, tags in chain.from_iterable(map(_rows, tables)):
         if (tags := tidy(tags)) and not any(junk.match(f"{form}\t{lemma}\t{tags}") for junk in rules.junk):
-            earlier = pairs.get((form, lemma))
-            pairs[form, lemma] = " ".join(sorted({*earlier.split(), *tags.split()})) if earlier else tags
+            add(form, lemma, tags)
     if not pairs:
-        raise MorphrayError(f"{table} has no entries: each line needs a form, a lemma and tags")
+        raise MorphrayError(f"{tables[0]} has no entries: each line needs a form, a lemma and tags")
     if rules.citation_form:
         pairs = _with_own_lemmas(pairs, rules.citation_form)
+    for (form, lemma), tags in list(pairs.items()):
+        if (reformed := rules.reformed(lemma, tags)) != lemma:
+            del pairs[form, lemma]
+            for spelling in dict.fromkeys([form, rules.reformed(form, tags)]):
+                add(spelling, reformed, tags)
+    for entry in rules.entries:
+        add(*entry.split(" ", 2))
     for tags, words in rules.additions.items():
         pairs |= {(word, word): tags for word in words if (word, word) not in pairs}
     write_store(((*pair, tags) for pair, tags in pairs.items()), rules, output)

@@ -7,20 +7,32 @@ from typing import Literal, Self
 from morphray.models.base.errors import MorphrayError
 from morphray.models.base.settings import Settings
 from morphray.models.lemmatizers.config import CascadeConfig
-from morphray.models.taggers.config import AnyTaggerConfig
+from morphray.models.taggers.calibration import Calibration
+from morphray.models.taggers.config import AnyTaggerConfig, TaggerConfig
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 CONFIG_FILE = "config.json"
+CHECKSUMS_FILE = "checksums.txt"
+CARD_FILE = "README.md"
+LANGUAGE_FILE = "language.yaml"
+SEGMENTER_FILE = "segmenter.safetensors"
 LEXICON_FILE = "lexicon.marisa"
 ANALYSES_FILE = "analyses.parquet"
 SHORTLIST_FILE = "shortlist.safetensors"
-OPTIONAL_FILES = (ANALYSES_FILE, SHORTLIST_FILE)
-"""These are used wherever they are found."""
 SEEN_FILE = "seen.marisa"
 """The forms of the gold training data."""
-CARD_FILE = "README.md"
+LARGE_PREFIX = "large."
+"""Starts the names of the large tagger's files."""
 
 AnalyserKind = Literal["none", "vabamorf", "vabamorf-disambiguated", "lexicon"]
+Size = Literal["small", "large"]
+
+
+class LargeConfig(Settings):
+    """A second tagger, which takes the place of the first with `size="large"`."""
+
+    tagger: TaggerConfig
+    calibration: Calibration
 
 
 class ModelConfig(Settings):
@@ -28,21 +40,24 @@ class ModelConfig(Settings):
     lang: str
     analyser: AnalyserKind
     tagger: AnyTaggerConfig
+    calibration: Calibration = Calibration()
+    large: LargeConfig | None = None
     lemmatizer: CascadeConfig
 
     @classmethod
     def load(cls, folder: Path) -> Self:
-        path = folder / CONFIG_FILE
-        try:
-            values = json.loads(path.read_bytes())
-            version = values["format_version"]
-        except (OSError, ValueError, KeyError, TypeError):
-            raise MorphrayError(f"{folder} is not a morphray model: it lacks a valid {CONFIG_FILE}") from None
-        if version != FORMAT_VERSION:
+        if (version := format_of(folder)) != FORMAT_VERSION:
             raise MorphrayError(
                 f"{folder} has model format {version}, not {FORMAT_VERSION}: upgrade morphray to read it"
             )
-        return cls.check(values, str(path))
+        return cls.check(json.loads((folder / CONFIG_FILE).read_bytes()), str(folder / CONFIG_FILE))
 
     def save(self, folder: Path) -> None:
         (folder / CONFIG_FILE).write_text(self.model_dump_json(indent=2) + "\n", encoding="utf-8")
+
+
+def format_of(folder: Path) -> object:
+    try:
+        return json.loads((folder / CONFIG_FILE).read_bytes())["format_version"]
+    except (OSError, ValueError, KeyError, TypeError):
+        raise MorphrayError(f"{folder} is not a morphray model: it lacks a valid {CONFIG_FILE}") from None

@@ -2,6 +2,7 @@
 
 import atexit
 import hashlib
+import os
 import shutil
 import tempfile
 from pathlib import Path
@@ -10,29 +11,67 @@ import fsspec
 from fsspec.implementations.local import LocalFileSystem
 from marisa_trie import Trie
 
+from morphray.models.base.checksums import list_checksums, parse_checksums, sha256_of
 from morphray.models.base.errors import MorphrayError
 from morphray.models.base.files import reaching
-from morphray.models.config import CARD_FILE, CONFIG_FILE, OPTIONAL_FILES, SEEN_FILE, ModelConfig
+from morphray.models.config import (
+    CARD_FILE,
+    CHECKSUMS_FILE,
+    CONFIG_FILE,
+    LARGE_PREFIX,
+    SEEN_FILE,
+    SHORTLIST_FILE,
+    ModelConfig,
+    Size,
+    format_of,
+)
+from morphray.models.taggers.encoder_files import WEIGHTS_FILE, EncoderSpec
 
 SHIPPED = Path(__file__).parent / "shipped"
 
 
-def locate(lang: str, url: str | None = None) -> Path:
-    """A local folder that holds the model at `url`, or else the language's shipped model."""
-    folder = _shipped(lang) if url is None else _fetch(url)
-    if (found := ModelConfig.load(folder).lang) != lang:
-        raise MorphrayError(f"the model is for {found!r}, not {lang!r}: use --lang {found} or another model")
+def locate(
+    lang: str,
+    url: str | os.PathLike[str] | None = None,
+    size: Size = "small",
+    encoder: str | os.PathLike[str] | None = None,
+) -> Path:
+    """A checked, local folder of today's format with all that the model needs to run in this size.
+
+    The model is the one at `url`, or else the language's shipped one. `encoder` is a folder with a large
+    model's pretrained encoder, which is otherwise fetched from the Hugging Face Hub.
+    """
+    if size not in ("small", "large"):
+        raise MorphrayError(f"the size must be 'small' or 'large', not {size!r}")
+    folder = _shipped(lang) if url is None else _fetch(os.fspath(url))
+    if format_of(folder) == 1:
+        folder = _migrated(folder)
+    config, files = ModelConfig.load(folder), _verified_files(folder)
+    if config.lang != lang:
+        raise MorphrayError(
+            f"the model is for {config.lang!r}, not {lang!r}: use --lang {config.lang} or another model"
+        )
+    if size == "large":
+        if config.large is None:
+            raise MorphrayError(f"{url or f'the model for {lang!r}'} has no large size: use the small one")
+        folder = _large(config, files)
+    elif {path.name for path in _model_files(folder)} != files.keys():
+        folder = _linked(files)
+    tagger = ModelConfig.load(folder).tagger
+    if tagger.kind == "default" and tagger.pretrained and WEIGHTS_FILE not in files:
+        weights = EncoderSpec.load(folder).fetch(None if encoder is None else os.fspath(encoder))
+        folder = _linked({path.name: path for path in _model_files(folder)} | {WEIGHTS_FILE: weights})
     return folder
 
 
+def write_checksums(folder: Path) -> None:
+    """In the format of `sha256sum`. This is the last step in making a model."""
+    (folder / CHECKSUMS_FILE).write_text(list_checksums(_model_files(folder)), encoding="utf-8")
+
+
 def fingerprint(folder: Path) -> str:
-    """Changes with anything that can change the model's results."""
-    digest = hashlib.sha256()
-    for path in sorted(folder.iterdir()):
-        if path.is_file() and path.name != CARD_FILE and not path.name.startswith("."):
-            with path.open("rb") as file:
-                digest.update(path.name.encode() + hashlib.file_digest(file, "sha256").digest())
-    return digest.hexdigest()
+    """Changes with anything in a located model that can change its results."""
+    return hashlib.sha256(list_checksums(_model_files(folder)).encode()).hexdigest()
 
 
 def seen_forms(folder: Path) -> Trie:
@@ -55,12 +94,67 @@ def publish(folder: Path, url: str) -> None:
     with reaching(url, "write"):
         fs, root = fsspec.url_to_fs(url)
         fs.invalidate_cache()
-        for name in (CONFIG_FILE, *OPTIONAL_FILES):
-            if fs.exists(f"{root}/{name}"):
+        listing = f"{root}/{CHECKSUMS_FILE}"
+        earlier = parse_checksums(fs.read_text(listing, "utf-8", "replace")) if fs.exists(listing) else {}
+        for name in (CONFIG_FILE, *earlier):
+            if "/" not in name and fs.isfile(f"{root}/{name}"):
                 fs.rm_file(f"{root}/{name}")
         fs.makedirs(root, exist_ok=True)
         for path in sorted(folder.iterdir(), key=lambda path: path.name == CONFIG_FILE):
             fs.put_file(str(path), f"{root}/{path.name}")
+
+
+def _model_files(folder: Path) -> list[Path]:
+    others = (CARD_FILE, CHECKSUMS_FILE)
+    return sorted(p for p in folder.iterdir() if p.is_file() and p.name not in others and p.name[0] != ".")
+
+
+def _verified_files(folder: Path) -> dict[str, Path]:
+    """The files that the checksums list. Any other is no part of the model."""
+    present, listing = {path.name: path for path in _model_files(folder)}, folder / CHECKSUMS_FILE
+    checksums = parse_checksums(listing.read_text("utf-8", "replace") if listing.is_file() else "")
+    damaged = [
+        name for name in checksums if name not in present or sha256_of(present[name]) != checksums[name]
+    ]
+    if damaged or CONFIG_FILE not in checksums:
+        raise MorphrayError(
+            f"the model in {folder} is incomplete or damaged: {', '.join(damaged) or CHECKSUMS_FILE} "
+            "is missing or has changed; copy the model again"
+        )
+    return {name: present[name] for name in checksums}
+
+
+def _migrated(original: Path) -> Path:
+    from morphray.models.migration import migrate
+
+    migrate(original, folder := _temporary_folder())
+    write_checksums(folder)
+    return folder
+
+
+def _large(config: ModelConfig, files: dict[str, Path]) -> Path:
+    """The model with its large tagger in the place of the small one."""
+    assert config.large
+    shared = {name: path for name, path in files.items() if name not in (CONFIG_FILE, SHORTLIST_FILE)}
+    own = {
+        name.removeprefix(LARGE_PREFIX): shared.pop(name) for name in files if name.startswith(LARGE_PREFIX)
+    }
+    folder = _linked(shared | own)
+    config.model_copy(update={**dict(config.large), "large": None}).save(folder)
+    return folder
+
+
+def _linked(files: dict[str, Path]) -> Path:
+    folder = _temporary_folder()
+    for name, path in files.items():
+        (folder / name).symlink_to(path.resolve())
+    return folder
+
+
+def _temporary_folder() -> Path:
+    folder = Path(tempfile.mkdtemp(prefix="morphray-model-"))
+    atexit.register(shutil.rmtree, folder, ignore_errors=True)
+    return folder
 
 
 def _shipped(lang: str) -> Path:
@@ -77,8 +171,7 @@ def _fetch(url: str) -> Path:
             return Path(root)
         if not exists(url):
             raise MorphrayError(f"{url} is not a morphray model: it lacks a {CONFIG_FILE}")
-        folder = Path(tempfile.mkdtemp(prefix="morphray-model-"))
-        atexit.register(shutil.rmtree, folder, ignore_errors=True)
+        folder = _temporary_folder()
         for path in fs.find(root, maxdepth=1):
             fs.get_file(path, str(folder / Path(path).name))
     return folder

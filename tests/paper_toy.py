@@ -11,7 +11,7 @@ from morphray.models.data.batch import ANALYSES, Analysis, Batch
 from morphray.models.data.labels import Labelled
 from morphray.models.taggers.neural import NeuralTagger
 from morphray.models.taggers.paper.config import PaperConfig
-from morphray.models.training.loop import Course
+from morphray.models.training.loop import TrainingSet
 
 WIDTHS = {name: 12 for name in PaperConfig.model_fields if name.endswith("width")} | {"category_width": 3}
 CATEGORIES = {"sg": "Number=Sing", "pl": "Number=Plur"}
@@ -47,7 +47,7 @@ def untrained(decoder="mc", analyses="none", vectors=None):
     return NeuralTagger.untrained(config(decoder, analyses), labelled(toy.examples(40)), vectors)
 
 
-def course(decoder="mc", analyses="none", **schedule):
+def training_set(decoder="mc", analyses="none", **schedule):
     changed = toy.SCHEDULE.model_copy(update={"learning_rate": 0.05, "epochs": 4} | schedule)
     train, dev = labelled(toy.examples(200)), labelled(toy.examples(30, seed=1))
-    return Course(config(decoder, analyses), changed, train, np.ones(200, int), dev)
+    return TrainingSet(config(decoder, analyses), changed, train, np.ones(200, int), dev)

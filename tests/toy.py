@@ -48,10 +48,25 @@ def write_treebank(path, n, seed=0):
     return str(path)
 
 
-def material():
-    from morphray.pipeline.training.data import Material
+def featurizer():
+    from morphray.pipeline.training.data import Featurizer
 
-    return Material(Hints("none", None), examples(30, seed=1))
+    return Featurizer(Hints("none", None), examples(30, seed=1))
+
+
+def tiny_bert(folder, model_type="bert"):
+    """Saves a random encoder, and returns the `pretrained` settings for it."""
+    import torch
+    from transformers import AutoConfig, AutoModel, BertTokenizer
+
+    letters = "abcdefghijklmnopqrstuvwxyz."
+    pieces = ["[PAD]", "[UNK]", "[CLS]", "[SEP]", "[MASK]", *letters, *(f"##{letter}" for letter in letters)]
+    BertTokenizer({piece: i for i, piece in enumerate(pieces)}).save_pretrained(folder)
+    sizes = {"hidden_size": 16, "intermediate_size": 32, "num_hidden_layers": 3, "num_attention_heads": 2}
+    shape = AutoConfig.for_model(model_type, vocab_size=len(pieces), initializer_range=0.3, **sizes)
+    torch.manual_seed(0)
+    AutoModel.from_config(shape).save_pretrained(folder)
+    return {"name": str(folder), "model_type": model_type, "n_layers": 2, "n_frozen_layers": 1}
 
 
 def make_model(folder):
@@ -62,7 +77,7 @@ def make_model(folder):
     from morphray.pipeline.training.recipe import Recipe
 
     torch.set_num_threads(1)
-    training = Training(material().course(TAGGER, SCHEDULE, examples(400)))
+    training = Training(featurizer().training_set(TAGGER, SCHEDULE, examples(400)))
     list(training.run())
-    Assembly(Recipe(lang="nl"), material(), []).save(TAGGER, training.best(), examples(400), folder)
+    Assembly(Recipe(lang="nl"), featurizer(), []).save(TAGGER, training.best(), examples(400), folder)
     return folder

@@ -3,36 +3,53 @@
 lang: de
 analyser: lexicon
 lemmatizer: de
+grammar: de
 files:
   - match: gsd-feats.conllu*
     join_hyphens: true
-    repeat: 2
+    repeat: 3
   - match: gsd-weak.conllu*
     columns: [lemma, upos, xpos]
+    join_hyphens: true
+  - match: gsd-upos.conllu*
+    columns: [upos, xpos]
     join_hyphens: true
   - match: pud-train.conllu*
     columns: [xpos, feats]
     features: [Case, Gender, Number]
     features_of: [ADJ, DET, NOUN, PRON, PROPN]
-    repeat: 2
+    repeat: 4
   - match: empirist-train.conllu*
     columns: [lemma, upos, xpos]
-    repeat: 2
+    repeat: 4
   - match: "*gsd*"
     join_hyphens: true
 tagger:
   max_features: 130000
+schedule:
+  batch_words: 2000
+  noise: {lower_case: 0.04, upper_case: 0.005, typos: 0.02, no_final_stop: 0.03}
 teacher:
   tagger:
-    pretrained: {name: deepset/gbert-base, n_layers: 8, n_frozen_layers: 4}
-    hidden_width: 192
+    pretrained:
+      name: deepset/gbert-base
+      revision: d50cb1df9660ff2de1af8a5362d322b3d5a1a28a
+      n_layers: 8
+      n_frozen_layers: 1
+    max_features: 15000
     output_width: 256
-    dropout: 0.2
+    dropout: 0.15
   schedule:
-    epochs: 2
-    batch_words: 300
+    epochs: 1
+    batch_words: 400
     learning_rate: 0.002
-    noise: {lower_case: 0.02, upper_case: 0.003, typos: 0.01, no_final_stop: 0.01}
-  n_words: 1500000
-  student_epochs: 5
+    noise: {lower_case: 0.05, upper_case: 0.004, typos: 0.01, no_final_stop: 0.02}
+  n_words: 5000000
+  weights: {"tatoeba*": 4, "unlabelled*": 4, "wikipedia*": 4, "bundestag*": 2}
+  # The text has few emoticons and addresses.
+  rewrites:
+    - match: '[.!]'
+      to: ["& :)", ":D", ";-)", "& :-(", "^^", "😊", "& 👍", "& 😂", "❤️", ": www.*.de", "& https://*.com/*?id=+###", ": *@*.de"]
+      share: 0.008
+  student_epochs: 3
   gold_repeat: 1

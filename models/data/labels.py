@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from morphray.models.base.arrays import Ints
 from morphray.models.data.batch import Batch
-from morphray.models.data.tags import Tag, Tagging
+from morphray.models.data.tags import Tag, Tagging, parse_feats
 
 
 class Label(NamedTuple):
@@ -20,6 +20,14 @@ class Label(NamedTuple):
     feats: str | None
     only: tuple[str, ...] | None = None
     """The features that `feats` speaks of, if not all."""
+    any_of: "tuple[Label, ...]" = ()
+    """If there are any, the tag also agrees with one of these."""
+
+    def allows(self, tag: Tag) -> bool:
+        """Whether the tag's UPOS and features are right as far as they are known."""
+        wanted, found = parse_feats(self.feats or tag.feats), parse_feats(tag.feats)
+        names = self.only or wanted | found
+        return self.upos in (None, tag.upos) and all(wanted.get(name) == found.get(name) for name in names)
 
     def tag(self) -> Tag | None:
         """The tag, if all of it is known."""
@@ -64,6 +72,11 @@ class Labelled:
 
         batch = Batch.from_sentences(map(forms, sentences))
         return cls(batch, lemmas, np.array(marked, bool), list(labels), np.array(words, np.int32))
+
+    def right_tags(self, tagging: Tagging) -> NDArray[np.bool_]:
+        """[words]"""
+        pairs, words = np.unique(np.stack([self.words, tagging.words], 1), axis=0, return_inverse=True)
+        return np.array([self.labels[label].allows(tagging.tags[tag]) for label, tag in pairs], bool)[words]
 
     def tagging(self) -> Tagging | None:
         """The labels as tags, if none of them is partial."""

@@ -18,6 +18,11 @@ class PretrainedConfig(Settings):
     n_layers: PositiveInt = 8
     """The layers above these are dropped: they cost as much and know less of morphology."""
     n_frozen_layers: NonNegativeInt = 4
+    """The lowest layers get no adapters, which makes training faster."""
+    rank: PositiveInt = 16
+    """Of each adapter."""
+    revision: str | None = None
+    """A commit on the Hub, so that users fetch the same weights even after its owner changes them."""
 
 
 class TaggerConfig(Settings):
@@ -32,7 +37,7 @@ class TaggerConfig(Settings):
     dropout: Share = 0.25
     group_dropout: Share = 0.1
     pretrained: PretrainedConfig | None = None
-    """Makes a teacher: slower by two orders of magnitude, and more accurate."""
+    """Makes a large model: slower by two orders of magnitude, and more accurate."""
 
     @property
     def slowness(self) -> int:

@@ -60,6 +60,16 @@ class Decoder(nn.Module):
         xpos_loss = nn.functional.cross_entropy(xpos_scores, targets.xpos, ignore_index=-1, reduction="sum")
         return xpos_loss / 2 + loss
 
+    def n_best(self, states: Tensor, tables: tuple[Tensor, Tensor], n: int) -> Prediction:
+        """Each word's likeliest tags, each with its own XPOS: [words, n]."""
+        vectors, xpos_by_tag = tables
+        confidence, tags = (
+            nn.functional.linear(states, vectors, self.bias).softmax(-1).topk(min(n, len(vectors)))
+        )
+        return Prediction(
+            tags, (self.xpos_by_state(states)[:, None] + xpos_by_tag[tags]).argmax(-1), confidence
+        )
+
     def predict(self, states: Tensor, tables: tuple[Tensor, Tensor], known: Targets | None) -> Prediction:
         """The likeliest tags among those that agree with what is known."""
         vectors, xpos_by_tag = tables

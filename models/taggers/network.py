@@ -9,7 +9,7 @@ import torch
 from torch import Tensor, nn
 
 from morphray.models.base.arrays import Ints
-from morphray.models.base.devices import half_precision, sent
+from morphray.models.base.devices import half_precision, to_device
 from morphray.models.data.batch import Batch
 from morphray.models.taggers.config import TaggerConfig
 from morphray.models.taggers.decoder import Decoder, Prediction, Targets
@@ -19,7 +19,7 @@ from morphray.models.taggers.tagset import Tagset
 from morphray.models.taggers.type_encoder import TypeEncoder
 
 if TYPE_CHECKING:  # transformers is optional
-    from morphray.models.taggers.pretrained import Pieces, PretrainedEncoder
+    from morphray.models.taggers.pretrained import PretrainedEncoder, Subwords
 
 _TYPES_AT_ONCE = 2048
 
@@ -29,7 +29,7 @@ class Inputs:
     """What the network needs to know of a batch's types."""
 
     groups: list[Bags]
-    pieces: "Pieces | None"
+    pieces: "Subwords | None"
     costs: Ints  # [types]
     vectors: Tensor | None = None  # [types, type_width]
 
@@ -81,7 +81,7 @@ class Network(TaggingNetwork[Inputs]):
         if inputs.vectors is None:
             vectors = self.types(inputs.groups, words.ravel())
         else:
-            vectors = inputs.vectors.index_select(0, sent(words.ravel(), self.device))
+            vectors = inputs.vectors.index_select(0, to_device(words.ravel(), self.device))
         vectors = vectors.unflatten(0, words.shape)  # [sentences, words, type_width]
         if self.pretrained:
             vectors = torch.cat([vectors, self.narrow(self.pretrained(inputs.pieces, words))], dim=-1)
@@ -92,13 +92,15 @@ class Network(TaggingNetwork[Inputs]):
     def forward(self, inputs: Inputs, words: Ints, targets: Targets) -> Tensor:
         return self.decoder.loss(self.encode(inputs, words), targets)
 
-    def predictor(self, inputs: Inputs) -> Predictor:
+    def predictor(self, inputs: Inputs, n_best: int | None = None) -> Predictor:
         inputs = replace(inputs, vectors=self.type_vectors(inputs, self.types.mix))
         tables = self.decoder.tables()
 
         def predict(words: Ints, known: Targets | None) -> Prediction:
             with half_precision(self.device):
                 states = self.encode(inputs, words)
+            if n_best:
+                return self.decoder.n_best(states.float(), tables, n_best)
             return self.decoder.predict(states.float(), tables, known)
 
         return Predictor(predict, self.tagset.tags)

@@ -7,16 +7,17 @@ from typing import Any, Self
 
 import numpy as np
 import torch
+from numpy.typing import NDArray
 
 from morphray.models.base.arrays import Ints, bounds_of
-from morphray.models.base.devices import has_bfloat16, sent
+from morphray.models.base.devices import to_device
 from morphray.models.data.batch import Batch
 from morphray.models.data.labels import Labelled
 from morphray.models.data.tags import Tag, Tagging
 from morphray.models.taggers.config import AnyTaggerConfig
 from morphray.models.taggers.decoder import Targets
 from morphray.models.taggers.features import Vocabulary
-from morphray.models.taggers.interface import Costed, TaggingNetwork
+from morphray.models.taggers.interface import Costed, Predictor, TaggingNetwork
 from morphray.models.taggers.network import Network
 from morphray.models.taggers.paper.network import PaperNetwork
 from morphray.models.taggers.paper.vectors import Vectors
@@ -27,7 +28,7 @@ from morphray.models.taggers.windows import Windows
 _TABLES_FILE = "tagger.json"
 _WEIGHTS_FILE = "tagger.safetensors"
 _WORDS_AT_ONCE = {"cpu": 1024, "cuda": 32_768}
-"""As many as keep a CPU within its cache, or a GPU busy."""
+"""As many as keep a CPU within its cache, or a GPU busy. A pretrained encoder takes a quarter."""
 
 
 class NeuralTagger:
@@ -64,15 +65,6 @@ class NeuralTagger:
         if self.network.pretrained:
             self.network.pretrained.save(folder)
 
-    def hasten(self) -> None:
-        """Give up a little of a teacher's accuracy for speed. It cannot be saved afterwards."""
-        if not (pretrained := self.network.pretrained):
-            return
-        if has_bfloat16(self.network.device):
-            pretrained.bfloat16()
-        elif self.network.device.type == "cpu":
-            pretrained.quantise()
-
     def tag(self, batch: Batch) -> Tagging:
         return self._tag(batch, lambda _: None)
 
@@ -87,10 +79,18 @@ class NeuralTagger:
         xpos = torch.as_tensor(tagset.number_xpos(data.labels), device=device)
 
         def at(positions: Ints) -> Targets:
-            labels = sent(data.words[positions.ravel()], device)
+            labels = to_device(data.words[positions.ravel()], device)
             return Targets(allowed.index_select(0, labels), xpos.index_select(0, labels))
 
         return at
+
+    @torch.inference_mode()
+    def n_best(self, batch: Batch, n: int) -> list[NDArray[Any]]:
+        """The numbers of each word's likeliest tags, of their XPOS, and their probabilities: [words, n]."""
+        network = self.network.eval()
+        assert isinstance(network, Network)
+        inputs = network.inputs(batch)
+        return self._predict(batch, inputs, network.predictor(inputs, n), lambda _: None)
 
     @torch.inference_mode()
     def _tag(self, batch: Batch, known: Callable[[Ints], Targets | None]) -> Tagging:
@@ -99,19 +99,23 @@ class NeuralTagger:
             return Tagging([], np.zeros(0, np.int64), np.zeros(0, np.float32))
         inputs = network.inputs(batch)
         predictor = network.predictor(inputs)
+        tags, xpos, confidence = self._predict(batch, inputs, predictor, known)
+        return Tagging(*named(predictor.tags, network.tagset.xpos, tags, xpos), confidence)
+
+    def _predict(
+        self, batch: Batch, inputs: Costed, predictor: Predictor, known: Callable[[Ints], Targets | None]
+    ) -> list[NDArray[Any]]:
         windows = Windows.of(batch.bounds)
         order = np.argsort(window_costs(windows, inputs, batch), kind="stable")
+        n_words = _WORDS_AT_ONCE[self.network.device.type] // (4 if self.network.pretrained else 1)
         places, n_done, predictions = np.empty(len(batch.words), np.int64), 0, []
-        for group in windows.batches(order, _WORDS_AT_ONCE[network.device.type]):
+        for group in windows.batches(order, n_words):
             positions, in_core = windows.positions(group), windows.in_core(group)
             predictions.append(predictor.predict(batch.words[positions], known(positions)))
             places[positions[in_core]] = n_done + np.flatnonzero(in_core)
             n_done += positions.size
         # Only now, as reading a result makes the CPU wait for the GPU.
-        tags, xpos, confidence = (
-            torch.cat(parts).cpu().numpy()[places] for parts in zip(*predictions, strict=True)
-        )
-        return Tagging(*named(predictor.tags, network.tagset.xpos, tags, xpos), confidence)
+        return [torch.cat(parts).cpu().numpy()[places] for parts in zip(*predictions, strict=True)]
 
 
 def named(
@@ -133,7 +137,7 @@ def _empty(
     if config.pretrained:
         from morphray.models.taggers.pretrained import PretrainedEncoder
 
-        pretrained = PretrainedEncoder.load_empty(config.pretrained, folder)
+        pretrained = PretrainedEncoder.load(config.pretrained, folder)
     return Network(config, Vocabulary(known), tagset, pretrained)
 
 

@@ -1,115 +1,107 @@
-"""A pretrained encoder's view of each word in its sentence, for teachers."""
+"""A pretrained encoder's view of each word in its sentence, for large models."""
 
-import warnings
-from contextlib import nullcontext
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, Self
+from typing import Self
 
 import numpy as np
-import torch
 from torch import Tensor, nn
 
 from morphray.models.base.arrays import Ints, bounds_of, ranges
-from morphray.models.base.devices import has_bfloat16, sent
+from morphray.models.base.checksums import sha256_of
+from morphray.models.base.devices import mixed_precision, to_device
 from morphray.models.base.errors import MorphrayError
 from morphray.models.taggers.config import PretrainedConfig
+from morphray.models.taggers.encoder_files import (
+    MISSING_EXTRA,
+    TOKENIZER_FILE,
+    WEIGHTS_FILE,
+    EncoderSpec,
+    weights_of,
+)
+from morphray.models.taggers.transformer import Transformer
 
 try:
     from tokenizers import Tokenizer
-    from transformers import CONFIG_MAPPING, AutoConfig, AutoModel, AutoTokenizer, logging
 except ImportError:
-    raise MorphrayError("a teacher needs transformers: install morphray with its `teacher` extra") from None
+    raise MorphrayError(MISSING_EXTRA) from None
 
-_CONFIG_FILE = "encoder.json"
-_TOKENIZER_FILE = "tokenizer.json"
 _HEAD_PIECES, _TAIL_PIECES = 2, 3
 """A longer word loses its middle, so that a window of 100 words fits the encoder's 512 positions."""
 
 
 @dataclass(frozen=True)
-class Pieces:
-    """The subwords of each type."""
+class Subwords:
+    """The pieces of each type."""
 
     numbers: Ints
     bounds: Ints  # [types + 1]
 
 
 class PretrainedEncoder(nn.Module):
-    def __init__(self, config: PretrainedConfig, encoder: Any, tokenizer: Tokenizer) -> None:
+    def __init__(
+        self, config: PretrainedConfig, spec: EncoderSpec, weights: Path, tokenizer: Tokenizer
+    ) -> None:
         super().__init__()
-        self.encoder, self.tokenizer = encoder, tokenizer
-        self.width = 2 * encoder.config.hidden_size
+        self.spec, self.tokenizer = spec, tokenizer
+        self.transformer = Transformer(config, spec, weights)
+        self.width = 2 * self.transformer.width
         self._opening, self._closing = tokenizer.encode("").ids
-        self._frozen = [encoder.embeddings, *encoder.encoder.layer[: config.n_frozen_layers]]
-        for module in self._frozen:
-            module.requires_grad_(False)
 
     @classmethod
     def download(cls, config: PretrainedConfig) -> Self:
-        logging.set_verbosity_error()
-        logging.disable_progress_bar()
+        """With new adapters, which change nothing yet."""
         try:
-            shape = CONFIG_MAPPING[config.model_type].from_pretrained(
-                config.name, num_hidden_layers=config.n_layers
-            )
-            encoder = AutoModel.from_pretrained(
-                config.name, config=shape, add_pooling_layer=False, dtype=torch.float32
-            )
-            tokenizer = AutoTokenizer.from_pretrained(config.name, config=shape)
-            return cls(config, encoder, tokenizer.backend_tokenizer)
+            from transformers import CONFIG_MAPPING, AutoTokenizer, logging
+        except ImportError:
+            raise MorphrayError("training a large model needs morphray's `teacher` extra") from None
+        logging.set_verbosity_error()
+        weights = weights_of(config.name, config.revision)
+        try:
+            shape = CONFIG_MAPPING[config.model_type].from_pretrained(config.name, revision=config.revision)
+            tokenizer = AutoTokenizer.from_pretrained(config.name, config=shape, revision=config.revision)
         except (OSError, ValueError) as error:
             raise MorphrayError(f"cannot load {config.name}: {str(error).splitlines()[0]}") from None
+        spec = EncoderSpec.of(config.name, config.revision, sha256_of(weights), shape.to_dict())
+        return cls(config, spec, weights, tokenizer.backend_tokenizer)
 
     @classmethod
-    def load_empty(cls, config: PretrainedConfig, folder: Path) -> Self:
-        """The encoder whose weights a tagger in `folder` holds."""
-        encoder = AutoModel.from_config(
-            AutoConfig.from_pretrained(folder / _CONFIG_FILE), add_pooling_layer=False
-        )
-        return cls(config, encoder, Tokenizer.from_file(str(folder / _TOKENIZER_FILE)))
+    def load(cls, config: PretrainedConfig, folder: Path) -> Self:
+        """The encoder whose adapters a tagger in `folder` holds."""
+        spec, own = EncoderSpec.load(folder), folder / WEIGHTS_FILE
+        tokenizer = Tokenizer.from_file(str(folder / TOKENIZER_FILE))
+        return cls(config, spec, own if own.exists() else spec.fetch(), tokenizer)
 
     def save(self, folder: Path) -> None:
-        self.encoder.config.to_json_file(folder / _CONFIG_FILE)
-        self.tokenizer.save(str(folder / _TOKENIZER_FILE))
+        self.spec.save(folder)
+        self.tokenizer.save(str(folder / TOKENIZER_FILE), pretty=False)
 
-    def train(self, mode: bool = True) -> Self:
-        super().train(mode)
-        for module in self._frozen:
-            module.eval()
-        return self
-
-    def quantise(self) -> None:
-        """Use 8-bit products on a CPU, except where the inputs have outliers that 8 bits cannot hold."""
-        layers = {
-            name: torch.ao.quantization.per_channel_dynamic_qconfig
-            for name, module in self.encoder.named_modules()
-            if isinstance(module, nn.Linear) and module.in_features == self.encoder.config.hidden_size
-        }
-        with warnings.catch_warnings(action="ignore"):
-            torch.ao.quantization.quantize_dynamic(self.encoder, layers, inplace=True)
-
-    def split(self, forms: list[str]) -> Pieces:
+    def split(self, forms: list[str]) -> Subwords:
         encodings = self.tokenizer.encode_batch_fast(
             [form[-100:] for form in forms], add_special_tokens=False
         )
         split = [encoding.ids or [self._closing] for encoding in encodings]
         kept = [pieces[:_HEAD_PIECES] + pieces[_HEAD_PIECES:][-_TAIL_PIECES:] for pieces in split]
         numbers = np.array([piece for pieces in kept for piece in pieces], np.int64)
-        return Pieces(numbers, bounds_of([len(pieces) for pieces in kept]))
+        return Subwords(numbers, bounds_of([len(pieces) for pieces in kept]))
 
-    def forward(self, pieces: Pieces, words: Ints) -> Tensor:
+    def forward(self, subwords: Subwords, words: Ints) -> Tensor:
         """The states of each word's first and last piece: [sentences, words] -> [sentences, words, width]."""
-        sizes = pieces.bounds[words + 1] - pieces.bounds[words]
-        lasts = sizes.cumsum(1)  # the opening piece comes before all
-        totals = lasts[:, -1:]
-        columns = np.arange(totals.max() + 2)
-        numbers = np.where(columns == 0, self._opening, np.full_like(totals, self._closing))
-        inside = (columns >= 1) & (columns <= totals)
-        numbers[inside] = pieces.numbers[ranges(pieces.bounds[words].ravel(), sizes.ravel())]
-        device = self.encoder.device
-        inputs = (sent(a, device) for a in (numbers, columns <= totals + 1))
-        with torch.autocast(device.type, torch.bfloat16) if has_bfloat16(device) else nullcontext():
-            states: Tensor = self.encoder(*inputs).last_hidden_state.float()  # [sentences, pieces, hidden]
-        ends = sent(np.stack([lasts - sizes + 1, lasts], -1), device)  # [sentences, words, 2]
-        return states[torch.arange(len(words), device=device)[:, None, None], ends].flatten(2)
+        sizes = subwords.bounds[words + 1] - subwords.bounds[words]
+        lengths = sizes.sum(1) + 2  # with an opening and a closing piece
+        bounds = bounds_of(lengths)
+        lasts = bounds[:-1, None] + sizes.cumsum(1)
+        firsts = lasts - sizes + 1
+        pieces = np.full(bounds[-1], self._closing)
+        pieces[bounds[:-1]] = self._opening
+        pieces[ranges(firsts.ravel(), sizes.ravel())] = subwords.numbers[
+            ranges(subwords.bounds[words].ravel(), sizes.ravel())
+        ]
+        mask = np.arange(lengths.max()) < lengths[:, None]
+        device = self.transformer.piece_vectors.device
+        with mixed_precision(device):
+            states: Tensor = self.transformer(
+                *(to_device(a, device) for a in (pieces, mask, np.flatnonzero(mask)))
+            )
+        ends = to_device(np.stack([firsts, lasts], -1).ravel(), device)
+        return states.index_select(0, ends).float().view(*words.shape, -1)

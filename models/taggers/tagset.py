@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cache
 from typing import Self
 
 import numpy as np
@@ -22,7 +23,8 @@ class Tagset:
     @classmethod
     def of(cls, labels: Sequence[Label]) -> Self:
         """The tags that some label gives in full, and one without features for any other UPOS."""
-        tags = {(upos, feats) for upos, _, feats, only in labels if upos and feats and only is None}
+        given = {option for label in labels for option in (label, *label.any_of)}
+        tags = {(upos, feats) for upos, _, feats, only, _ in given if upos and feats and only is None}
         covered = {upos for upos, _ in tags}
         tags |= {(label.upos, "_") for label in labels if label.upos and label.upos not in covered}
         if not tags:
@@ -43,18 +45,25 @@ class Tagset:
         all_upos, all_feats = map(np.array, zip(*self.tags, strict=True))
         parsed = [parse_feats(feats) for _, feats in self.tags]
         values = {name: np.array([f.get(name, "") for f in parsed]) for name in set().union(*parsed)}
-        allowed = np.ones((len(labels), len(self.tags)), bool)
-        for row, (upos, _, feats, only) in zip(allowed, labels, strict=True):
+
+        @cache
+        def row_of(label: Label) -> NDArray[np.bool_]:
+            upos, _, feats, only, any_of = label
             conditions = [] if upos is None else [all_upos == upos]
             if feats is not None and only is None:
                 conditions.append(all_feats == feats)
             elif feats is not None and only is not None:
                 given = parse_feats(feats)
                 conditions += [values[name] == given.get(name, "") for name in only if name in values]
+            if any_of:
+                conditions.append(np.any([row_of(option) for option in any_of], axis=0))
+            row = np.ones(len(self.tags), bool)
             for condition in conditions:
                 if (row & condition).any():
                     row &= condition
-        return allowed
+            return row
+
+        return np.array([row_of(label) for label in labels]).reshape(len(labels), len(self.tags))
 
     def number_xpos(self, labels: Sequence[Label]) -> Ints:
         """Each label's XPOS, or -1 where it is unknown."""

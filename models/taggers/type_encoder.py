@@ -5,7 +5,7 @@ import torch
 from torch import Tensor, nn
 
 from morphray.models.base.arrays import Ints, bounds_of
-from morphray.models.base.devices import sent
+from morphray.models.base.devices import to_device
 from morphray.models.base.matmul import Linear
 from morphray.models.taggers.config import TaggerConfig
 from morphray.models.taggers.features import Bags, Vocabulary
@@ -54,9 +54,9 @@ class TypeEncoder(nn.Module):
         device = self.keep_rates.device
         distinct, inverse = np.unique(rows, return_inverse=True)
         numbers, sizes = bags.take(distinct)
-        features = sent(numbers, device)
-        weights = sent((np.repeat(sizes, sizes) ** -0.5).astype(np.float32), device)
+        features = to_device(numbers, device)
+        weights = to_device((np.repeat(sizes, sizes) ** -0.5).astype(np.float32), device)
         if self.training:
             weights = weights * (torch.rand_like(weights) < self.keep_rates[features])
-        sums: Tensor = self.embeddings(features, sent(bounds_of(sizes)[:-1], device), weights)
-        return sums.index_select(0, sent(inverse, device))
+        sums: Tensor = self.embeddings(features, to_device(bounds_of(sizes)[:-1], device), weights)
+        return sums.index_select(0, to_device(inverse, device))

@@ -58,7 +58,8 @@ class Schedule(Settings):
     """Words in one step, over all workers. Small treebanks get smaller batches."""
     learning_rate: PositiveFloat = 4e-3
     embedding_learning_rate: PositiveFloat = 1.5e-2
-    pretrained_learning_rate: PositiveFloat = 1e-4
+    pretrained_learning_rate: PositiveFloat = 1e-3
+    """For a pretrained encoder's adapters."""
     sgd: Sgd | None = None
     """Takes the place of Adam, its three rates and `batch_words`."""
     noise: Noise = Noise()

@@ -26,7 +26,7 @@ _MIN_STEPS_PER_EPOCH = 150
 
 
 @dataclass(frozen=True)
-class Course:
+class TrainingSet:
     """All that decides how a tagger turns out."""
 
     tagger: AnyTaggerConfig
@@ -61,20 +61,20 @@ class Progress:
 
 
 class Training:
-    def __init__(self, course: Course, device: str = "cpu") -> None:
-        self._course, self._schedule = course, course.schedule
+    def __init__(self, training_set: TrainingSet, device: str = "cpu") -> None:
+        self._training_set, self._schedule = training_set, training_set.schedule
         self._rank, self._n_workers = (
             (dist.get_rank(), dist.get_world_size()) if dist.is_initialized() else (0, 1)
         )
         torch.manual_seed(self._schedule.seed)
-        self._tagger = NeuralTagger.untrained(course.tagger, course.train, course.vectors)
+        self._tagger = NeuralTagger.untrained(training_set.tagger, training_set.train, training_set.vectors)
         self._network = self._tagger.network.to(device)
         self._trained = {name: p for name, p in self._network.named_parameters() if p.requires_grad}
-        self._inputs = self._network.inputs(course.train.batch)
-        self._network.expect(self._inputs, course.train.batch.words)
-        self._targets = self._tagger.targets(course.train)
-        self._windows = Windows.of(course.train.batch.bounds)
-        self._batch_words = max(course.step_words() // self._n_workers, 1)
+        self._inputs = self._network.inputs(training_set.train.batch)
+        self._network.expect(self._inputs, training_set.train.batch.words)
+        self._targets = self._tagger.targets(training_set.train)
+        self._windows = Windows.of(training_set.train.batch.bounds)
+        self._batch_words = max(training_set.step_words() // self._n_workers, 1)
         self._optimiser = Optimiser(self._network, self._schedule)
         self._best: dict[str, torch.Tensor] = {}
         self.progress = Progress()
@@ -84,7 +84,7 @@ class Training:
         weights = list(self._trained.values())
         if self._n_workers > 1:
             agree_on_weights(weights)
-        progress, schedule, words = self.progress, self._schedule, self._course.train.batch.words
+        progress, schedule, words = self.progress, self._schedule, self._training_set.train.batch.words
         while progress.epoch < min(schedule.epochs, progress.best_epoch + schedule.patience):
             batches = self._batches(progress.epoch)
             paused = time.monotonic()
@@ -125,8 +125,8 @@ class Training:
         """This worker's share of an epoch. All shares are equally long."""
         rng = np.random.default_rng([self._schedule.seed, epoch])
         windows = self._windows
-        shown = np.repeat(np.arange(len(windows.starts)), self._course.repeats[windows.sentences])
-        costs = window_costs(windows, self._inputs, self._course.train.batch)[shown]
+        shown = np.repeat(np.arange(len(windows.starts)), self._training_set.repeats[windows.sentences])
+        costs = window_costs(windows, self._inputs, self._training_set.train.batch)[shown]
         batches = list(
             windows.batches(shown[np.argsort(costs + 3 * rng.random(len(shown)))], self._batch_words)
         )
@@ -136,7 +136,7 @@ class Training:
         return [batches[i] for i in order[self._rank :: self._n_workers]]
 
     def _finish_epoch(self) -> None:
-        progress, dev = self.progress, self._course.dev
+        progress, dev = self.progress, self._training_set.dev
         progress.epoch, progress.step = progress.epoch + 1, 0
         progress.score = self._agreed(0 if self._rank else label_accuracy(dev, self._tagger.tag(dev.batch)))
         if progress.score >= progress.best_score:

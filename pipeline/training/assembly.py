@@ -1,6 +1,7 @@
 """The rest of a model, trained around its tagger."""
 
 import shutil
+import tempfile
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -8,7 +9,7 @@ from pathlib import Path
 import marisa_trie
 
 from morphray.models import store
-from morphray.models.config import SEEN_FILE, ModelConfig
+from morphray.models.config import LARGE_PREFIX, SEEN_FILE, LargeConfig, ModelConfig
 from morphray.models.data.labels import Labelled
 from morphray.models.data.tags import Readings
 from morphray.models.lemmatizers.cascade import Cascade
@@ -16,38 +17,55 @@ from morphray.models.lemmatizers.guessers.base import GUESSER_FILES
 from morphray.models.lemmatizers.selector import AnalysisSelector
 from morphray.models.lemmatizers.steps.voting import guesser_examples
 from morphray.models.model import Model
+from morphray.models.taggers.calibration import Calibration
 from morphray.models.taggers.config import AnyTaggerConfig
 from morphray.models.taggers.fast.tagger import FastTagger
 from morphray.models.taggers.neural import NeuralTagger
 from morphray.models.training.sources import Example
-from morphray.pipeline.training.data import Material
+from morphray.pipeline.languages import save_language
+from morphray.pipeline.training.data import Featurizer
 from morphray.pipeline.training.recipe import Recipe
+from morphray.pipeline.training.trainer import TrainedTagger
 
 
 @dataclass(frozen=True)
 class Assembly:
     recipe: Recipe
-    material: Material
+    featurizer: Featurizer
     wordlist: Sequence[str]
     analyser_files: Sequence[Path] = ()
     jackknifed: Sequence[Example] = ()
     """What the guesser learns from, if not the gold examples."""
 
     def save(
-        self, config: AnyTaggerConfig, tagger: NeuralTagger, gold: Sequence[Example], folder: Path
+        self,
+        config: AnyTaggerConfig,
+        tagger: NeuralTagger,
+        gold: Sequence[Example],
+        folder: Path,
+        teacher: TrainedTagger | None = None,
+        from_grammar: Sequence[Example] = (),
     ) -> None:
+        """The teacher becomes the model's large size. `from_grammar` shows the tags that the gold lacks."""
         recipe = self.recipe
-        data, readings = self._read(gold, tagger)
+        folder.mkdir(exist_ok=True)
+        data, readings = self._read([*gold, *from_grammar], tagger)
         selector = AnalysisSelector.train(readings)
         whole = ModelConfig(
-            lang=recipe.lang, analyser=recipe.analyser, tagger=config, lemmatizer=recipe.lemmatizer
+            lang=recipe.lang,
+            analyser=recipe.analyser,
+            tagger=config,
+            calibration=self._calibration(tagger),
+            large=self._save_large(teacher, folder) if teacher else None,
+            lemmatizer=recipe.lemmatizer,
         )
-        folder.mkdir(exist_ok=True)
         stored = FastTagger.fitted(tagger, data.batch) if FastTagger.suits(tagger) else tagger
         Model(whole, stored, selector, self._lemmatizer(data, readings, tagger, selector)).save(folder)
-        marisa_trie.Trie(data.batch.forms.to_pylist()).save(str(folder / SEEN_FILE))
+        marisa_trie.Trie(self.featurizer.labelled(gold).batch.forms.to_pylist()).save(str(folder / SEEN_FILE))
+        save_language(recipe.load_language(), folder)
         for path in self.analyser_files:
             shutil.copy(path, folder)
+        store.write_checksums(folder)
 
     def save_with_tagger_of(self, kept: Path, gold: Sequence[Example], folder: Path) -> None:
         """A copy of the model in `kept`, with a new lemmatizer."""
@@ -59,9 +77,23 @@ class Assembly:
         old.config.model_copy(update={"lemmatizer": self.recipe.lemmatizer}).save(folder)
         seen = [*store.seen_forms(kept), *data.batch.forms.to_pylist()]
         marisa_trie.Trie(seen).save(str(folder / SEEN_FILE))
+        store.write_checksums(folder)
+
+    def _save_large(self, teacher: TrainedTagger, folder: Path) -> LargeConfig:
+        with tempfile.TemporaryDirectory() as scratch:
+            teacher.tagger.save(Path(scratch))
+            for path in Path(scratch).iterdir():
+                shutil.move(path, folder / f"{LARGE_PREFIX}{path.name}")
+        assert teacher.config.kind == "default"
+        return LargeConfig(tagger=teacher.config, calibration=self._calibration(teacher.tagger))
+
+    def _calibration(self, tagger: NeuralTagger) -> Calibration:
+        dev = self.featurizer.labelled(self.featurizer.dev)
+        tagging = tagger.tag(dev.batch)
+        return Calibration.fit(tagging.confidence, dev.right_tags(tagging))
 
     def _read(self, examples: Sequence[Example], tagger: NeuralTagger) -> tuple[Labelled, Readings]:
-        data = self.material.labelled(examples)
+        data = self.featurizer.labelled(examples)
         return data, Readings.of(data.batch, data.tagging() or tagger.complete(data))
 
     def _lemmatizer(

@@ -1,6 +1,7 @@
 """Examples in the form that a tagger learns from."""
 
 import hashlib
+import random
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
@@ -11,14 +12,18 @@ from morphray.models.data.labels import Labelled, Word
 from morphray.models.taggers.config import AnyTaggerConfig
 from morphray.models.taggers.paper.vectors import Vectors
 from morphray.models.training.config import Schedule
-from morphray.models.training.loop import Course
+from morphray.models.training.grammar.constraints import Grammar
+from morphray.models.training.grammar.examples import UNKNOWN, lacking, narrowed, variants_of
+from morphray.models.training.loop import TrainingSet
 from morphray.models.training.noise import with_noise
 from morphray.models.training.sources import Example
 from morphray.pipeline.analysers.hints import Hints
 
+_SENTENCES_PER_VARIANT = 6
+
 
 @dataclass(frozen=True)
-class Material:
+class Featurizer:
     hints: Hints
     dev: Sequence[Example]
     vectors: Vectors | None = None
@@ -26,7 +31,33 @@ class Material:
     def labelled(self, examples: Iterable[Example]) -> Labelled:
         return self.hints.labelled(Labelled.from_sentences(example.words for example in examples))
 
-    def course(self, tagger: AnyTaggerConfig, schedule: Schedule, examples: Iterable[Example]) -> Course:
+    def narrowed(self, examples: Sequence[Example], grammar: Grammar) -> list[Example]:
+        """The examples with what the grammar adds to their labels."""
+        data = self.labelled(examples)
+        labels, of_words = narrowed(data, grammar)
+        found = (labels[number] for number in of_words.tolist())
+        return [
+            Example([Word(f, lemma, next(found), m) for f, lemma, _, m in words], n) for words, n in examples
+        ]
+
+    def lacking(
+        self, gold: Sequence[Example], shards: Iterable[list[list[str]]], grammar: Grammar
+    ) -> list[Example]:
+        """Sentences of the text that show what the gold lacks, labelled by the grammar; some are informal."""
+        config, pool = grammar.config, list[Example]()
+        for sentences in shards:
+            pool += [Example([Word(form, None, UNKNOWN) for form in forms]) for forms in sentences]
+            if sum(len(example.words) for example in pool) >= config.n_searched_words:
+                break
+        pool = self.narrowed(pool, grammar)
+        variants = list(variants_of(pool, config.variants, seed=0))
+        chosen = lacking(self.labelled(pool), self.labelled(gold), config.n_words)
+        n_variants = min(len(variants), len(chosen) // _SENTENCES_PER_VARIANT)
+        return [pool[i] for i in chosen] + random.Random(0).sample(variants, n_variants)
+
+    def training_set(
+        self, tagger: AnyTaggerConfig, schedule: Schedule, examples: Iterable[Example]
+    ) -> TrainingSet:
         repeats = []
 
         def sentences() -> Iterator[Sequence[Word]]:
@@ -35,24 +66,24 @@ class Material:
                 yield words
 
         train = self.hints.labelled(Labelled.from_sentences(sentences()))
-        return Course(tagger, schedule, train, np.array(repeats), self.labelled(self.dev), self.vectors)
+        return TrainingSet(tagger, schedule, train, np.array(repeats), self.labelled(self.dev), self.vectors)
 
 
-def fingerprint(course: Course, n_workers: int) -> str:
+def fingerprint(training_set: TrainingSet, n_workers: int) -> str:
     """Differs whenever the trained tagger could, so that no run resumes another's checkpoint."""
     settings = [
-        course.tagger.model_dump_json(),
-        course.schedule.model_dump_json(exclude_none=True),
+        training_set.tagger.model_dump_json(),
+        training_set.schedule.model_dump_json(exclude_none=True),
         n_workers,
     ]
-    digest = hashlib.sha256(repr(settings).encode() + course.repeats.tobytes())
-    for data in (course.train, course.dev):
+    digest = hashlib.sha256(repr(settings).encode() + training_set.repeats.tobytes())
+    for data in (training_set.train, training_set.dev):
         batch = data.batch
         digest.update(pa.record_batch([batch.forms, batch.analyses], ["forms", "analyses"]).serialize())
         digest.update(repr(data.labels).encode())
         for numbers in (batch.words, batch.bounds, data.words):
             digest.update(numbers.tobytes())
-    if course.vectors:
-        digest.update(repr(course.vectors.words).encode())
-        digest.update(course.vectors.values.data)
+    if training_set.vectors:
+        digest.update(repr(training_set.vectors.words).encode())
+        digest.update(training_set.vectors.values.data)
     return digest.hexdigest()[:16]

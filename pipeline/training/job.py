@@ -1,8 +1,7 @@
 """The whole of `morphray train`."""
 
-import sys
 import tempfile
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from itertools import chain
 from pathlib import Path
 
@@ -14,7 +13,7 @@ from morphray.models.base.files import open_text, reaching
 from morphray.models.config import CARD_FILE, LEXICON_FILE, ModelConfig
 from morphray.models.scoring.words import Scores
 from morphray.models.taggers.paper.vectors import Vectors
-from morphray.models.training.loop import Course
+from morphray.models.training.grammar.constraints import Grammar
 from morphray.models.training.sources import Example, read_examples, rule_for
 from morphray.pipeline.analysers.hints import Hints
 from morphray.pipeline.analysers.stored import save_analyses
@@ -23,13 +22,13 @@ from morphray.pipeline.corpus.locations import refuse_fleeting
 from morphray.pipeline.training.assembly import Assembly
 from morphray.pipeline.training.card import write_card
 from morphray.pipeline.training.config import TrainJob
-from morphray.pipeline.training.data import Material
-from morphray.pipeline.training.distillation import completed, model_labelled
+from morphray.pipeline.training.data import Featurizer
+from morphray.pipeline.training.distillation import model_labelled
 from morphray.pipeline.training.evaluation import evaluate_words
-from morphray.pipeline.training.recipe import Recipe, Teacher
+from morphray.pipeline.training.recipe import Recipe
 from morphray.pipeline.training.rewriting import rewritten
 from morphray.pipeline.training.trainer import train_tagger
-from morphray.pipeline.training.unlabelled import commonest_forms, shards
+from morphray.pipeline.training.unlabelled import Shard, commonest_forms, forms_of, shard_of, shards
 from morphray.pipeline.training.workers import Workers
 
 
@@ -50,17 +49,13 @@ def train_with(workers: Workers, job: TrainJob, role: str) -> dict[str, Scores]:
         folder, model = Path(scratch), Path(scratch, "model")
         hints = Hints(ModelConfig.load(kept).analyser, kept) if kept else _new_hints(job, folder)
         vectors = read_vectors(job.vectors, recipe)
-        material = Material(hints, list(read_examples(job.dev, dev_rule)), vectors)
+        featurizer = Featurizer(hints, list(read_examples(job.dev, dev_rule)), vectors)
         wordlist, jackknifed = read_wordlist(job.wordlist), _examples(job.jackknifed, recipe)
-        assembly = Assembly(recipe, material, wordlist, [*folder.iterdir()], jackknifed)
+        assembly = Assembly(recipe, featurizer, wordlist, [*folder.iterdir()], jackknifed)
         if kept:
             assembly.save_with_tagger_of(kept, gold, model)
         else:
-            if recipe.teacher and job.unlabelled:
-                gold, course = _distil(job, recipe.teacher, gold, assembly, workers)
-            else:
-                course = material.course(recipe.tagger, recipe.schedule, gold)
-            assembly.save(recipe.tagger, train_tagger(course, job.work, workers, role).tagger, gold, model)
+            _train_model(job, gold, assembly, workers, role, model)
         scores = evaluate_words(job.dev, model, dev_rule)
         write_card(model / CARD_FILE, job, scores)
         store.publish(model, job.output)
@@ -76,39 +71,54 @@ def _new_hints(job: TrainJob, folder: Path) -> Hints:
     recipe = job.recipe
     copy_lexicon(job.lexicon, recipe, folder)
     if recipe.stored_analyses and job.unlabelled:
-        forms = commonest_forms(job.unlabelled, recipe.lang, recipe.stored_analyses)
+        forms = commonest_forms(job.unlabelled, recipe.load_language(), recipe.stored_analyses)
         save_analyses(Vabamorf(), forms, folder)
     return Hints(recipe.analyser, folder)
 
 
-def _distil(
-    job: TrainJob, plan: Teacher, gold: list[Example], assembly: Assembly, workers: Workers
-) -> tuple[list[Example], Course]:
-    """Train a teacher. Return the examples as it completes them, and the student's course."""
-    recipe, material = job.recipe, assembly.material
-    # The text comes first, so that a bad file fails early.
-    text = [
-        [rewritten(sentence, plan.rewrites) for sentence in shard]
-        for shard in shards(job.unlabelled, recipe.lang, plan.n_words)
-    ]
-    teacher = train_tagger(material.course(plan.tagger, plan.schedule, gold), job.work, workers, "teacher")
-    gold = completed(gold, teacher, material)
-    if not store.exists(teacher.model_url):
-        with tempfile.TemporaryDirectory() as folder:
-            assembly.save(plan.tagger, teacher.tagger, gold, Path(folder))
-            store.publish(Path(folder), teacher.model_url)
-    print(f"teacher: usable as --model {teacher.model_url}", file=sys.stderr)
-    examples = chain(
-        (Example(words, repeat * plan.gold_repeat) for words, repeat in gold),
-        model_labelled(text, recipe.lang, teacher, workers),
+def _train_model(
+    job: TrainJob, gold: list[Example], assembly: Assembly, workers: Workers, role: str, folder: Path
+) -> None:
+    """The grammar labels some of the unlabelled text. A teacher learns from that too, and labels all."""
+    recipe, featurizer = job.recipe, assembly.featurizer
+    plan = recipe.teacher if job.unlabelled else None
+    text = _text(job)  # first, so that a bad file fails early
+    grammar, from_grammar = recipe.grammar and Grammar(recipe.grammar), []
+    if grammar:
+        gold = featurizer.narrowed(gold, grammar)
+        from_grammar = featurizer.lacking(gold, map(forms_of, text), grammar) if text else []
+    examples: Iterable[Example] = [*gold, *from_grammar]
+    schedule, teacher = recipe.schedule, None
+    if plan:
+        training_set = featurizer.training_set(plan.tagger, plan.schedule, examples)
+        teacher = train_tagger(training_set, job.work, workers, "teacher")
+        examples = chain(
+            (Example(words, repeat * plan.gold_repeat) for words, repeat in examples),
+            model_labelled(text, teacher, featurizer.hints, grammar, workers),
+        )
+        schedule = schedule.model_copy(update={"epochs": plan.student_epochs})
+    trained = train_tagger(
+        featurizer.training_set(recipe.tagger, schedule, examples), job.work, workers, role
     )
-    schedule = recipe.schedule.model_copy(update={"epochs": plan.student_epochs})
-    return gold, material.course(recipe.tagger, schedule, examples)
+    assembly.save(recipe.tagger, trained.tagger, gold, folder, teacher, from_grammar)
+
+
+def _text(job: TrainJob) -> list[Shard]:
+    """As much of the unlabelled text as the teacher or the grammar wants."""
+    recipe, plan = job.recipe, job.recipe.teacher
+    n_words = plan.n_words if plan else recipe.grammar.n_searched_words if recipe.grammar else 0
+    if not (job.unlabelled and n_words):
+        return []
+    weights = [plan.weight_of(url) if plan else 1 for url in job.unlabelled]
+    found = shards(job.unlabelled, weights, recipe.load_language(), n_words)
+    return (
+        [shard_of(rewritten(forms, plan.rewrites) for forms in forms_of(s)) for s in found] if plan else found
+    )
 
 
 def _check(job: TrainJob) -> None:
-    if job.unlabelled and not (job.recipe.teacher or job.recipe.stored_analyses):
-        raise MorphrayError("--unlabelled needs a recipe with `teacher` or `stored_analyses`")
+    if job.unlabelled and not (job.recipe.teacher or job.recipe.grammar or job.recipe.stored_analyses):
+        raise MorphrayError("--unlabelled needs a recipe with `teacher`, `grammar` or `stored_analyses`")
     if job.jackknifed and not job.recipe.lemmatizer.guessing:
         raise MorphrayError("--jackknifed needs a recipe whose lemmatizer has `guessing`")
     if job.tagger and (job.unlabelled or job.lexicon or job.vectors):

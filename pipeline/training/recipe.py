@@ -1,44 +1,53 @@
 """A recipe: the YAML that says what model to make of some files."""
 
-from importlib.resources import files
+from fnmatch import fnmatchcase
+from pathlib import PurePosixPath
 from typing import Any, Self
 
-import yaml
-from pydantic import NonNegativeInt, PositiveInt, field_validator, model_validator
+from pydantic import Field, NonNegativeInt, PositiveFloat, PositiveInt, field_validator, model_validator
 
-from morphray.models.base.packaged import load_config
+from morphray.models.base.packaged import by_name, load_config
 from morphray.models.base.settings import Settings
 from morphray.models.config import AnalyserKind
 from morphray.models.lemmatizers.config import CascadeConfig
 from morphray.models.taggers.config import AnyTaggerConfig, TaggerConfig
 from morphray.models.training.config import FileRule, Schedule
-from morphray.pipeline.languages import load_language
+from morphray.models.training.grammar.config import GrammarConfig
+from morphray.pipeline.languages import Language, load_language
 from morphray.pipeline.training.rewriting import Rewrite
 
-_CONFIGS = files("morphray.configs")
 
-
-class Teacher(Settings):
+class TeacherConfig(Settings):
     tagger: TaggerConfig
     schedule: Schedule
     n_words: PositiveInt
     """How much of the unlabelled text it labels."""
+    weights: dict[str, PositiveFloat] = Field(default_factory=dict)
+    """Shell patterns for the names of unlabelled inputs, and their shares of the text. Others have 1."""
     rewrites: tuple[Rewrite, ...] = ()
     """Changes to that text before it is labelled."""
     student_epochs: PositiveInt = 6
     gold_repeat: PositiveInt = 2
     """How much more often than the model-labelled text the student sees the training files."""
 
+    def weight_of(self, url: str) -> float:
+        name = PurePosixPath(url).name
+        return next((weight for pattern, weight in self.weights.items() if fnmatchcase(name, pattern)), 1)
+
 
 class Recipe(Settings):
     lang: str
+    language: str | None = None
+    """A YAML file like those of configs/languages, if that folder has none for `lang`."""
     analyser: AnalyserKind = "none"
+    grammar: GrammarConfig | None = None
+    """Its settings, or the name of a file in configs/grammars."""
     files: tuple[FileRule, ...] = ()
     tagger: AnyTaggerConfig = TaggerConfig()
     schedule: Schedule = Schedule()
     lemmatizer: CascadeConfig = CascadeConfig()
     """Its settings, or the name of a file in configs/lemmatizers. So too its guesser, in configs/guessers."""
-    teacher: Teacher | None = None
+    teacher: TeacherConfig | None = None
     """Used when there is unlabelled text."""
     stored_analyses: NonNegativeInt = 0
     """With `analyser: vabamorf`, how many of the unlabelled text's commonest forms are analysed ahead."""
@@ -51,6 +60,11 @@ class Recipe(Settings):
             return value | {"guessing": guessing | {"guesser": by_name("guessers", guessing.get("guesser"))}}
         return value
 
+    @field_validator("grammar", mode="before")
+    @classmethod
+    def _grammar_by_name(cls, value: Any) -> Any:
+        return by_name("grammars", value)
+
     @model_validator(mode="after")
     def _has_analyses(self) -> Self:
         if self.tagger.kind == "paper" and (analyses := self.tagger.analyses) != "none":
@@ -58,6 +72,8 @@ class Recipe(Settings):
                 raise ValueError(f"`analyses: {analyses}` needs an `analyser`")
             if analyses.endswith("cat") and self.analyser != "lexicon" and not self.tagger.categories:
                 raise ValueError(f"`analyses: {analyses}` needs `categories: vabamorf`")
+        if self.grammar and self.analyser == "none":
+            raise ValueError("`grammar` needs an `analyser`")
         if self.stored_analyses and self.analyser != "vabamorf":
             raise ValueError("`stored_analyses` needs `analyser: vabamorf`")
         return self
@@ -66,14 +82,8 @@ class Recipe(Settings):
     def load(cls, name_or_url: str) -> Self:
         """One of the recipes in configs/models by its name, or any by its path or URL."""
         recipe = load_config(cls, "models", name_or_url)
-        load_language(recipe.lang)
+        recipe.load_language()
         return recipe
 
-
-def by_name(folder: str, value: Any) -> Any:
-    """The settings in the packaged file of this name; or the value itself, if it is no name."""
-    if not isinstance(value, str):
-        return value
-    if not (file := _CONFIGS / folder / f"{value}.yaml").is_file():
-        raise ValueError(f"configs/{folder} has no {value}.yaml")
-    return yaml.safe_load(file.read_bytes())
+    def load_language(self) -> Language:
+        return load_language(self.language or self.lang)

@@ -16,8 +16,9 @@ from ray.train.torch import TorchTrainer, get_device
 
 from morphray.models.base.errors import MorphrayError
 from morphray.models.base.files import reaching
+from morphray.models.taggers.config import AnyTaggerConfig
 from morphray.models.taggers.neural import NeuralTagger
-from morphray.models.training.loop import Course, Training
+from morphray.models.training.loop import Training, TrainingSet
 from morphray.pipeline.runtime.training import torch_config
 from morphray.pipeline.training.data import fingerprint
 from morphray.pipeline.training.workers import Workers
@@ -27,19 +28,16 @@ _DONE_FILE = "done"
 
 
 @dataclass(frozen=True)
-class Trained:
+class TrainedTagger:
+    config: AnyTaggerConfig
     tagger: NeuralTagger
     url: str
     """A folder for this tagger alone."""
 
-    @property
-    def model_url(self) -> str:
-        return f"{self.url}/model"
 
-
-def train_tagger(course: Course, work_url: str, workers: Workers, role: str) -> Trained:
+def train_tagger(training_set: TrainingSet, work_url: str, workers: Workers, role: str) -> TrainedTagger:
     """Train, go on from the last checkpoint, or only load, as the folder at `work_url` has it."""
-    name = f"{role}-{fingerprint(course, workers.n)}"
+    name = f"{role}-{fingerprint(training_set, workers.n)}"
     with reaching(work_url):
         fs, root = fsspec.url_to_fs(f"{work_url}/{name}")
         is_done = fs.exists(f"{root}/{_DONE_FILE}")
@@ -47,7 +45,11 @@ def train_tagger(course: Course, work_url: str, workers: Workers, role: str) -> 
         workers.start()
         trainer = TorchTrainer(
             _loop,
-            train_loop_config={"course": ray.put(course), "role": role, "threads": workers.threads},
+            train_loop_config={
+                "training_set": ray.put(training_set),
+                "role": role,
+                "threads": workers.threads,
+            },
             torch_config=torch_config(),
             scaling_config=ScalingConfig(
                 num_workers=workers.n, use_gpu=workers.use_gpu(), resources_per_worker=workers.resources()
@@ -77,17 +79,24 @@ def train_tagger(course: Course, work_url: str, workers: Workers, role: str) -> 
         fs.copy(f"{checkpoint.path}/", f"{root}/tagger/", recursive=True)
         fs.touch(f"{root}/{_DONE_FILE}")
         fs.rm(f"{root}/checkpoints", recursive=True)
+    url = f"{work_url}/{name}"
+    return TrainedTagger(training_set.tagger, load_tagger(training_set.tagger, url), url)
+
+
+def load_tagger(config: AnyTaggerConfig, url: str, device: str = "cpu") -> NeuralTagger:
+    """The tagger of a finished training."""
+    fs, root = fsspec.url_to_fs(url)
     with tempfile.TemporaryDirectory() as folder:
         fs.get(f"{root}/tagger/", folder, recursive=True)
-        return Trained(NeuralTagger.load(course.tagger, Path(folder)), f"{work_url}/{name}")
+        return NeuralTagger.load(config, Path(folder), device)
 
 
 def _loop(config: dict[str, Any]) -> None:
     """Checkpoints hold the state of the training, but the last one holds the finished tagger."""
     torch.set_num_threads(config["threads"])
-    course: Course = ray.get(config["course"])
+    training_set: TrainingSet = ray.get(config["training_set"])
     leads = ray.train.get_context().get_world_rank() == 0
-    training = Training(course, str(get_device()))
+    training = Training(training_set, str(get_device()))
     if checkpoint := ray.train.get_checkpoint():
         with checkpoint.as_directory() as folder:
             if not Path(folder, _STATE_FILE).exists():
@@ -105,5 +114,5 @@ def _loop(config: dict[str, Any]) -> None:
     for progress in training.run():
         report(lambda folder: training.save(folder / _STATE_FILE))
         if leads:
-            print(f"{config['role']}: {progress.describe(course.schedule.epochs)}", flush=True)
+            print(f"{config['role']}: {progress.describe(training_set.schedule.epochs)}", flush=True)
     report(training.best().save)

@@ -1,50 +1,60 @@
 """What training takes from unlabelled text: sentences for a teacher, and the commonest forms."""
 
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import pairwise
+from typing import TypeAlias
 
 import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
 
+from morphray.models.base.arrays import Ints, bounds_of
 from morphray.models.base.errors import MorphrayError
 from morphray.models.taggers.windows import LONGEST
 from morphray.pipeline import corpus
-from morphray.pipeline.languages import load_language
+from morphray.pipeline.languages import Language
 from morphray.pipeline.normalising import normalise
 from morphray.pipeline.segmenter import Segmenter
 from morphray.pipeline.segments import Segments
 
-Shard = list[list[str]]
+Shard: TypeAlias = pa.StringArray
+"""Sentences, each with tabs between its words."""
 
 _SHARD_WORDS = 50_000
-_SENTENCES_PER_DOCUMENT = 40
-"""A teacher's time is better spent on many documents than on a few long ones."""
+_READ_PER_DRAWN = 3
+"""Reading more than is needed spreads the sentences over more documents."""
 _WORDS_PER_FORM = 50
 """Counting more text than this for each wanted form would hardly change which are wanted."""
 
 
-def shards(urls: Sequence[str], lang: str, n_words: int) -> Iterator[Shard]:
-    """About `n_words` of distinct sentences. Asking for more later gives the same shards and others."""
-    shard: Shard = []
-    in_shard = total = 0
-    for sentence in _sentences(urls, lang):
-        shard.append(sentence)
-        in_shard += len(sentence)
-        total += len(sentence)
-        if in_shard >= min(_SHARD_WORDS, n_words):
-            yield shard
-            if total >= n_words:
-                return
-            shard, in_shard = [], 0
-    if not total:
+def shards(urls: Sequence[str], weights: Sequence[float], language: Language, n_words: int) -> list[Shard]:
+    """About `n_words` of distinct sentences, drawn from each input in proportion to its weight.
+
+    Every shard is such a mix, until an input runs out.
+    """
+    drawn = [_shuffled(url, language, _READ_PER_DRAWN * n_words) for url in urls]
+    turns = [np.cumsum(_lengths(part)) / weight for part, weight in zip(drawn, weights, strict=True)]
+    sentences = pa.concat_arrays(drawn).take(np.argsort(np.concatenate(turns), kind="stable"))
+    if not len(sentences):
         raise MorphrayError("the unlabelled files hold no sentences")
-    if shard:
-        yield shard
+    starts = bounds_of(_lengths(sentences))[:-1]
+    firsts = np.unique(np.searchsorted(starts, [*range(0, n_words, _SHARD_WORDS), n_words]))
+    return [sentences[first:end] for first, end in pairwise(firsts)]
 
 
-def commonest_forms(urls: Sequence[str], lang: str, n_forms: int) -> list[str]:
+def shard_of(sentences: Iterable[Sequence[str]]) -> Shard:
+    return pa.array(map("\t".join, sentences), pa.string())
+
+
+def forms_of(shard: Shard) -> list[list[str]]:
+    return [sentence.split("\t") for sentence in shard.to_pylist()]
+
+
+def commonest_forms(urls: Sequence[str], language: Language, n_forms: int) -> list[str]:
     """Normalised, and of letters alone, so that no address or number of the text gets into a model."""
     counts: Counter[str] = Counter()
-    for segments in _segmented(urls, lang):
+    for segments in _segmented(urls, language):
         for form, n in zip(normalise(segments.forms).to_pylist(), np.bincount(segments.words), strict=True):
             counts[form] += int(n)
         if counts.total() >= _WORDS_PER_FORM * n_forms:
@@ -52,20 +62,26 @@ def commonest_forms(urls: Sequence[str], lang: str, n_forms: int) -> list[str]:
     return [form for form, n in counts.most_common() if n > 1 and form.isalpha()][:n_forms]
 
 
-def _sentences(urls: Sequence[str], lang: str) -> Iterator[list[str]]:
-    seen: set[tuple[str, ...]] = set()
-    for segments in _segmented(urls, lang):
-        for document in segments.to_tokens():
-            sentences = document.values
-            for sentence in sentences[:: len(sentences) // _SENTENCES_PER_DOCUMENT + 1]:
-                forms = tuple(sentence.values.field("form").to_pylist())
-                if len(forms) <= LONGEST and forms not in seen:
-                    seen.add(forms)
-                    yield list(forms)
+def _shuffled(url: str, language: Language, n_words: int) -> pa.StringArray:
+    """The distinct sentences among an input's first `n_words`, in a seeded order."""
+    found = [pa.array([], pa.string())]
+    for segments in _segmented([url], language):
+        words = segments.forms.take(segments.words)
+        found.append(pc.binary_join(pa.ListArray.from_arrays(segments.sentence_bounds, words), "\t"))
+        if (n_words := n_words - len(words)) <= 0:
+            break
+    sentences = pc.unique(pa.chunked_array(found))
+    sentences = sentences.filter(_lengths(sentences) <= LONGEST)
+    return sentences.take(np.random.default_rng(0).permutation(len(sentences)))
 
 
-def _segmented(urls: Sequence[str], lang: str) -> Iterator[Segments]:
-    segmenter = Segmenter(load_language(lang).segmenter)
+def _lengths(sentences: pa.StringArray) -> Ints:
+    lengths: Ints = pc.count_substring(sentences, "\t").to_numpy() + 1
+    return lengths
+
+
+def _segmented(urls: Sequence[str], language: Language) -> Iterator[Segments]:
+    segmenter = Segmenter(language.segmenter)
     options = corpus.ReadOptions()
     sources = corpus.discover(urls, options).sources
     layout = corpus.infer_layout(sources, options)

@@ -19,3 +19,10 @@ def test_a_stored_output_and_its_model_open_whole(release):
     again = [word for s in Annotator("nl", str(release / "model"))(text) for word in s["words"]]
     for column in ("lemma", "upos", "feats"):
         assert [word[column] for word in again] == words[column].to_pylist()
+
+
+def test_a_teacher_of_format_1_gives_what_it_gave_without_the_hub():
+    (sentence,) = Annotator("nl", str(RELEASES[0] / "teacher"))("Oude konijnen zagen hier ramen")
+    assert [word["upos"] for word in sentence["words"]] == ["DET", "NOUN", "DET", "ADV", "PUNCT"]
+    confidence = [word["confidence"] for word in sentence["words"]]
+    assert confidence == pytest.approx([0.38, 0.23, 0.41, 0.87, 0.7], abs=0.02)

@@ -15,17 +15,6 @@ from morphray.pipeline.training.job import train
 from morphray.pipeline.training.recipe import Recipe
 
 
-def tiny_bert(folder):
-    from transformers import BertConfig, BertModel, BertTokenizer
-
-    letters = "abcdefghijklmnopqrstuvwxyz."
-    pieces = ["[PAD]", "[UNK]", "[CLS]", "[SEP]", "[MASK]", *letters, *(f"##{letter}" for letter in letters)]
-    BertTokenizer({piece: i for i, piece in enumerate(pieces)}).save_pretrained(folder)
-    sizes = {"hidden_size": 16, "intermediate_size": 32, "num_hidden_layers": 3, "num_attention_heads": 2}
-    BertModel(BertConfig(vocab_size=len(pieces), **sizes)).save_pretrained(folder)
-    return {"name": str(folder), "n_layers": 2, "n_frozen_layers": 1}
-
-
 def command(tmp_path, recipe, *options):
     (tmp_path / "recipe.yaml").write_text(yaml.safe_dump({"lang": "nl", **recipe}))
     files = [toy.write_treebank(tmp_path / f"{name}.conllu", 150, seed) for seed, name in enumerate("abc")]
@@ -33,8 +22,8 @@ def command(tmp_path, recipe, *options):
     return [*main, "--train", *files[:2], "--dev", files[2], "--output", tmp_path / "model", *options]
 
 
-def lemmas(model, text):
-    return [word["lemma"] for word in Annotator("nl", str(model))(text)[0]["words"]]
+def lemmas(model, text, size="small"):
+    return [word["lemma"] for word in Annotator("nl", str(model), size=size)(text)[0]["words"]]
 
 
 @pytest.mark.ray
@@ -57,7 +46,7 @@ def test_two_workers_go_on_after_a_kill(tmp_path):
 @pytest.mark.ray
 def test_a_student_learns_the_words_that_only_its_teacher_labelled(tmp_path):
     small, schedule = toy.TAGGER.model_dump(), {"epochs": 3, "learning_rate": 0.02}
-    teacher = {"tagger": small | {"pretrained": tiny_bert(tmp_path / "bert")}, "schedule": schedule}
+    teacher = {"tagger": small | {"pretrained": toy.tiny_bert(tmp_path / "bert")}, "schedule": schedule}
     recipe = {
         "tagger": small,
         "schedule": schedule,
@@ -68,8 +57,8 @@ def test_a_student_learns_the_words_that_only_its_teacher_labelled(tmp_path):
     arguments = command(tmp_path, recipe, "--unlabelled", tmp_path / "raw.txt", "--overwrite")
     subprocess.run(arguments, check=True)
     assert "konijnen" in json.loads((tmp_path / "model" / "tagger.json").read_text())["features"]["word"]
-    for model in (tmp_path / "model", *tmp_path.glob("model.work/teacher-*/model")):
-        assert lemmas(model, "De zagen fietsen.") == ["de", "zaag", "fietsen", "."]
+    for size in ("small", "large"):
+        assert lemmas(tmp_path / "model", "De zagen fietsen.", size) == ["de", "zaag", "fietsen", "."]
 
     again = subprocess.run(arguments, capture_output=True, text=True, check=True)
     assert "epoch" not in again.stderr

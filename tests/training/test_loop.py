@@ -15,8 +15,10 @@ from morphray.models.training.sources import Example
 from morphray.pipeline.training.data import fingerprint
 
 
-def course(n=60, **schedule):
-    return toy.material().course(toy.TAGGER, toy.SCHEDULE.model_copy(update=schedule), toy.examples(n))
+def training_set(n=60, **schedule):
+    return toy.featurizer().training_set(
+        toy.TAGGER, toy.SCHEDULE.model_copy(update=schedule), toy.examples(n)
+    )
 
 
 def finish(training):
@@ -54,37 +56,37 @@ def test_completing_keeps_what_a_label_says(tagger):
     words = list(toy.examples(1)[0].words)
     words[0] = words[0]._replace(label=Label("ADV", None, None))
     words[1] = words[1]._replace(label=Label(None, "LET", None))
-    tagging = tagger.complete(toy.material().labelled([Example(words)]))
+    tagging = tagger.complete(toy.featurizer().labelled([Example(words)]))
     assert tagging.tags[tagging.words[0]].upos == "ADV"
     assert tagging.tags[tagging.words[1]].xpos == "LET"
 
 
 def test_the_seed_decides_the_weights():
-    assert same_weights(finish(Training(course())), finish(Training(course())))
-    assert not same_weights(finish(Training(course())), finish(Training(course(seed=2))))
+    assert same_weights(finish(Training(training_set())), finish(Training(training_set())))
+    assert not same_weights(finish(Training(training_set())), finish(Training(training_set(seed=2))))
 
 
 def test_a_run_resumed_within_an_epoch_ends_as_an_undisturbed_one(tmp_path, monkeypatch):
     monkeypatch.setattr(loop, "_SECONDS_BETWEEN_PAUSES", -1)
-    killed = Training(course())
+    killed = Training(training_set())
     next(progress for progress in killed.run() if (progress.epoch, progress.step) == (1, 2))
     killed.save(tmp_path / "state")
-    resumed = Training(course())
+    resumed = Training(training_set())
     resumed.restore(tmp_path / "state")
-    assert same_weights(finish(resumed), finish(Training(course())))
+    assert same_weights(finish(resumed), finish(Training(training_set())))
 
 
 def test_training_stops_early_and_keeps_its_best_epoch(monkeypatch):
     scores = iter([50, 70, 60, 65, 99])
     monkeypatch.setattr(loop, "label_accuracy", lambda *_: next(scores))
-    training = Training(course(epochs=9, patience=2))
+    training = Training(training_set(epochs=9, patience=2))
     states = [training.progress.epoch and training._network.merge.weight.clone() for _ in training.run()]
     assert len(states) == 4
     assert torch.equal(training.best().network.merge.weight, states[1])
 
 
 def test_saving_costs_no_accuracy(tmp_path):
-    given = course(200)
+    given = training_set(200)
     trained = finish(Training(given))
     trained.save(tmp_path)
     before, after = (t.tag(given.dev.batch) for t in (trained, NeuralTagger.load(toy.TAGGER, tmp_path)))
@@ -93,14 +95,14 @@ def test_saving_costs_no_accuracy(tmp_path):
 
 
 def test_any_change_gives_another_checkpoint_folder():
-    given = course()
+    given = training_set()
     others = [
-        course(61),
-        course(seed=2),
+        training_set(61),
+        training_set(seed=2),
         replace(given, dev=given.train),
         replace(given, repeats=given.repeats * 2),
     ]
-    assert fingerprint(given, 1) == fingerprint(course(), 1)
+    assert fingerprint(given, 1) == fingerprint(training_set(), 1)
     assert (
         len({fingerprint(given, 1), fingerprint(given, 2), *(fingerprint(other, 1) for other in others)}) == 6
     )

@@ -5,9 +5,8 @@ from typing import Self
 import fsspec
 from pydantic import Field
 
-from morphray.models.base.files import reaching
+from morphray.models.base.files import reaching, write_file
 from morphray.models.base.settings import Settings
-from morphray.pipeline.output.export.destination import write_file
 
 
 class Result(Settings):

@@ -5,10 +5,9 @@ from typing import Any, Self
 from pydantic import Field, field_validator, model_validator
 
 from morphray.models.base.errors import MorphrayError
-from morphray.models.base.packaged import load_config
+from morphray.models.base.packaged import by_name, load_config
 from morphray.models.base.settings import Settings
 from morphray.models.lemmatizers.config import AnyGuesserConfig, Reranking, Seq2SeqConfig
-from morphray.pipeline.training.recipe import by_name
 
 
 class Row(Settings):

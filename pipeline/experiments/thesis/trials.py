@@ -10,12 +10,12 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 import torch
 
+from morphray.models.base.files import write_file
 from morphray.models.lemmatizers.config import AnyGuesserConfig
 from morphray.models.lemmatizers.guessers import train_guesser
 from morphray.models.lemmatizers.guessers.base import Guesses
 from morphray.models.lemmatizers.vocabulary import Wordlist
 from morphray.pipeline.experiments.thesis.types import Fold
-from morphray.pipeline.output.export.destination import write_file
 
 
 @dataclass(frozen=True)

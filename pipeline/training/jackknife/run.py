@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 from morphray.models.base.arrays import Ints
 from morphray.models.base.errors import MorphrayError
-from morphray.models.base.files import reaching
+from morphray.models.base.files import reaching, write_file
 from morphray.models.data import conllu
 from morphray.models.data.tags import Tag
 from morphray.models.scoring.words import Scores, score_tags
@@ -20,9 +20,8 @@ from morphray.models.training.config import FileRule
 from morphray.models.training.sources import Example, examples_of, rule_for
 from morphray.pipeline.analysers.hints import Hints
 from morphray.pipeline.corpus.locations import Location, refuse_fleeting
-from morphray.pipeline.output.export.destination import write_file
 from morphray.pipeline.runtime.session import is_embedded, usable_cpus
-from morphray.pipeline.training.data import Material
+from morphray.pipeline.training.data import Featurizer
 from morphray.pipeline.training.jackknife.folds import Fold, make_folds
 from morphray.pipeline.training.jackknife.output import Tagged, as_conllu, as_parquet, has_gold_beside
 from morphray.pipeline.training.job import copy_lexicon, read_vectors
@@ -116,10 +115,12 @@ def _retag(
             yield from examples_of([each.sentence for each in of_file], counted)
 
     number, fold = numbered
-    material = Material(hints, list(examples(fold.dev, as_given=True)), vectors)
-    course = material.course(job.recipe.tagger, job.recipe.schedule, examples(fold.train, as_given=False))
-    tagger = train_tagger(course, job.work, workers, f"fold-{number}").tagger
-    gold = material.labelled(examples(fold.held_out, as_given=True))
+    featurizer = Featurizer(hints, list(examples(fold.dev, as_given=True)), vectors)
+    training_set = featurizer.training_set(
+        job.recipe.tagger, job.recipe.schedule, examples(fold.train, as_given=False)
+    )
+    tagger = train_tagger(training_set, job.work, workers, f"fold-{number}").tagger
+    gold = featurizer.labelled(examples(fold.held_out, as_given=True))
     tagging = tagger.tag(gold.batch)
     return [tagging.tags[i] for i in tagging.words], score_tags(gold, tagging), tagger
 

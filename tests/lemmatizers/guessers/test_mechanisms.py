@@ -7,6 +7,7 @@ import torch
 from hypothesis import given
 from hypothesis import strategies as st
 
+from morphray.models.base.packaged import by_name
 from morphray.models.lemmatizers.config import Seq2SeqConfig
 from morphray.models.lemmatizers.guessers.base import LemmaExample, TaggedForm
 from morphray.models.lemmatizers.guessers.edit_trees import EditTree, TreeInventory
@@ -16,7 +17,6 @@ from morphray.models.lemmatizers.guessers.seq2seq.network import Seq2SeqNetwork
 from morphray.models.lemmatizers.guessers.seq2seq.search import MOST_GROWTH
 from morphray.models.lemmatizers.guessers.seq2seq.symbols import END, SymbolTable
 from morphray.models.lemmatizers.vocabulary import Wordlist
-from morphray.pipeline.training.recipe import by_name
 
 VARIANTS = ["base", "att", "att-morph", "crf", "att-crf"]
 SYMBOLS = SymbolTable("abc", ["NOUN", "VERB"], ["Number=Plur", "Number=Sing"], 1)

@@ -65,8 +65,8 @@ def test_analyses_count_in_all_but_the_plain_taggers(decoder, analyses):
 
 @pytest.mark.parametrize(("decoder", "analyses"), [("mc", "emb-cat"), ("seq", "atn-tag")])
 def test_a_tagger_learns_the_grammar_and_makes_a_whole_model(decoder, analyses, tmp_path):
-    course = replace(paper_toy.course(decoder, analyses), vectors=VECTORS)
-    trained = finish(Training(course))
+    training_set = replace(paper_toy.training_set(decoder, analyses), vectors=VECTORS)
+    trained = finish(Training(training_set))
     words = trained.network.words
     konijn, kat = words(torch.tensor(words.number(paper_toy.batch([["konijn", "kat"]]).forms)))
     assert (konijn == 0.5).all()
@@ -75,9 +75,13 @@ def test_a_tagger_learns_the_grammar_and_makes_a_whole_model(decoder, analyses, 
         Example([word._replace(label=word.label._replace(xpos=None)) for word in example.words])
         for example in toy.examples(50)
     ]
-    Assembly(Recipe(lang="nl"), toy.material(), []).save(course.tagger, trained, without_xpos, tmp_path)
-    before, after = (t.tag(course.dev.batch) for t in (trained, NeuralTagger.load(course.tagger, tmp_path)))
-    assert label_accuracy(course.dev, after) == label_accuracy(course.dev, before) == 100
+    Assembly(Recipe(lang="nl"), toy.featurizer(), []).save(
+        training_set.tagger, trained, without_xpos, tmp_path
+    )
+    before, after = (
+        t.tag(training_set.dev.batch) for t in (trained, NeuralTagger.load(training_set.tagger, tmp_path))
+    )
+    assert label_accuracy(training_set.dev, after) == label_accuracy(training_set.dev, before) == 100
     assert np.allclose(before.confidence, after.confidence, atol=0.02)
     found = Annotator("nl", str(tmp_path))("De oude kat.")[0]["words"][1]
     assert [found[key] for key in ("lemma", "upos", "xpos", "feats")] == ["oud", "ADJ", "ADJ", "Degree=Pos"]
@@ -106,22 +110,26 @@ def test_sgd_decays_in_stages():
 
 def test_a_run_with_sgd_resumes_as_if_undisturbed(tmp_path, monkeypatch):
     monkeypatch.setattr(loop, "_SECONDS_BETWEEN_PAUSES", -1)
-    course = paper_toy.course(
+    training_set = paper_toy.training_set(
         "seq", "emb-tag", epochs=2, sgd=Sgd(batch_sentences=40, decay=0.5, decay_steps=4)
     )
-    assert course.step_words() == round(len(course.train.words) / 5)
-    killed, resumed = Training(course), Training(course)
+    assert training_set.step_words() == round(len(training_set.train.words) / 5)
+    killed, resumed = Training(training_set), Training(training_set)
     next(progress for progress in killed.run() if (progress.epoch, progress.step) == (1, 2))
     killed.save(tmp_path / "state")
     resumed.restore(tmp_path / "state")
-    a, b = (finish(training).network.state_dict().values() for training in (resumed, Training(course)))
+    a, b = (finish(training).network.state_dict().values() for training in (resumed, Training(training_set)))
     assert all(map(torch.equal, a, b))
 
 
 def test_other_vectors_or_another_optimiser_give_another_checkpoint_folder():
-    course, doubled = paper_toy.course(), Vectors(VECTORS.words, 2 * VECTORS.values)
-    others = [replace(course, vectors=VECTORS), replace(course, vectors=doubled), paper_toy.course(sgd=Sgd())]
-    assert len({fingerprint(given, 1) for given in (course, *others)}) == 4
+    training_set, doubled = paper_toy.training_set(), Vectors(VECTORS.words, 2 * VECTORS.values)
+    others = [
+        replace(training_set, vectors=VECTORS),
+        replace(training_set, vectors=doubled),
+        paper_toy.training_set(sgd=Sgd()),
+    ]
+    assert len({fingerprint(given, 1) for given in (training_set, *others)}) == 4
 
 
 @pytest.mark.parametrize(

@@ -1,0 +1,19 @@
+"""Checksums of files, listed in the format of `sha256sum`."""
+
+import hashlib
+from collections.abc import Iterable
+from pathlib import Path
+
+
+def sha256_of(path: Path) -> str:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
+
+
+def list_checksums(paths: Iterable[Path]) -> str:
+    return "".join(f"{sha256_of(path)}  {path.name}\n" for path in paths)
+
+
+def parse_checksums(listing: str) -> dict[str, str]:
+    """Each file's checksum, by its name."""
+    return {name: checksum for checksum, _, name in (line.partition("  ") for line in listing.splitlines())}

@@ -1,0 +1,1 @@
+"""Labels for what a treebank lacks, from a lexicon's readings and rules about their context."""

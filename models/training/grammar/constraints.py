@@ -1,0 +1,210 @@
+"""A constraint grammar: each word starts with all its readings, and rules take away those that cannot be.
+
+A word's set of readings is its cohort. Text has few distinct cohorts, so words hold their numbers, and
+each rule is worked out once for each cohort and then applied to all words at once.
+"""
+
+import re
+from collections.abc import Callable, Iterator
+from functools import cache
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from morphray.models.base.arrays import Ints, owners
+from morphray.models.data.batch import Batch
+from morphray.models.data.labels import Label
+from morphray.models.data.tags import format_feats, parse_feats
+from morphray.models.training.grammar.config import Condition, ContextRule, GrammarConfig, WordSet
+
+Bools = NDArray[np.bool_]
+
+
+class Reading(NamedTuple):
+    label: Label
+    rare: bool = False
+
+
+Cohort = frozenset[Reading]
+"""Empty for a word that may be anything."""
+
+
+@cache
+def written(label: Label) -> str:
+    """As a grammar's patterns see it."""
+    return f"{label.upos or '_'} {label.xpos or '_'} {label.feats or '_'}"
+
+
+class Grammar:
+    def __init__(self, config: GrammarConfig) -> None:
+        self.config = config
+        self._readings = cache(self._map)
+        self._fallbacks = {
+            Reading(self._label(tag, {}, complete=False), rare=True): forms
+            for tag, forms in config.fallbacks.items()
+        }
+        self._shapes = {
+            Reading(self._label(tag, {}, complete=True)): forms for tag, forms in config.shapes.items()
+        }
+
+    def __call__(self, batch: Batch) -> tuple[list[Cohort], Ints]:
+        """The distinct cohorts that the rules leave, and each word's."""
+        forms = batch.forms.to_pylist()
+        cohorts = map(self._cohort, forms, batch.analyses.to_pylist())
+        text = _CohortText(batch, forms, list(cohorts), self.config.sets)
+        for rule in self.config.rules:
+            text.apply(rule)
+        return text.result()
+
+    def _cohort(self, form: str, analyses: list[dict[str, str]]) -> Cohort:
+        if shaped := Cohort(reading for reading, forms in self._shapes.items() if forms.fullmatch(form)):
+            return shaped
+        found = [self._readings(analysis["lemma"], analysis["tags"]) for analysis in analyses]
+        listed = [readings for readings in found if readings is not None]
+        if len(listed) < len(found) or not any(listed):
+            return Cohort()
+        return Cohort(r for r, forms in self._fallbacks.items() if forms.fullmatch(form)).union(*listed)
+
+    def _map(self, lemma: str, tags: str) -> Cohort | None:
+        readings: set[Reading] = set()
+        for tag in tags.split():
+            described = f"{lemma} {tag}"
+            rule = next((rule for rule in self.config.readings if rule.match.match(described)), None)
+            if rule is None:
+                return None
+            given = "|".join(filter(None, map(self.config.categories.get, tag.split(":"))))
+            feats = {
+                name: value for name, value in parse_feats(given or "_").items() if name in rule.features
+            }
+            readings |= {Reading(self._label(t, feats, rule.complete), rule.rare) for t in rule.tags}
+        return Cohort(readings)
+
+    @staticmethod
+    def _label(tag: str, feats: dict[str, str], complete: bool) -> Label:
+        upos, xpos, own = [*tag.split(), "_", "_"][:3]
+        feats = feats | parse_feats(own)
+        known = format_feats(feats) if feats or complete else None
+        only = tuple(sorted(feats)) if feats and not complete else None
+        return Label(None if upos == "_" else upos, None if xpos == "_" else xpos, known, only)
+
+
+class _CohortText:
+    """All sentences end to end, with an edge before and after each."""
+
+    def __init__(
+        self, batch: Batch, forms: list[str], of_types: list[Cohort], sets: dict[str, WordSet]
+    ) -> None:
+        self._sets, self._forms = sets, [*forms, ""]
+        self._cohorts: list[Cohort] = []
+        self._numbers: dict[Cohort, int] = {}
+        self._words = np.arange(len(batch.words)) + owners(batch.bounds) + 1  # [words], into the places
+        self._types = np.full(len(batch.words) + len(batch.bounds), len(forms))  # [places]
+        self._types[self._words] = batch.words
+        self._is_edge = self._types == len(forms)
+        self._of_places = np.array([self._number(cohort) for cohort in [*of_types, Cohort()]])[self._types]
+        self._has_form = cache(self._match_forms)
+
+    def result(self) -> tuple[list[Cohort], Ints]:
+        used, words = np.unique(self._of_places[self._words], return_inverse=True)
+        return [self._cohorts[number] for number in used], words
+
+    def apply(self, rule: ContextRule) -> None:
+        if rule.agree:
+            self._agree(rule)
+            return
+        narrowed = np.array([self._number(_narrowed(cohort, rule)) for cohort in self._cohorts[:]])
+        at = self._meeting(rule, np.flatnonzero(narrowed[self._of_places] != self._of_places))
+        self._of_places[at] = narrowed[self._of_places[at]]
+
+    def _agree(self, rule: ContextRule) -> None:
+        at = self._meeting(rule, self._words)
+        stops = np.flatnonzero(~self._members(rule.across) | self._is_edge)
+        heads = stops[np.searchsorted(stops, at, "right")]
+        is_pair = self._members(rule.head)[heads]
+        at, heads, n = at[is_pair], heads[is_pair], len(self._cohorts)
+        pairs, inverse = np.unique(self._of_places[at] * n + self._of_places[heads], return_inverse=True)
+        agreed = [_agreeing(self._cohorts[pair // n], self._cohorts[pair % n], rule.agree) for pair in pairs]
+        numbers = np.array([[self._number(cohort) for cohort in both] for both in agreed], int).reshape(-1, 2)
+        self._of_places[at], self._of_places[heads] = numbers[inverse].T
+
+    def _meeting(self, rule: ContextRule, places: Ints) -> Ints:
+        for condition in rule.when:
+            places = places[self._holds(condition, places) != condition.negated]
+        return places
+
+    def _holds(self, condition: Condition, places: Ints) -> Bools:
+        wanted = self._members(condition.words)
+        stops = self._is_edge if isinstance(condition.where, int) else wanted | self._is_edge
+        barriers = np.flatnonzero(stops | self._members(condition.until))
+        after = np.searchsorted(barriers, places, "right")
+        left, right = barriers[np.searchsorted(barriers, places) - 1], barriers[after]
+        if isinstance(condition.where, int):
+            return wanted[np.clip(places + condition.where, left, right)]
+        return (wanted[left] & (condition.where != "right")) | (wanted[right] & (condition.where != "left"))
+
+    def _members(self, name: str | None) -> Bools:
+        """[places]"""
+        members = np.full(len(self._types), name is not None)
+        words = self._sets[name] if name else WordSet()
+        if words.form:
+            members &= self._has_form(words.form)
+        for pattern, quantifier in ((words.any, any), (words.all, all)):
+            if pattern:
+                members &= np.array([_has(cohort, pattern, quantifier) for cohort in self._cohorts])[
+                    self._of_places
+                ]
+        return members
+
+    def _match_forms(self, pattern: re.Pattern[str]) -> Bools:
+        return np.array([bool(pattern.fullmatch(form)) for form in self._forms])[self._types]
+
+    def _number(self, cohort: Cohort) -> int:
+        if cohort not in self._numbers:
+            self._numbers[cohort] = len(self._cohorts)
+            self._cohorts.append(cohort)
+        return self._numbers[cohort]
+
+
+@cache
+def _has(cohort: Cohort, pattern: re.Pattern[str], quantifier: Callable[[list[bool]], bool]) -> bool:
+    found = [bool(pattern.search(written(reading.label))) for reading in cohort if not reading.rare]
+    return bool(found) and quantifier(found)
+
+
+@cache
+def _narrowed_by(
+    cohort: Cohort,
+    select: re.Pattern[str] | None,
+    among: re.Pattern[str] | None,
+    remove: re.Pattern[str] | None,
+) -> Cohort:
+    def having(pattern: re.Pattern[str] | None) -> Cohort:
+        return Cohort(r for r in cohort if pattern is None or pattern.search(written(r.label)))
+
+    if remove:
+        kept = cohort - having(remove)
+        return kept if any(not reading.rare for reading in kept) else cohort
+    candidates = having(among)
+    selected = candidates & having(select)
+    return cohort - candidates | selected if selected else cohort
+
+
+def _narrowed(cohort: Cohort, rule: ContextRule) -> Cohort:
+    return Cohort() if rule.release else _narrowed_by(cohort, rule.select, rule.among, rule.remove)
+
+
+def _agreeing(first: Cohort, second: Cohort, features: tuple[str, ...]) -> tuple[Cohort, Cohort]:
+    """The readings of each that fit one of the other's. Nothing changes if the words cannot agree."""
+
+    def values(cohort: Cohort) -> Iterator[tuple[Reading, dict[str, str]]]:
+        for reading in cohort:
+            feats = parse_feats(reading.label.feats or "_")
+            if shared := {name: feats[name] for name in features if name in feats}:
+                yield reading, shared
+
+    ours, theirs = dict(values(first)), dict(values(second))
+    pairs = [(a, b) for a in ours for b in theirs if ours[a] | theirs[b] == theirs[b] | ours[a]]
+    if not pairs:
+        return first, second
+    return first.difference(ours) | {a for a, _ in pairs}, second.difference(theirs) | {b for _, b in pairs}

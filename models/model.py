@@ -4,7 +4,7 @@ A new kind of annotation is a subclass of `Layer` with an entry in `LAYERS`. The
 """
 
 from abc import ABC, abstractmethod
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any, Generic, Protocol, Self, TypeVar
 
@@ -16,6 +16,7 @@ from safetensors import SafetensorError
 
 from morphray.models.base.arrays import Ints
 from morphray.models.base.errors import MorphrayError
+from morphray.models.base.matmul import HAS_INT8_MATMUL
 from morphray.models.config import ModelConfig
 from morphray.models.data.batch import Batch
 from morphray.models.data.tags import Readings, Tag, Tagging
@@ -89,7 +90,8 @@ class TaggerLayer(Layer[Tagger]):
         return dict.fromkeys(Tag._fields, pa.string()) | {"confidence": pa.float32()}
 
     def annotate(self, annotation: Annotation) -> None:
-        annotation.set_tagging(self.component.tag(annotation.batch))
+        tagging = self.component.tag(annotation.batch)
+        annotation.set_tagging(replace(tagging, confidence=self.config.calibration(tagging.confidence)))
 
 
 class AnalysisLayer(Layer[AnalysisSelector]):
@@ -180,6 +182,8 @@ class Model:
         """How it computes here. Each way rounds differently, which changes about one tag in a thousand."""
         if torch.device(self._device).type != "cpu":
             return "gpu"
+        if self.config.tagger.kind == "default" and self.config.tagger.pretrained:
+            return "int8" if HAS_INT8_MATMUL else "float32"
         return "int8" if isinstance(self.tagger, FastTagger) and has_vnni() else "float32"
 
     def _component(self, kind: type[Layer[C]]) -> C:

@@ -7,6 +7,7 @@ from typing import TypeVar
 import pyarrow as pa
 
 from morphray.models.base.errors import MorphrayError
+from morphray.models.config import Size
 from morphray.models.store import locate
 from morphray.pipeline.schema import Sentence
 from morphray.pipeline.segments import TOKENS
@@ -32,10 +33,10 @@ class Annotator:
         model: str | os.PathLike[str] | None = None,
         device: str = "cpu",
         *,
-        size: str = "small",
+        size: Size = "small",
         encoder: str | os.PathLike[str] | None = None,
     ) -> None:
-        folder = locate(lang, None if model is None else os.fspath(model))
+        folder = locate(lang, model, size, encoder)
         self._stages: list[Stage] = [SegmentStage(folder), AnalyseStage(folder), ModelStage(folder, device)]
 
     def __call__(self, text: str) -> list[Sentence]:

@@ -15,6 +15,7 @@ import ray.data
 from morphray.models import store
 from morphray.models.base.arrays import bounds_of
 from morphray.models.base.errors import MorphrayError
+from morphray.models.config import Size
 from morphray.pipeline.corpus.columns import free_name, plain
 from morphray.pipeline.corpus.plan import MOST_UNITS, SMALLEST_UNIT
 from morphray.pipeline.job.dataflow import map_stages, to_row
@@ -28,7 +29,7 @@ def annotate(
     lang: str,
     *,
     model: str | os.PathLike[str] | None = None,
-    size: str = "small",
+    size: Size = "small",
     encoder: str | os.PathLike[str] | None = None,
     text_column: str = "text",
     gpus: bool = False,
@@ -41,7 +42,7 @@ def annotate(
         raise MorphrayError(f"annotate takes a Ray Dataset, not {type(dataset).__name__}: see Annotator")
     if columns := dataset.columns(fetch_if_missing=False):
         _require(text_column, columns)
-    folder = store.locate(lang, None if model is None else os.fspath(model))
+    folder = store.locate(lang, model, size, encoder)
     analysing: list[StageFactory] = [SegmentStage, AnalyseStage]
     tagging: list[StageFactory] = [partial(ModelStage, device="cuda" if gpus else "cpu", threads=1)]
     groups = [analysing, tagging] if gpus else [analysing + tagging]

@@ -21,7 +21,7 @@ from morphray.models.config import ModelConfig
 from morphray.models.data.batch import Batch
 from morphray.pipeline.analysers.hints import Hints
 from morphray.pipeline.contractions import ContractionSplitter, SplitWords
-from morphray.pipeline.languages import Language, load_language
+from morphray.pipeline.languages import read_language
 from morphray.pipeline.schema import build_column
 from morphray.pipeline.segmenter import Segmenter
 from morphray.pipeline.segments import Segments
@@ -33,10 +33,6 @@ if TYPE_CHECKING:  # most processes do without torch, and `Annotator` without th
 
 _FEWEST_WORDS_TO_JUDGE = 30
 _LOWEST_SHARE_OF_COMMON_WORDS = 0.03
-
-
-def read_language(folder: Path) -> Language:
-    return load_language(ModelConfig.load(folder).lang)
 
 
 @dataclass(repr=False, eq=False)

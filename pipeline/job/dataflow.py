@@ -105,7 +105,9 @@ def estimate_units(tasks: Sequence[Task]) -> int:
     """Rather too many: it only keeps a small input from starting a large pool."""
 
     def estimate(task: Task) -> int:
-        is_packed = any(source.compression or source.is_table for source in task.sources)
+        is_packed = any(
+            source.compression or source.format in ("parquet", "arrow") for source in task.sources
+        )
         return max(1, math.ceil(task.size * (5 if is_packed else 1) / task.unit_bytes))
 
     return sum(map(estimate, tasks))

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from morphray.models import store
 from morphray.models.base.settings import Settings
-from morphray.models.config import ModelConfig
+from morphray.models.config import ModelConfig, Size
 from morphray.pipeline.corpus import ReadOptions, discover
 from morphray.pipeline.job import dataflow
 from morphray.pipeline.job.pools import Device, pools_for_cluster
@@ -31,7 +31,7 @@ class AnnotateJob(Settings):
     output: str
     lang: str
     model: str | None = None
-    size: str = "small"
+    size: Size = "small"
     encoder: str | None = None
     read: ReadOptions
     output_format: PartFormat = "parquet"
@@ -43,7 +43,7 @@ class AnnotateJob(Settings):
 
 def annotate_corpus(job: AnnotateJob, started: float) -> Summary:
     """Annotate every unit of the input that the output does not hold yet. Times count from `started`."""
-    model = store.locate(job.lang, job.model)
+    model = store.locate(job.lang, job.model, job.size, job.encoder)
     output, state = open_output(job, model)
     progress = JobProgress(output, state, started)
     if state.pending:

@@ -7,6 +7,7 @@ then copies it there. Only one of two jobs can create a file; the other reads it
 
 import json
 from collections.abc import Callable, Iterator
+from contextlib import suppress
 from typing import Any, Literal
 
 from morphray.models.base.errors import MorphrayError
@@ -106,8 +107,18 @@ def _parse(content: bytes, source: str) -> Manifest:
         version = values["format_version"]
     except (ValueError, KeyError, TypeError):
         raise MorphrayError(f"{source} is damaged, or not morphray's: choose another folder") from None
-    if version == 1:  # it recorded neither EstNLTK's version nor the arithmetic; all else is the same
-        values["settings"] = values.pop("recipe", None)
+    if version == 1:
+        with suppress(KeyError, TypeError):  # checking will name what is wrong
+            _migrate_format_1(values)
     elif version != FORMAT_VERSION:
         raise MorphrayError(f"{source} has format version {version}: upgrade morphray to read it")
     return Manifest.check(values, source)
+
+
+def _migrate_format_1(values: dict[str, Any]) -> None:
+    """It had one encoding for all files, and recorded neither EstNLTK's version nor the arithmetic."""
+    values["settings"] = values.pop("recipe")
+    read = values["settings"]["read"]
+    for task in values["plan"]["tasks"]:
+        for source in task["sources"]:
+            source |= {"encoding": read["encoding"], "is_format_given": read["format"] is not None}

@@ -69,7 +69,7 @@ def _in_this_process(factory, model):
 
 def run_without_ray(job, *, isolated=False, on_gpus=False):
     """The job's own stages, one after another. Unless `isolated`, they start no child process."""
-    started, model = time.time(), store.locate(job.lang, job.model)
+    started, model = time.time(), store.locate(job.lang, job.model, job.size, job.encoder)
     output, state = open_output(job, model)
     groups = stage_groups(output.folder.url, state, on_gpus, mix_arithmetic=job.mix_arithmetic)
     build = (lambda factory, model: [factory(model)]) if isolated else _in_this_process

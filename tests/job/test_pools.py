@@ -3,6 +3,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from morphray.models.base.errors import MorphrayError
+from morphray.pipeline.corpus import Plan, ReadOptions, discover
+from morphray.pipeline.job.dataflow import estimate_units
 from morphray.pipeline.job.pools import Capacity, plan_pools, reader_options
 
 
@@ -29,6 +31,17 @@ def test_without_gpus_one_pool_has_an_actor_for_each_core(cpus):
 )
 def test_a_machine_that_is_short_of_memory_uses_fewer_cores(cpus, gigabytes, used):
     assert Capacity.within_memory({"CPU": cpus, "memory": gigabytes * 1e9}).cpus == used
+
+
+def test_a_compressed_input_is_taken_for_more_units(tmp_path):
+    def estimate(name):
+        (tmp_path / name).write_bytes(b"x" * 1000)
+        options = ReadOptions(unit_bytes=100)
+        return estimate_units(
+            Plan().extended(discover([str(tmp_path / name)], options).sources, options).tasks
+        )
+
+    assert (estimate("a.jsonl"), estimate("a.jsonl.gz"), estimate("a.arrow")) == (10, 50, 50)
 
 
 def test_the_device_is_the_users_choice():

@@ -11,6 +11,7 @@ from morphray.pipeline import MorphrayError
 from morphray.pipeline.output import manifest
 from morphray.pipeline.output.parts import OutputFolder
 from morphray.pipeline.output.statistics import Summary
+from morphray.pipeline.output.storage import Folder
 
 RELEASE = Path(__file__).with_name("format-1")
 
@@ -26,6 +27,14 @@ def test_all_that_it_recorded_is_read():
     assert (
         output.total(output.finished()) == Summary.model_validate_json(output.folder.read("_SUCCESS")).total
     )
+
+
+def test_each_file_gets_the_encoding_that_the_folder_had(tmp_path):
+    stored = json.loads((RELEASE / "output/_manifest.json").read_text())
+    stored["recipe"]["read"] |= {"encoding": "cp1257", "format": "jsonl"}
+    (tmp_path / "_manifest.json").write_text(json.dumps(stored))
+    [source] = manifest.load(Folder(str(tmp_path))).plan.sources.values()
+    assert (source.encoding, source.is_format_given) == ("cp1257", True)
 
 
 def test_it_is_not_continued_even_with_its_own_model(tmp_path):

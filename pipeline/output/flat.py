@@ -1,7 +1,9 @@
 """The nested `sentences` column, laid out flat for kernels to work on."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import pairwise
 from typing import Self
 
 import numpy as np
@@ -10,6 +12,7 @@ import pyarrow.compute as pc
 
 from morphray.models.base.arrays import Ints, Mask, bounds_of, list_bounds, mask, owners, places, utf8
 
+RUN_WORDS = 50_000
 _LINE_BREAK = r"[\n\v\f\r\x{1C}-\x{1E}\x{85}\x{2028}\x{2029}]"
 
 
@@ -35,6 +38,18 @@ class FlatWords:
     def word_bounds(self) -> Ints:  # [documents + 1], into words
         return self.sentence_bounds[self.document_bounds]
 
+    def runs(self) -> Iterator[slice]:
+        """All the sentences, about RUN_WORDS words at a time."""
+        cuts = np.searchsorted(self.sentence_bounds, np.arange(0, len(self.words), RUN_WORDS))
+        return (slice(*run) for run in pairwise(np.union1d(cuts, len(self.sentence_bounds) - 1).tolist()))
+
+    def sentences(self, run: slice) -> Self:
+        """These alone, as one document."""
+        bounds = self.sentence_bounds[run.start : run.stop + 1]
+        return type(self)(
+            self.words[bounds[0] : bounds[-1]], bounds - bounds[0], np.array([0, len(bounds) - 1])
+        )
+
 
 @dataclass(frozen=True)
 class SurfaceTokens:
@@ -56,8 +71,11 @@ class SurfaceTokens:
 
         # Cut at each start and end, and the texts' own bytes are gaps and tokens by turns.
         data, _ = utf8(texts)
-        characters = np.flatnonzero(np.append(data & 0xC0 != 0x80, True))
-        cuts = np.append(0, characters[np.column_stack([starts, ends]).ravel()]).astype(np.int32)
+        inner_bytes = np.flatnonzero(data & 0xC0 == 0x80)  # all but the first of each character
+        cuts = np.append(0, np.column_stack([starts, ends]))
+        cuts = (cuts + np.searchsorted(inner_bytes - np.arange(len(inner_bytes)), cuts, "right")).astype(
+            np.int32
+        )
         pieces = pa.StringArray.from_buffers(len(cuts) - 1, pa.py_buffer(cuts), pa.py_buffer(data))
 
         bounds = np.append(firsts, len(flat.words))
@@ -69,4 +87,16 @@ class SurfaceTokens:
             bounds=bounds,
             sentence_bounds=sentence_bounds,
             starts_paragraph=after_break | (places(flat.document_bounds) == 0),
+        )
+
+    def sentences(self, run: slice) -> Self:
+        """The tokens of `FlatWords.sentences(run)`."""
+        sentence_bounds = self.sentence_bounds[run.start : run.stop + 1]
+        first, last = sentence_bounds[0], sentence_bounds[-1]
+        return type(self)(
+            self.texts[first:last],
+            self.glued[first:last],
+            self.bounds[first : last + 1] - self.bounds[first],
+            sentence_bounds - first,
+            self.starts_paragraph[run],
         )

@@ -68,7 +68,8 @@ class OutputReader:
                 table = pa.ipc.open_file(content).read_all()
                 yield from table.select(columns or table.column_names).to_batches(n_rows)
             else:
-                yield from pq.ParquetFile(content).iter_batches(n_rows, columns=columns)
+                part = pq.ParquetFile(content, page_checksum_verification=True)
+                yield from part.iter_batches(n_rows, columns=columns, use_threads=False)
 
     @contextmanager
     def _part(self, unit: str) -> Iterator[pa.Buffer]:

@@ -1,12 +1,23 @@
 """The whole way from inputs to documents, as the job goes it."""
 
 import json
+import pickle
 from typing import NamedTuple
 
 import pyarrow as pa
 import pyarrow.parquet as pq
+import pytest
 
-from morphray.pipeline.corpus import Layout, Plan, ReadOptions, discover, infer_layout, parse, read_units
+from morphray.pipeline.corpus import (
+    BadFileError,
+    Layout,
+    Plan,
+    ReadOptions,
+    discover,
+    infer_layout,
+    parse,
+    read_units,
+)
 
 
 class Result(NamedTuple):
@@ -15,6 +26,7 @@ class Result(NamedTuple):
     positions: list
     rejects: list
     units: list
+    skipped: list
 
     @property
     def rows(self):
@@ -53,7 +65,27 @@ def read(*inputs, **settings):
         [position for part in parsed for position in part.positions],
         [reject for part in parsed for reject in part.rejects],
         units,
+        [skipped for part in parsed for skipped in part.skipped],
     )
+
+
+def fault(*inputs, **settings):
+    """The name of the file that reading fails on, and its kind of fault."""
+    with pytest.raises(BadFileError) as raised:
+        read(*inputs, **settings)
+    error = pickle.loads(pickle.dumps(raised.value))
+    assert str(error).startswith(error.url)
+    return error.url.rpartition("/")[2], error.fault
+
+
+def wet(texts):
+    def record(kind, text, more=""):
+        headers = f"WARC/1.0\r\nWARC-Type: {kind}\r\n{more}Content-Length: {len(text.encode())}"
+        return f"{headers}\r\n\r\n{text}\r\n\r\n"
+
+    page = "WARC-Target-URI: http://a.ee/{0}\r\nWARC-Date: 2024-01-02\r\nWARC-Record-ID: <urn:{0}>\r\n"
+    pages = (record("conversion", text, page.format(n)) for n, text in enumerate(texts))
+    return "".join([record("warcinfo", "isPartOf: test"), *pages]).encode()
 
 
 def jsonl(objects):

@@ -137,3 +137,17 @@ def test_urls(tmp_path):
     assert read(f"{root}/**/*.txt").texts == ["Tere.", "Head aega."]
     named, found = (discover([url], ReadOptions()).sources[0] for url in (f"{root}/a.txt", root))
     assert named == found
+
+
+def test_an_earlier_output_is_not_input_unless_it_is_named(tmp_path):
+    touch(tmp_path, "a.txt", "one/part.parquet", "other/b.txt", "other/_manifest.json")
+    (tmp_path / "one/_manifest.json").write_text('{"format_version": 1}')
+    for given in ("", "*"):
+        sources, skipped = listed(tmp_path, given)
+        assert (sources, skipped["one"]) == (["a.txt", "other/b.txt"], "an output of morphray")
+    assert listed(tmp_path, "one")[0] == listed(tmp_path, "one/*.parquet")[0] == ["one/part.parquet"]
+
+
+def test_an_unknown_format_lists_the_known(tmp_path):
+    with pytest.raises(MorphrayError, match=r"no format 'xml': choose from .*vertical"):
+        listed(tmp_path, "", format="xml")

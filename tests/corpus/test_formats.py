@@ -1,5 +1,9 @@
+import gzip
+
 import pytest
-from corpus.reading import read
+from corpus.reading import fault, jsonl, read, wet
+
+from morphray.pipeline.corpus import BadFileError
 
 
 def test_bad_json_lines_are_rejected_alone(tmp_path):
@@ -101,3 +105,79 @@ def test_long_conllu_is_cut_between_sentences(tmp_path, head):
     assert len(result.texts) > 5
     assert " ".join(result.texts) == " ".join(f"{n} ." for n in range(100))
     assert all(len(sentence) == 2 for document in result.tokens for sentence in document)
+
+
+def test_wet(tmp_path):
+    texts = ["Tere.\n\nWARC/1.0\n", "x" * 99, "Õun"]
+    (tmp_path / "a.warc.wet.gz").write_bytes(gzip.compress(wet(texts)))
+    result = read(tmp_path, max_document_bytes=50)
+    assert (result.texts, result.faults) == (texts[::2], [(2, "too-large")])
+    assert result.rows[1] == {
+        "id": "<urn:2>",
+        "text": "Õun",
+        "url": "http://a.ee/2",
+        "date": "2024-01-02",
+        "extra": None,
+    }
+
+
+def test_a_wet_record_that_is_cut_or_mismeasured_is_damage(tmp_path):
+    whole = wet(["Tere.", "Head aega."])
+    cuts = [whole[:length] for length in range(whole.rindex(b"WARC/") + 1, len(whole) - 4, 7)]
+    for content in [*cuts, whole.replace(b"Length: 5", b"Length: 3")]:
+        (tmp_path / "a.wet").write_bytes(content)
+        assert fault(tmp_path) == ("a.wet", "damaged")
+
+
+def test_a_leipzig_download(tmp_path):
+    (tmp_path / "est_10K-sentences.txt").write_text(
+        "".join(f'{n}\t"Lause {n}.\n' for n in range(1, 10)) + "Muu"
+    )
+    for table in ("words", "sources", "inv_w", "co_n", "meta"):
+        (tmp_path / f"est_10K-{table}.txt").write_text("1\tja\t9\n")
+    result = read(tmp_path)
+    assert [(row["id"], row["text"]) for row in result.rows] == [
+        (str(n), f'"Lause {n}.') for n in range(1, 10)
+    ]
+    assert result.faults == [(10, "malformed")]
+
+
+SAMPLES = {
+    "wet": wet(["Tere ."]),
+    "csv": b"n,text\n1,Tere .\n",
+    "json": b'[\n {"text": "Tere ."}\n]',
+    "leipzig": b"1\tTere .\n",
+    "vertical": b'<doc id="1">\n<s>\nTere\tI\n.\tZ\n</s>\n</doc>\n',
+    "jsonl": jsonl([{"text": "Tere ."}]),
+    "prevertical": b'<corpus>\n<doc id="1">\nTere .\n</doc>',
+    "conllu": f"# text = Tere .\n{row(1, 'Tere')}\n{row(2, '.')}".encode(),
+}
+
+
+@pytest.mark.parametrize("format_", SAMPLES)
+@pytest.mark.parametrize("name", ["a.txt", "a.prevert"])
+def test_a_file_is_read_as_what_it_plainly_is(tmp_path, format_, name):
+    (tmp_path / name).write_bytes(SAMPLES[format_])
+    assert read(tmp_path).texts == read(tmp_path, format=format_).texts == ["Tere ."]
+
+
+@pytest.mark.parametrize("format_", list(SAMPLES)[:5])
+@pytest.mark.parametrize("given", ["text", "prevertical"])
+def test_columns_and_headers_are_never_read_as_running_text(tmp_path, format_, given):
+    (tmp_path / "a").write_bytes(SAMPLES[format_])
+    with pytest.raises(BadFileError, match=f"with --format {format_}$"):
+        read(tmp_path, format=given)
+
+
+@pytest.mark.parametrize(
+    "text",
+    ["Jah, text, ei\nJah, muu, ei", "koer\nkass\nhiir", "Mari:\tTere, Jüri.\nJüri:\tTere.", "<3 sind\n1\t2"],
+)
+def test_odd_plain_text_stays_plain(tmp_path, text):
+    (tmp_path / "a.txt").write_text(text)
+    assert read(tmp_path).texts == [text]
+
+
+def test_running_text_is_not_read_as_tokens(tmp_path):
+    (tmp_path / "a.vert").write_text("<doc>\nSee on terve lause.\n</doc>")
+    assert fault(tmp_path) == ("a.vert", "wrong-format")

@@ -103,3 +103,21 @@ def test_a_list_is_not_offered_as_text(tmp_path, extension):
     (tmp_path / f"a.{extension}").write_bytes(WRITERS[extension]([{"text": ["a"]}] * 2))
     with pytest.raises(MorphrayError, match="called 'text', nor by another name"):
         read(tmp_path)
+
+
+@pytest.mark.parametrize("extension", WRITERS)
+def test_hive_folders_become_columns(tmp_path, extension):
+    for folder in ("source=a%2Fb/month=01", "source=__HIVE_DEFAULT_PARTITION__/own=folder"):
+        (tmp_path / folder).mkdir(parents=True)
+        (tmp_path / folder / f"n=1.{extension}").write_bytes(
+            WRITERS[extension]([{"text": "a", "own": "file"}])
+        )
+    assert read(tmp_path).table.drop_columns(["id", "text"]).to_pylist() == [
+        {"own": "file", "source": None, "month": None, "extra": None},
+        {"own": "file", "source": "a/b", "month": "01", "extra": None},
+    ]
+
+
+def test_a_name_that_parquet_would_confuse_is_changed(tmp_path):
+    (tmp_path / "a.jsonl").write_bytes(jsonl([{"text": "a", "sentences.start": "x"}]))
+    assert read(tmp_path).rows[0]["input_sentences.start"] == "x"

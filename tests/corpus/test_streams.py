@@ -7,10 +7,11 @@ import tracemalloc
 import fsspec
 import pyarrow as pa
 import pytest
-from corpus.reading import jsonl, parquet, read
+from corpus.reading import fault, jsonl, parquet, read
 from fsspec.implementations.memory import MemoryFile
 
 from morphray.models.base.errors import MorphrayError
+from morphray.models.base.files import zstd
 from morphray.pipeline.corpus import Plan, ReadOptions, SourceUnavailableError, discover, read_units, sources
 from morphray.pipeline.corpus.sources import StoredFile
 
@@ -54,12 +55,28 @@ def test_bad_bytes_cost_one_document(tmp_path, encoding, bad):
 
 @pytest.mark.parametrize(
     ("stored", "named"),
-    [("utf-16", "utf-8"), ("utf-16-le", "utf-8"), ("utf-8", "utf-16"), ("utf-8-sig", "cp1257")],
+    [
+        ("utf-16", "utf-8"),
+        ("utf-16-le", "utf-8"),
+        ("utf-8", "utf-16"),
+        ("utf-8-sig", "cp1257"),
+        ("utf-8", "cp1252"),
+    ],
 )
 def test_evident_mistakes_of_encoding_are_named(tmp_path, stored, named):
-    (tmp_path / "a.txt").write_bytes(("Tere hommikust! " * 50).encode(stored))
+    (tmp_path / "a.txt").write_bytes(("Tere õhtust! " * 50).encode(stored))
     with pytest.raises(MorphrayError, match="--encoding"):
         read(tmp_path, encoding=named)
+    assert fault(tmp_path, encoding=named) == ("a.txt", "wrong-encoding")
+
+
+def test_zstds_longest_window_and_a_padded_gzip_are_read(tmp_path):
+    frame = bytes.fromhex("28b52ffd00a8") + (5 << 3 | 1).to_bytes(3, "little") + b"Tere."  # a window of 2 GiB
+    with pytest.raises(zstd.ZstdError, match="too much memory"):
+        zstd.decompress(frame)
+    (tmp_path / "a.txt.zst").write_bytes(frame)
+    (tmp_path / "b.txt.gz").write_bytes(gzip.compress(b"Tere.") + bytes(512))
+    assert read(tmp_path).texts == ["Tere."] * 2
 
 
 @pytest.mark.parametrize("codec", PACKERS)

@@ -5,7 +5,7 @@ from decimal import Decimal
 
 import pyarrow as pa
 import pytest
-from corpus.reading import parquet, read
+from corpus.reading import fault, parquet, read
 
 from morphray.models.base.errors import MorphrayError
 
@@ -105,3 +105,20 @@ def test_truncation_is_an_error(tmp_path, extension, length):
     (tmp_path / f"a.{extension}").write_bytes(WRITERS[extension](pa.table({"text": ["Tere."]}))[:length])
     with pytest.raises(MorphrayError, match=f"{extension} is truncated"):
         read(tmp_path)
+
+
+def test_a_changed_page_is_noticed_by_its_checksum(tmp_path):
+    settings = {"compression": "none", "write_page_checksum": True, "write_statistics": False}
+    (tmp_path / "a.parquet").write_bytes(
+        parquet(pa.table({"text": ["Tere."]}), **settings).replace(b"Tere", b"Kere")
+    )
+    assert fault(tmp_path) == ("a.parquet", "damaged")
+
+
+@pytest.mark.parametrize("change", [lambda stream: stream[:-8], lambda stream: stream * 2])
+def test_an_arrow_stream_ends_at_its_end_mark(tmp_path, change):
+    sink, table = pa.BufferOutputStream(), pa.table({"text": ["Tere."]})
+    with pa.ipc.new_stream(sink, table.schema) as stream:
+        stream.write_table(table)
+    (tmp_path / "a.arrows").write_bytes(change(sink.getvalue().to_pybytes()))
+    assert fault(tmp_path) == ("a.arrows", "damaged")

@@ -1,3 +1,4 @@
+import json
 import re
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -5,7 +6,7 @@ from unittest.mock import patch
 
 import pyarrow as pa
 import pytest
-from corpus.reading import jsonl, parquet, read
+from corpus.reading import jsonl, parquet, read, wet
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
@@ -27,6 +28,13 @@ WRITERS = {
     "txt": lambda texts: "\r\n \r\n".join(texts).encode(),
     "prevert": lambda texts: "".join(f"<doc>\n<p>\n{text}\n</p>\n</doc>\n" for text in texts).encode(),
     "conllu": lambda texts: "".join(f"# newdoc\n1\t{text}" + "\t_" * 8 + "\n\n" for text in texts).encode(),
+    "json": lambda texts: json.dumps(
+        [{"text": text} for text in texts], indent=1, ensure_ascii=False
+    ).encode(),
+    "csv": lambda texts: "".join(f'x,"{text}"\r\n' for text in ["text", *texts]).encode(),
+    "vert": lambda texts: "".join(f"<doc>\n<s>\n{text}\tS\n</s>\n</doc>\n" for text in texts).encode(),
+    "sentences.txt": lambda texts: "".join(f"{n}\t{text}\n" for n, text in enumerate(texts)).encode(),
+    "wet": wet,
     "parquet": lambda texts: parquet(pa.table({"text": pa.array(texts, pa.string())}), row_group_size=2),
     "arrow": lambda texts: arrow(texts, pa.ipc.new_file),
     "arrows": lambda texts: arrow(texts, pa.ipc.new_stream),
@@ -37,7 +45,7 @@ FILES = st.lists(
 )
 
 
-@settings(max_examples=60, deadline=None)
+@settings(max_examples=80, deadline=None)
 @given(FILES, st.integers(1, 600), st.sampled_from([3, 61, 1000]))
 def test_each_document_comes_out_once_however_the_input_is_cut(files, unit_bytes, chunk_bytes):
     with TemporaryDirectory() as folder:
@@ -51,7 +59,8 @@ def test_each_document_comes_out_once_however_the_input_is_cut(files, unit_bytes
     assert cut.texts == [text for text in written if len(text) < LIMIT]
     assert [reject.reason for reject in cut.rejects] == ["too-large"] * (len(written) - len(cut.texts))
     assert (cut.rows, cut.tokens, cut.rejects) == (whole.rows, whole.tokens, whole.rejects)
-    assert len({row["id"] for row in cut.rows}) == len(cut.rows)
+    made_ids = [row["id"] for row in cut.rows if row["id"][1:2] == "."]
+    assert len(set(made_ids)) == len(made_ids)
 
 
 def plan_of(folder, options, plan=None):

@@ -6,6 +6,8 @@ import pyarrow as pa
 import pyarrow.dataset as ds
 from schema import column_type
 
+from morphray.pipeline.output.export.strings import to_bytes
+
 AWKWARD = [
     'De o\u0303ude kat\x00 slaapt\x07 hier.\r\nDe <s> &amp; </doc> "hond"\twerkt!Zo.',
     "",
@@ -18,6 +20,10 @@ AWKWARD = [
 def write_jsonl(path, records):
     path.write_text("".join(json.dumps(record) + "\n" for record in records))
     return path
+
+
+def exported(arrays):
+    return b"".join(map(to_bytes, arrays))
 
 
 def rows(url):

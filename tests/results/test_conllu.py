@@ -1,4 +1,5 @@
 import io
+import re
 import unicodedata
 from urllib.parse import unquote
 
@@ -6,13 +7,12 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from job.corpora import annotate_without_ray as annotate
-from results.folders import GERMAN, forms, rows, write_jsonl
+from results.folders import GERMAN, exported, forms, rows, write_jsonl
 from udtools import Validator
 
 from morphray.models.data import conllu
 from morphray.pipeline import Annotator
 from morphray.pipeline.output.export.conllu import to_conllu
-from morphray.pipeline.output.export.strings import to_bytes
 
 
 def faults(content, path):
@@ -36,7 +36,7 @@ def annotator(tiny_model):
 
 
 def test_contractions_spacing_and_paragraphs():
-    assert to_conllu(GERMAN)[0].as_py().replace("\t", " ").split("\n") == [
+    assert exported(to_conllu(GERMAN)).decode().replace("\t", " ").split("\n") == [
         "# newdoc id = d",
         "# meta::genre = chat",
         "# newpar",
@@ -66,6 +66,7 @@ def test_contractions_spacing_and_paragraphs():
 
 def test_awkward_text_is_valid_and_reads_back(awkward, morphray, tiny_model, tmp_path):
     result = morphray("export", awkward, "--format", "conllu")
+    assert not re.search("[\0-\x08\x0b-\x1f\x7f-\x9f]", result.stdout)
     assert "no place: 2." in result.stderr
     assert faults(result.stdout_bytes, tmp_path / "out.conllu") == ""
     assert faults("1\to\u0303\t_\t_\t_\t_\t_\t_\t_\t_\n\n".encode(), tmp_path / "bad.conllu") != ""
@@ -74,17 +75,22 @@ def test_awkward_text_is_valid_and_reads_back(awkward, morphray, tiny_model, tmp
 
     again = annotate(tmp_path / "out.conllu", tmp_path / "again", tiny_model)
     assert list(map(forms, rows(again))) == [
-        [[unicodedata.normalize("NFC", form).replace("\ufffd", "□") for form in s] for s in document]
+        [
+            [re.sub("[\0\a\x1b\ufffd]", "□", unicodedata.normalize("NFC", form)) for form in s]
+            for s in document
+        ]
         for document in written
     ]
-    assert morphray("export", again, "--format", "conllu").stdout_bytes == result.stdout_bytes
+    labels = re.compile(r"(?m)^(\d+\t[^\t]*)(?:\t[^\t]*){4}")
+    restored = morphray("export", again, "--format", "conllu").stdout
+    assert labels.sub(r"\1", restored) == labels.sub(r"\1", result.stdout)
 
 
 @settings(max_examples=25)
 @given(st.lists(st.text(st.characters(codec="utf-8") | st.sampled_from(" \n.a\u0303\u0338=")), min_size=1))
 def test_any_text_is_valid_and_loses_no_form(annotator, tmp_path_factory, texts):
     [documents] = annotator.table(texts).add_column(0, "id", [texts]).to_batches()
-    content = to_bytes(to_conllu(documents))
+    content = exported(to_conllu(documents))
     assert faults(content, tmp_path_factory.getbasetemp() / "any.conllu") == ""
     assert original_forms(content) == [s for row in documents.to_pylist() for s in forms(row)]
 

@@ -6,12 +6,14 @@ import json
 import lzma
 import os
 import shutil
+import signal
 import subprocess
 import sys
 from pathlib import Path
 
 import fsspec
 import pyarrow as pa
+import pyarrow.parquet as pq
 import pytest
 from job.corpora import annotate_without_ray as annotate
 from job.corpora import documents
@@ -19,9 +21,12 @@ from results.folders import rows, write_jsonl
 from s3 import bucket, s3_server  # noqa: F401
 
 from morphray.models.base.errors import MorphrayError
+from morphray.models.base.files import write_file
+from morphray.pipeline.output import flat
 from morphray.pipeline.output import reading as folders
-from morphray.pipeline.output.export.destination import write_file
-from morphray.pipeline.output.export.jsonl import to_jsonl
+from morphray.pipeline.output.export import jsonl
+from morphray.pipeline.output.export.destination import write_beside
+from morphray.pipeline.output.export.jsonl import to_json
 
 
 def ids(result):
@@ -58,7 +63,10 @@ def test_jsonl_takes_every_type_of_column():
         "struct": ([None, {"x": None, "y": False}], [None, {"x": None, "y": False}]),
         "map": (pa.array([[("k", 1)], []], pa.map_(pa.string(), pa.int8())), [[["k", 1]], []]),
     }
-    found = map(json.loads, to_jsonl(pa.record_batch({k: v[0] for k, v in columns.items()})).to_pylist())
+    found = map(
+        json.loads,
+        to_json(pa.record_batch({k: v[0] for k, v in columns.items()}).to_struct_array()).to_pylist(),
+    )
     assert list(found) == [{name: pair[1][row] for name, pair in columns.items()} for row in range(2)]
 
 
@@ -68,6 +76,8 @@ def test_parts_and_batches_make_no_difference(format_, morphray, tiny_model, tmp
     whole = annotate(source, tmp_path / "whole", tiny_model, unit_bytes=100_000)
     expected = morphray("export", whole, "--format", format_).stdout
     monkeypatch.setattr(folders, "BATCH_WORDS", 60)
+    for module in (flat, jsonl):
+        monkeypatch.setattr(module, "RUN_WORDS", 10)
     arrow = annotate(source, tmp_path / "arrow", tiny_model, part_format="arrow", unit_bytes=2000)
     for folder in (whole, arrow):
         found = morphray("export", folder, "--format", format_).stdout
@@ -165,3 +175,26 @@ def test_a_closed_pipe_ends_quietly_and_neither_ray_nor_torch_is_loaded(awkward,
     ended = subprocess.run(command, stdout=writer, stderr=subprocess.PIPE, env=environment)
     os.close(writer)
     assert (ended.returncode, ended.stderr) == (0, b"")
+
+
+def test_a_changed_page_of_a_part_is_noticed(copy, morphray):
+    part = min(copy.glob("*.parquet"))
+    pq.write_table(pq.read_table(part), part, compression="none", write_page_checksum=True)
+    part.write_bytes(part.read_bytes().replace(b"slaapt", b"slaakt"))
+    with pytest.raises(MorphrayError, match=f"{part.name} is damaged"):
+        morphray("export", copy, "--format", "jsonl")
+
+
+def test_a_signal_to_end_leaves_no_draft(tmp_path):
+    def chunks():
+        yield b"half"
+        assert signal.getsignal(signal.SIGTERM) != signal.SIG_DFL
+        signal.raise_signal(signal.SIGTERM)
+
+    before = signal.signal(signal.SIGTERM, signal.SIG_DFL)  # Ray leaves a handler of its own
+    try:
+        with pytest.raises(SystemExit, match="143"):
+            write_beside(chunks(), str(tmp_path / "file"), str(tmp_path / "out"))
+    finally:
+        signal.signal(signal.SIGTERM, before)
+    assert not list(tmp_path.iterdir())

@@ -2,14 +2,15 @@ import datetime
 from xml.etree import ElementTree
 
 import pytest
-from results.folders import GERMAN, document, rows, word
+from job.corpora import annotate_without_ray as annotate
+from results.folders import GERMAN, document, exported, rows, word
 
 from morphray.models.base.errors import MorphrayError
 from morphray.pipeline.output.export.vertical import to_vertical
 
 
 def lines(documents, columns="ud"):
-    return to_vertical(documents, columns)[0].as_py().split("\n")[:-1]
+    return exported(to_vertical(documents, columns)).decode().split("\n")[:-1]
 
 
 def test_structure_glue_and_contractions():
@@ -63,3 +64,60 @@ def test_awkward_text_is_well_formed(awkward, morphray):
     tokens = [line.split("\t") for line in text.splitlines() if not line.startswith("<")]
     assert {len(token) for token in tokens} == {6}
     assert len(tokens) == sum(len(s["words"]) for row in rows(awkward) for s in row["sentences"])
+
+
+@pytest.fixture
+def round_trip(morphray, tiny_model, tmp_path):
+    """From lines to the export's lines, with each token's form alone."""
+
+    def run(name, given):
+        (tmp_path / name).write_text("\n".join(given))
+        folder = annotate(tmp_path / name, tmp_path / "out", tiny_model, unit_bytes=10_000)
+        written = morphray("export", folder, "--format", "vertical").stdout
+        return [line.partition("\t")[0] for line in written.splitlines()]
+
+    return run
+
+
+def test_prevertical_paragraphs_come_back(round_trip, morphray, tmp_path):
+    given = ['<doc id="d">', "<p heading=1 by='A & \"B\"'>", "De kat", "</p>", "<gap/>", "<p>"]
+    given += ["<b>De</b> hond slaapt.", "De kat <i>werkt</i>.", "</p>", "</doc>", '<doc id="e">', "</doc>"]
+    assert round_trip("a.prevert", given) == [
+        *('<doc id="d">', '<p heading="1" by="A &amp; &quot;B&quot;">', "<s>", "De", "kat", "</s>", "</p>"),
+        *("<gap/>", "<p>", "<s>", "<b>", "De", "</b>", "hond", "slaapt", "<g/>", ".", "</s>"),
+        *("<s>", "De", "kat", "<i>", "werkt", "</i>", "<g/>", ".", "</s>", "</p>", "</doc>"),
+        *('<doc id="e">', "</doc>"),
+    ]
+    assert morphray("export", tmp_path / "out", "--format", "conllu").stdout.count("# newpar") == 2
+
+
+def test_vertical_input_comes_back_line_for_line(round_trip):
+    given = [
+        '<doc id="e">',
+        "</doc>",
+        '<doc id="d" n="1">',
+        '<p a="1">',
+        '<s id="7">',
+        "De",
+        "<ne>",
+        "kat e.d.",
+        "</ne>",
+    ]
+    given += ["<g/>", "!", "</s>", "<g/>", "<s>", "&lt;", ".", "Ja", "</s>", "</p>", "<p>", "</p>", "</doc>"]
+    assert round_trip("a.vert", [line if "<" in line else f"{line}\tX" for line in given]) == given
+
+
+@pytest.mark.parametrize(
+    ("markup", "expected"),
+    [
+        ([(0, '<p n="1">')], '<p n="1"> <s> </s> <s> </s> </p> <p> <s> </s> </p>'),  # as format 1 has it
+        ([(0, "<p>"), (4, "</p>"), (4, "<p>")], "<p> <s> </s> </p> <p> <s> </s> <s> </s> <s> </s> </p>"),
+        (
+            [(0, "</b>"), (0, "<br>"), (3, "a\n<doc>"), (3, "</doc>")],
+            "<br/> <p> <s> </s> <s> </s> </p> <p> <s> </s> </p>",
+        ),
+    ],
+)
+def test_incomplete_markup_is_made_well_formed(markup, expected):
+    documents = GERMAN.append_column("markup", [[{"offset": offset, "tag": tag} for offset, tag in markup]])
+    assert " ".join(line for line in lines(documents)[1:-1] if line[0] == "<" and line != "<g/>") == expected

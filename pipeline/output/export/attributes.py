@@ -7,8 +7,10 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from morphray.pipeline.corpus.formats.conllu import CONLLU_COLUMNS
+from morphray.pipeline.corpus.formats.vertical import MARKUP, TOKEN_COLUMNS
 from morphray.pipeline.output.export.jsonl import to_json
 from morphray.pipeline.output.export.strings import TEXT, as_text, rewrite
+from morphray.pipeline.output.export.structure import has_markup
 
 ODD_SPACE = r"^ | $|  |[\t-\r\x1C-\x1F\x{85}\x{A0}\x{1680}\x{2000}-\x{200A}\x{2028}-\x{202F}\x{205F}\x{3000}]"
 """For RE2. It finds at least the strings that `single_spaced` changes."""
@@ -28,6 +30,8 @@ def attributes(documents: pa.RecordBatch) -> dict[str, pa.LargeStringArray]:
     table = pa.table(documents).drop_columns(["text", "sentences"])
     if has_conllu(documents):
         table = table.drop_columns(list(CONLLU_COLUMNS))
+    if has_markup(documents):
+        table = table.drop_columns([name for name in (MARKUP, TOKEN_COLUMNS) if name in table.column_names])
     while any(map(pa.types.is_struct, table.schema.types)):
         table = table.flatten()
     found: dict[str, pa.LargeStringArray] = {}

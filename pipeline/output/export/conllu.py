@@ -1,8 +1,10 @@
 """CoNLL-U that the official validator accepts."""
 
+import re
 import unicodedata
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
+from itertools import groupby
 from typing import Self
 from urllib.parse import quote
 
@@ -15,10 +17,13 @@ from morphray.models.data.conllu import FORM, LEMMA, MISC
 from morphray.pipeline.corpus.formats.conllu import CONLLU_COLUMNS
 from morphray.pipeline.output.export.attributes import ODD_SPACE, attributes, has_conllu, single_spaced
 from morphray.pipeline.output.export.strings import Strings, as_text, concat, join, rewrite, when
+from morphray.pipeline.output.export.structure import paragraph_starts
 from morphray.pipeline.output.flat import FlatWords, SurfaceTokens
 
-_MAY_CHANGE = r"[^\x00-\x{2FF}\x{2010}-\x{2027}]"
+_MAY_CHANGE = r"[^\t\n -~\x{A0}-\x{2FF}\x{2010}-\x{2027}]"
 """NFC leaves alone any text that has only Latin letters, dashes and quotes."""
+_UNWRITABLE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\ufffd]")
+"""Control characters would steer a terminal, and the validator takes U+FFFD for a fault of the encoding."""
 _LABELS = ("lemma_marked", "upos", "xpos", "feats")
 WORD_ROW = r"^[0-9]+\t"
 
@@ -72,17 +77,21 @@ class ConlluColumns:
         return concat(self.comments, join(rows, self.bounds), "\n")
 
 
-def to_conllu(documents: pa.RecordBatch) -> pa.LargeStringArray:
-    """A string for each document. The format has no place for one without words, which gets an empty one."""
-    given = _came_as_conllu(documents)
-    if not given.any():
-        return _new(documents)
-    restored, new = _restored(documents.filter(given)), _new(documents.filter(~given))
-    order = np.concatenate([np.flatnonzero(given), np.flatnonzero(~given)])
-    return pa.concat_arrays([restored, new]).take(np.argsort(order))
+def to_conllu(documents: pa.RecordBatch) -> Iterator[pa.LargeStringArray]:
+    start = 0
+    for is_given, group in groupby(_came_as_conllu(documents).tolist()):
+        alike = documents.slice(start, len(list(group)))
+        yield from [_restored(alike)] if is_given else _new(alike)
+        start += len(alike)
 
 
-def _new(documents: pa.RecordBatch) -> pa.LargeStringArray:
+def count_left_out(documents: pa.RecordBatch) -> int:
+    """The format has no place for a document without words."""
+    is_empty = np.diff(list_bounds(documents["sentences"])) == 0
+    return int(np.sum(is_empty & ~_came_as_conllu(documents))) if is_empty.any() else 0
+
+
+def _new(documents: pa.RecordBatch) -> Iterator[pa.LargeStringArray]:
     flat = FlatWords.of(documents["sentences"])
     tokens = SurfaceTokens.of(flat, documents["text"])
     metadata = attributes(documents)
@@ -93,13 +102,14 @@ def _new(documents: pa.RecordBatch) -> pa.LargeStringArray:
     document, number = owners(flat.document_bounds), places(flat.document_bounds) + 1
     comments = concat(
         heads.take(pa.array(document, mask=number > 1)).fill_null(""),
-        when(tokens.starts_paragraph, "# newpar\n"),
+        when(paragraph_starts(documents, flat, tokens), "# newpar\n"),
         concat(
             "# sent_id = ", pc.replace_substring_regex(ids, "[ /]", "_").take(document), "-", number, "\n"
         ),
     )
-    blocks = _legal(ConlluColumns.from_words(flat, tokens, comments), [FORM, LEMMA])
-    return join(blocks.text(), flat.document_bounds)
+    for run in flat.runs():
+        columns = ConlluColumns.from_words(flat.sentences(run), tokens.sentences(run), comments[run])
+        yield _legal(columns, [FORM, LEMMA]).text()
 
 
 def _restored(documents: pa.RecordBatch) -> pa.LargeStringArray:
@@ -107,7 +117,7 @@ def _restored(documents: pa.RecordBatch) -> pa.LargeStringArray:
     blocks = ConlluColumns.from_lines(
         FlatWords.of(documents["sentences"]), comments.flatten(), rows.flatten()
     )
-    return join(_legal(blocks, range(FORM, MISC + 1)).text(), list_bounds(rows))
+    return _legal(blocks, range(FORM, MISC + 1)).text()
 
 
 def _came_as_conllu(documents: pa.RecordBatch) -> Mask:
@@ -143,5 +153,4 @@ def _cell(text: str) -> str:
 
 
 def _composed(text: str) -> str:
-    """The validator takes U+FFFD for a fault of the file's own encoding."""
-    return unicodedata.normalize("NFC", text).replace("\N{REPLACEMENT CHARACTER}", "\N{WHITE SQUARE}")
+    return _UNWRITABLE.sub("\N{WHITE SQUARE}", unicodedata.normalize("NFC", text))

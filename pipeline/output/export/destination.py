@@ -1,6 +1,7 @@
-"""Where an export may go."""
+"""Writing an export or a report: to standard output, or to a file that stays clear of the job's own."""
 
 import os
+import signal
 import sys
 from collections.abc import Iterable
 
@@ -8,8 +9,6 @@ from morphray.models.base.errors import MorphrayError
 from morphray.models.base.files import write_file
 from morphray.pipeline.corpus.locations import Location, identity
 from morphray.pipeline.job.output import OWN_NAMES
-
-__all__ = ["refuse_inside", "write_file", "write_stdout"]
 
 
 def write_stdout(chunks: Iterable[bytes]) -> None:
@@ -25,7 +24,22 @@ def write_stdout(chunks: Iterable[bytes]) -> None:
             raise MorphrayError(f"cannot write to standard output: {error.strerror}") from None
 
 
-def refuse_inside(url: str, folder: str) -> None:
+def write_beside(chunks: Iterable[bytes], url: str, folder: str) -> None:
+    """Write a file about the output in `folder`. Like Ctrl-C, a signal to end leaves no draft."""
+    _refuse_inside(url, folder)
+    endings = [
+        number for number in (signal.SIGTERM, signal.SIGHUP) if signal.getsignal(number) == signal.SIG_DFL
+    ]
+    for number in endings:
+        signal.signal(number, lambda received, _: sys.exit(128 + received))
+    try:
+        write_file(chunks, url)
+    finally:
+        for number in endings:
+            signal.signal(number, signal.SIG_DFL)
+
+
+def _refuse_inside(url: str, folder: str) -> None:
     """A file in an output folder must have a name that readers skip, and that is not the job's own."""
     whole = identity(Location.of(url).url)
     inside = whole.removeprefix(f"{identity(folder)}/")

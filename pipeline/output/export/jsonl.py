@@ -1,21 +1,43 @@
 """JSON Lines: a document a line, with the columns and nesting of the parts."""
 
 import json
+import re
+from collections.abc import Iterator
 
+import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
 from morphray.models.base.arrays import list_bounds
 from morphray.pipeline.corpus.columns import as_json
 from morphray.pipeline.output.export.strings import TEXT, Strings, as_text, concat, join, rewrite, when
+from morphray.pipeline.output.flat import RUN_WORDS, FlatWords
 
-_NEEDS_ESCAPE = r'["\\\x00-\x1F\x{85}\x{2028}\x{2029}]'
-_LINE_BREAKS = "\x85\u2028\u2029"
-"""Legal in JSON, but `str.splitlines` and its like would cut there."""
+_NEEDS_ESCAPE = r'["\\\x00-\x1F\x7F-\x{9F}\x{2028}\x{2029}]'
+_RISKY = re.compile("[\x7f-\x9f\u2028\u2029]")
+"""Legal in JSON, but `str.splitlines` and its like would cut there, or a terminal would obey."""
 
 
-def to_jsonl(documents: pa.RecordBatch) -> pa.LargeStringArray:
-    return concat(to_json(documents.to_struct_array()), "\n")
+def to_jsonl(documents: pa.RecordBatch) -> Iterator[pa.LargeStringArray]:
+    is_long = np.diff(FlatWords.of(documents["sentences"]).word_bounds) > RUN_WORDS
+    start = 0
+    for row in [*np.flatnonzero(is_long).tolist(), len(documents)]:
+        yield concat(to_json(documents[start:row].to_struct_array()), "\n")
+        if row < len(documents):
+            yield from _long_line(documents.slice(row, 1))
+        start = row + 1
+
+
+def _long_line(document: pa.RecordBatch) -> Iterator[pa.LargeStringArray]:
+    for number, (name, column) in enumerate(zip(document.column_names, document.columns, strict=True)):
+        yield pa.array([f'{"," if number else "{"}"{_escape(name)}":'], TEXT)
+        if name != "sentences":
+            yield to_json(column)
+            continue
+        for run in FlatWords.of(column).runs():
+            yield concat(when(np.arange(run.start, run.stop) > 0, ",", "["), to_json(column.flatten()[run]))
+        yield pa.array(["]"], TEXT)
+    yield pa.array(["}\n"], TEXT)
 
 
 def to_json(values: pa.Array) -> pa.LargeStringArray:
@@ -48,6 +70,4 @@ def _escape(text: str) -> str:
 
 
 def _on_one_line(text: str) -> str:
-    for character in _LINE_BREAKS:
-        text = text.replace(character, f"\\u{ord(character):04x}")
-    return text
+    return _RISKY.sub(lambda found: f"\\u{ord(found[0]):04x}", text)

@@ -1,7 +1,9 @@
 """Building text from whole arrays. Results have 64-bit offsets, as one document's lines may pass 2 GB."""
 
+import re
 from collections.abc import Callable
 from typing import TypeAlias
+from xml.sax.saxutils import escape
 
 import numpy as np
 import pyarrow as pa
@@ -10,6 +12,7 @@ import pyarrow.compute as pc
 from morphray.models.base.arrays import Ints, Mask
 
 TEXT = pa.large_string()
+NOT_XML = "\x00-\x1f\x7f-\x9f\u2028\u2029\ufffe\uffff"
 Strings: TypeAlias = pa.Array | Ints | str
 
 
@@ -41,6 +44,15 @@ def rewrite(strings: pa.Array, suspect: str, change: Callable[[str], str]) -> pa
         return as_text(strings)
     changed = pa.array(map(change, distinct.filter(found).to_pylist()), TEXT)
     return pc.replace_with_mask(distinct, found, changed).take(encoded.indices)
+
+
+def escape_xml(text: str) -> str:
+    """XML has no way to write most control characters."""
+    return escape(re.sub(f"[{NOT_XML}]", "\ufffd", text))
+
+
+def escape_attribute(text: str) -> str:
+    return escape_xml(text).replace('"', "&quot;")
 
 
 def to_bytes(strings: pa.LargeStringArray) -> bytes:

@@ -16,7 +16,7 @@ from morphray.models import store
 from morphray.models.data.tags import parse_feats
 from morphray.pipeline.languages import language_codes, load_language
 from morphray.pipeline.output.export.attributes import single_spaced
-from morphray.pipeline.output.export.destination import refuse_inside, write_file
+from morphray.pipeline.output.export.destination import write_beside
 from morphray.pipeline.output.export.terminal import visible
 from morphray.pipeline.output.reading import OutputReader
 from morphray.pipeline.output.report import survey as surveying
@@ -31,8 +31,7 @@ def write_report(reader: OutputReader, url: str, model: str | None) -> None:
     def page() -> Iterator[bytes]:  # lazy, so that a bad destination is refused before the long pass
         yield render(reader, model).encode()
 
-    refuse_inside(url, reader.folder.url)
-    write_file(page(), url)
+    write_beside(page(), url, reader.folder.url)
 
 
 def render(reader: OutputReader, model: str | None) -> str:

@@ -1,0 +1,106 @@
+import csv
+import io
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from unittest.mock import patch
+
+import pytest
+from corpus.reading import fault, read
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from morphray.pipeline.corpus import sources
+
+CELL = st.text('aõ ,;"\n', max_size=8).map("x{}".format)
+ROWS = st.lists(st.tuples(CELL, CELL, CELL), min_size=1, max_size=5)
+
+
+def cells(tmp_path, name, content, **options):
+    (tmp_path / name).write_text(content, options.get("encoding"), newline="")
+    result = read(tmp_path, **options)
+    return [{k: v for k, v in row.items() if v is not None} for row in result.rows], result.faults
+
+
+@settings(max_examples=80)
+@given(
+    ROWS, st.permutations(["text", "id", "note"]), st.sampled_from(",;\t|"), st.booleans(), st.integers(1, 40)
+)
+def test_what_a_csv_writer_writes_is_read_back(rows, names, delimiter, quote_all, chunk_bytes):
+    file = io.StringIO()
+    csv.writer(file, delimiter=delimiter, quoting=int(quote_all)).writerows([names, *rows])
+    with TemporaryDirectory() as folder, patch.object(sources, "CHUNK_BYTES", chunk_bytes):
+        found = cells(Path(folder), "a.csv", file.getvalue())
+    assert found == ([dict(zip(names, row, strict=True)) for row in rows], [])
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        "\ufeffid;text\r\n007;Jah, tere.\r\n",
+        'sep=,\nid,text\n007,"Jah, tere."',
+        "Küsitlus;;\n;;\nID; Text ;\n007;Jah, tere.;\n;;\n\n",
+        'id, text\n007, "Jah, tere."\n',
+        "id|text\n007|Jah, tere.\nid|text\n",
+    ],
+)
+def test_spreadsheets_habits_make_no_difference(tmp_path, content):
+    assert cells(tmp_path, "a.csv", content) == ([{"id": "007", "text": "Jah, tere."}], [])
+
+
+def test_excels_unicode_text(tmp_path):
+    found = cells(tmp_path, "a.txt", 'id\ttext\r\n1\t"Õun\r\nja ""pirn"""\r\n', encoding="utf-16")
+    assert found == ([{"id": "1", "text": 'Õun\nja "pirn"'}], [])
+
+
+def test_one_column_needs_no_quotes(tmp_path):
+    rows, _ = cells(tmp_path, "a.csv", 'text\nJah, tere; ei.\n"Kaks\nrida"\n"Ei," ütles ta.\n')
+    assert [row["text"] for row in rows] == ["Jah, tere; ei.", "Kaks\nrida", '"Ei," ütles ta.']
+
+
+@pytest.mark.parametrize(
+    "texts",
+    [['"Algus', "keskel", 'lõpp"', '"Terve."'], ['"Ei," ütles ta.', '"Algus', '"Veel'], ["a", '"Lahti']],
+)
+def test_quotes_in_tsv_without_quoting_are_text(tmp_path, texts):
+    rows, faults = cells(tmp_path, "a.tsv", "id\ttext\n" + "".join(f"1\t{text}\n" for text in texts))
+    assert ([row["text"] for row in rows], faults) == (texts, [])
+
+
+def test_unnamed_and_repeated_columns_are_kept(tmp_path):
+    rows, _ = cells(tmp_path, "a.csv", ",text,n,n\n0,Tere.,1,2\n")
+    assert rows == [{"id": "a.csv:2", "text": "Tere.", "column_1": "0", "n": "1", "n_4": "2"}]
+
+
+def test_bad_rows_are_rejected_alone(tmp_path):
+    lines = [
+        "id,text",
+        "1,Jah, tere.",
+        '2,"Ta "ei" tule"',
+        '3,"Lahti',
+        '4,"a\nb"',
+        '5,"' + "x\n" * 99 + '"',
+        "6",
+        "7,c",
+    ]
+    rows, faults = cells(tmp_path, "a.csv", "\n".join(lines), max_document_bytes=50)
+    assert [row["text"] for row in rows] == ["a\nb", "c"]
+    assert faults == [
+        (2, "malformed"),
+        (3, "malformed"),
+        (4, "malformed"),
+        (7, "too-large"),
+        (107, "missing-text"),
+    ]
+
+
+@pytest.mark.parametrize(
+    ("content", "kind"),
+    [
+        (b'id,text\n1,"Tere,\nhea', "damaged"),
+        (b"\xf5,text\n1,a", "wrong-encoding"),
+        (b"PK\3\4", "wrong-format"),
+    ],
+)
+def test_a_bad_file_is_named(tmp_path, content, kind):
+    (tmp_path / "a.csv").write_bytes(content)
+    assert fault(tmp_path) == ("a.csv", kind)

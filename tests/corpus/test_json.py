@@ -1,0 +1,103 @@
+import json
+import tracemalloc
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from unittest.mock import patch
+
+import pytest
+from corpus.reading import fault, jsonl, read
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from morphray.pipeline.corpus import ReadOptions, discover, discovery, sources
+
+TEXT = st.text('a õ😀"\\[]{},:\n', max_size=12)
+OBJECTS = st.lists(
+    st.fixed_dictionaries({"text": TEXT, "more": st.lists(st.dictionaries(TEXT, TEXT))}), max_size=5
+)
+METADATA = json.dumps(
+    {"name": "c", "text": {"type": "string"}, "files": [{"n": n} for n in range(300)]}, indent=1
+)
+
+
+@settings(max_examples=60)
+@given(OBJECTS, st.sampled_from([None, 0, 2]), st.booleans(), st.booleans(), st.sampled_from([1, 7, 1000]))
+def test_objects_are_found_however_they_are_laid_out(objects, indent, as_array, ascii_only, chunk_bytes):
+    dump = json.JSONEncoder(indent=indent, ensure_ascii=ascii_only).encode
+    with TemporaryDirectory() as folder, patch.object(sources, "CHUNK_BYTES", chunk_bytes):
+        Path(folder, "a.json").write_text(dump(objects) if as_array else "\n".join(map(dump, objects)))
+        result = read(folder)
+    assert (result.texts, result.rejects) == ([fields["text"] for fields in objects], [])
+    assert result.positions == list(range(1, len(objects) + 1))
+
+
+def test_a_bad_value_in_an_array_is_rejected_alone(tmp_path):
+    values = [
+        '{"text": "a"}',
+        '{"text": "b",}',
+        '"c]"',
+        "7",
+        '[{"text": "d"}]',
+        json.dumps({"text": "x" * 99}),
+    ]
+    (tmp_path / "a.json").write_text(f'[{", ".join(values)}, {{"text": "e"}}]')
+    result = read(tmp_path, max_document_bytes=50)
+    assert [row["id"] for row in result.rows] == ["a.json:1", "a.json:7"]
+    assert result.faults == [*((number, "malformed") for number in range(2, 6)), (6, "too-large")]
+
+
+def test_a_cut_anywhere_in_an_array_is_damage(tmp_path):
+    whole = json.dumps([{"text": "a]"}, {"text": "b", "list": [1]}], indent=1)
+    for length in range(1, len(whole)):
+        (tmp_path / "a.json").write_text(whole[:length])
+        assert fault(tmp_path) == ("a.json", "damaged")
+
+
+def test_a_huge_value_does_not_fill_memory(tmp_path):
+    (tmp_path / "a.json").write_bytes(b'[{"text": "%b"}, {"text": "a"}]' % (b"x" * 20_000_000))
+    tracemalloc.start()
+    result = read(tmp_path, max_document_bytes=1000)
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert (result.texts, result.faults) == (["a"], [(1, "too-large")])
+    assert "20,000,012 bytes" in result.rejects[0].detail
+    assert peak < 10_000_000
+
+
+def test_half_an_emoji_in_metadata_is_replaced(tmp_path):
+    (tmp_path / "a.jsonl").write_bytes(
+        rb'{"text": "\ud83d\ude00", "title": "Tore \ud83d", "\ude00": "\\ud83d"}'
+    )
+    [row] = read(tmp_path).rows
+    assert (row["text"], row["title"], row["\ufffd"]) == ("😀", "Tore \ufffd", "\\ud83d")
+
+
+@pytest.mark.parametrize(
+    ("name", "content"),
+    [
+        ("metadata.json", METADATA),
+        ("index.json", '["a.jsonl", "b.jsonl"]'),
+        ("counts.jsonl", '{"file": "a"}\n{"file": "b"}\n'),
+        ("metadata.csv", "file,kind\na.jsonl,text\n"),
+    ],
+)
+def test_a_sidecar_is_skipped_by_name(tmp_path, monkeypatch, name, content):
+    (tmp_path / "a.jsonl").write_bytes(jsonl([{"text": "Tere."}]))
+    (tmp_path / name).write_text(content)
+    [skipped] = discover([str(tmp_path)], ReadOptions()).skipped
+    assert skipped.url == str(tmp_path / name)
+    assert fault(tmp_path / name) == (name, "no-documents")
+
+    monkeypatch.setattr(discovery, "_MOST_SUSPECTS", 0)
+    result = read(tmp_path)
+    assert (result.texts, result.rejects, result.skipped) == (["Tere."], [], [skipped])
+    assert fault(tmp_path / name) == (name, "no-documents")
+
+
+@pytest.mark.parametrize(
+    "value", [{"data": [{"text": "Tere."}]}, {"text": {"0": "Tere."}}, {"text": ["Tere."]}]
+)
+def test_documents_that_lie_deeper_are_not_taken_for_a_sidecar(tmp_path, value):
+    (tmp_path / "a.jsonl").write_bytes(jsonl([{"text": "Tere."}]))
+    (tmp_path / "b.json").write_text(json.dumps(value, indent=1))
+    assert fault(tmp_path) == ("b.json", "wrong-format")

@@ -1,0 +1,128 @@
+"""Remote stores, as servers on the loopback interface and as a stub."""
+
+import json
+import re
+import threading
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from urllib.parse import parse_qs, unquote
+
+import fsspec
+import pyarrow as pa
+import pytest
+from corpus.reading import parquet, read
+from fsspec.implementations.memory import MemoryFileSystem
+from fsspec.registry import _registry
+
+from morphray.models.base.errors import MorphrayError
+from morphray.pipeline.corpus import SourceUnavailableError, locations
+
+FILES = {
+    "a.txt": b"Tere.",
+    "data/ekk_Latn/train/000.parquet": parquet(pa.table({"text": ["Tere."], "id": ["x"]})),
+}
+
+
+class Handler(BaseHTTPRequestHandler):
+    """Serves FILES, also as the Hugging Face data set `a/b`, after the server's list of failures."""
+
+    def do_GET(self):
+        path = unquote(self.path.partition("?")[0])
+        asked = parse_qs(self.rfile.read(int(self.headers.get("Content-Length", 0))).decode())
+        if status := self.server.failures and self.server.failures.pop(0):
+            return self.answer(status, b"")
+        if "/paths-info/" in path:
+            found = [
+                entry(name) for name in asked["paths"] if any(f"{f}/".startswith(f"{name}/") for f in FILES)
+            ]
+        elif "/tree/main" in path:
+            folder = path.partition("/tree/main")[2].strip("/")
+            found = [
+                entry(re.match(f"{folder}/?[^/]+", name)[0]) for name in FILES if name.startswith(folder)
+            ]
+        elif path.startswith("/api/"):
+            found = {"id": "a/b"}
+        elif (content := FILES.get(path.rpartition("/resolve/main")[2][1:])) is None:
+            return self.answer(404, b"")
+        else:
+            first, last = re.findall(r"\d+", self.headers.get("Range", f"0-{len(content)}"))
+            return self.answer(206 if "Range" in self.headers else 200, content[int(first) : int(last) + 1])
+        return self.answer(200, json.dumps(found).encode())
+
+    do_HEAD = do_POST = do_GET  # noqa: N815
+
+    def answer(self, status, content):
+        self.send_response(status)
+        self.send_header("Content-Length", str(len(content)))
+        self.end_headers()
+        self.wfile.write(b"" if self.command == "HEAD" else content)
+
+    def log_message(self, *arguments):
+        pass
+
+
+def entry(name):
+    return {
+        "path": name,
+        "oid": "0" * 40,
+        "type": "file" if name in FILES else "directory",
+        "size": len(FILES.get(name, b"")),
+    }
+
+
+@pytest.fixture
+def server(monkeypatch):
+    monkeypatch.setattr(locations, "_FIRST_PAUSE_SECONDS", 0.001)
+    with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as server:
+        server.failures, server.url = [], f"http://127.0.0.1:{server.server_port}"
+        threading.Thread(target=server.serve_forever, args=[0.01], daemon=True).start()
+        yield server
+        server.shutdown()
+
+
+def test_a_passing_fault_is_waited_out_at_any_request(server, capsys):
+    for n_good in range(5):
+        server.failures[:] = [None] * n_good + [503, 503, 429]
+        assert read(f"{server.url}/a.txt").texts == ["Tere."]
+        assert not server.failures
+        assert "trying again" in capsys.readouterr().err
+
+
+@pytest.mark.parametrize(
+    ("status", "kind", "message"),
+    [
+        (503, SourceUnavailableError, "503"),
+        (403, MorphrayError, "no permission"),
+        (404, MorphrayError, "not exist"),
+    ],
+)
+def test_a_lasting_fault_is_called_what_it_is(server, monkeypatch, status, kind, message):
+    monkeypatch.setattr(locations, "HTTP_PATIENCE_SECONDS", 0)
+    server.failures[:] = [status] * 9
+    with pytest.raises(MorphrayError, match=message) as raised:
+        read(f"{server.url}/a.txt")
+    assert raised.type is kind
+
+
+@pytest.mark.parametrize("end", ["", "/*.parquet"])
+def test_a_data_set_on_the_hub(server, monkeypatch, end):
+    constants = pytest.importorskip("huggingface_hub.constants")
+    # The client's own look-ups go to its default endpoint, so that must be this server too.
+    monkeypatch.setattr(constants, "ENDPOINT", server.url)
+    monkeypatch.setattr(constants, "HF_HUB_DISABLE_TELEMETRY", True)
+    monkeypatch.setattr(constants, "HF_HUB_OFFLINE", False)
+    monkeypatch.setitem(fsspec.config.conf, "hf", {"endpoint": server.url, "token": False})
+    [row] = read(f"hf://datasets/a/b/data/ekk_Latn/train{end}").rows
+    assert (row["id"], row["text"]) == ("x", "Tere.")
+
+
+def test_azures_urls_keep_their_path(monkeypatch):
+    class Azure(MemoryFileSystem):
+        @classmethod
+        def _strip_protocol(cls, path):
+            return re.sub(r"abfss://(\w+)@[^/]*", r"/\1", path)
+
+    monkeypatch.setitem(_registry, "abfss", Azure)
+    url = "abfss://data@account.dfs.core.windows.net/in"
+    Azure().pipe_file("/data/in/sub/a.txt", b"Tere.")
+    assert locations.Location.of(url).url == url
+    assert read(url).texts == read(f"{url}/*/*.txt").texts == ["Tere."]

@@ -1,8 +1,8 @@
 """A path on a file system, the URL by which any worker finds it again, and the ways of reaching it."""
 
+import logging
 import os
 import re
-import sys
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from typing import Any, Self, TypeVar
@@ -19,6 +19,7 @@ HTTP_PATIENCE_SECONDS = 120
 _FIRST_PAUSE_SECONDS = 0.5
 _PARTITION = re.compile(r"/([^\W\d][\w.-]*)=([^/]*)(?=/)")
 _SECRET = re.compile(r"://[^/:]*:(?![0-9]+/).*@|^https?://([^/]*@|.*\?)", re.IGNORECASE)
+_log = logging.getLogger(__name__)
 Result = TypeVar("Result")
 
 
@@ -82,7 +83,7 @@ def patiently(url: str, read: Callable[[], Result]) -> Result:
 
     def announce(state: tenacity.RetryCallState) -> None:
         assert state.outcome
-        print(f"{state.outcome.exception()}; trying again in {state.upcoming_sleep:g} s", file=sys.stderr)
+        _log.warning("%s; trying again in %g s", state.outcome.exception(), state.upcoming_sleep)
 
     if not url.startswith(("http://", "https://")):
         return attempt()

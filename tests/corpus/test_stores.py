@@ -2,6 +2,7 @@
 
 import json
 import re
+import socket
 import threading
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from urllib.parse import parse_qs, unquote
@@ -71,6 +72,12 @@ def entry(name):
 
 @pytest.fixture
 def server(monkeypatch):
+    def loopback_only(host, *arguments, look_up=socket.getaddrinfo, **options):
+        if host != "127.0.0.1":
+            pytest.fail(f"a client asked for {host}")
+        return look_up(host, *arguments, **options)
+
+    monkeypatch.setattr(socket, "getaddrinfo", loopback_only)
     monkeypatch.setattr(locations, "_FIRST_PAUSE_SECONDS", 0.001)
     with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as server:
         server.failures, server.url = [], f"http://127.0.0.1:{server.server_port}"
@@ -79,12 +86,13 @@ def server(monkeypatch):
         server.shutdown()
 
 
-def test_a_passing_fault_is_waited_out_at_any_request(server, capsys):
+def test_a_passing_fault_is_waited_out_at_any_request(server, caplog):
     for n_good in range(5):
         server.failures[:] = [None] * n_good + [503, 503, 429]
         assert read(f"{server.url}/a.txt").texts == ["Tere."]
         assert not server.failures
-        assert "trying again" in capsys.readouterr().err
+        assert "trying again" in caplog.text
+        caplog.clear()
 
 
 @pytest.mark.parametrize(
@@ -106,7 +114,9 @@ def test_a_lasting_fault_is_called_what_it_is(server, monkeypatch, status, kind,
 @pytest.mark.parametrize("end", ["", "/*.parquet"])
 def test_a_data_set_on_the_hub(server, monkeypatch, end):
     constants = pytest.importorskip("huggingface_hub.constants")
-    # The client's own look-ups go to its default endpoint, so that must be this server too.
+    # The client's own look-ups and downloads go to its default endpoint, so that must be this server too.
+    template = constants.HUGGINGFACE_CO_URL_TEMPLATE.replace(constants.ENDPOINT, server.url)
+    monkeypatch.setattr(constants, "HUGGINGFACE_CO_URL_TEMPLATE", template)
     monkeypatch.setattr(constants, "ENDPOINT", server.url)
     monkeypatch.setattr(constants, "HF_HUB_DISABLE_TELEMETRY", True)
     monkeypatch.setattr(constants, "HF_HUB_OFFLINE", False)

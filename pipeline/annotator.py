@@ -2,7 +2,8 @@
 
 import os
 from collections.abc import Iterable, Iterator, Sequence
-from typing import TypeVar
+from functools import partial
+from typing import Any, TypeVar
 
 import pyarrow as pa
 
@@ -15,6 +16,7 @@ from morphray.pipeline.stages import AnalyseStage, ModelStage, SegmentStage, Sta
 
 T = TypeVar("T")
 _BATCH_CHARACTERS = 1 << 21
+_IMPORTING_PROCESS = os.getpid()
 
 
 class Annotator:
@@ -36,8 +38,14 @@ class Annotator:
         size: Size = "small",
         encoder: str | os.PathLike[str] | None = None,
     ) -> None:
+        _mind_forks()
+        self._again = partial(type(self), lang, model, device, size=size, encoder=encoder)
         folder = locate(lang, model, size, encoder)
         self._stages: list[Stage] = [SegmentStage(folder), AnalyseStage(folder), ModelStage(folder, device)]
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """Another process loads the model for itself."""
+        return self._again, ()
 
     def __call__(self, text: str) -> list[Sentence]:
         return self.many([_checked(text, "the text")])[0]
@@ -73,10 +81,19 @@ class Annotator:
         return self._sentences(pa.array([""]), pa.array([tokens], TOKENS))
 
     def _sentences(self, texts: pa.StringArray, tokens: pa.ListArray | None = None) -> pa.ListArray:
+        _mind_forks()
         unit = WorkUnit(pa.table({"text": texts}), tokens)
         for stage in self._stages:
             unit = stage(unit)
         return unit.sentences
+
+
+def _mind_forks() -> None:
+    """A forked process has none of OpenMP's threads, and torch would wait for them for ever."""
+    if os.getpid() != _IMPORTING_PROCESS:
+        import torch
+
+        torch.set_num_threads(1)
 
 
 def _batches(texts: Iterable[str]) -> Iterator[pa.StringArray]:

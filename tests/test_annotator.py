@@ -1,4 +1,9 @@
+import multiprocessing
+import pickle
+from functools import partial
+
 import pytest
+import torch
 
 from morphray.pipeline import Annotator, MorphrayError
 
@@ -42,3 +47,20 @@ def test_bad_arguments_are_named(annotator, method, argument, message):
 def test_an_unusable_device_is_named(tiny_model, device):
     with pytest.raises(MorphrayError, match=f"cannot use the device '{device}': give 'cpu'"):
         Annotator("nl", tiny_model, device)
+
+
+def test_it_can_be_pickled(annotator):
+    assert pickle.loads(pickle.dumps(annotator))("De katten slapen.") == annotator("De katten slapen.")
+
+
+@pytest.mark.filterwarnings("ignore:.*fork")
+def test_it_works_after_a_fork_though_torch_has_started_threads(request):
+    request.addfinalizer(partial(torch.set_num_threads, torch.get_num_threads()))
+    torch.set_num_threads(2)
+    annotator, texts = Annotator("nl"), [f"De honden blaffen bij nummer {n}." for n in range(500)]
+    annotator.many(texts)
+    child = multiprocessing.get_context("fork").Process(target=annotator.many, args=[texts])
+    child.start()
+    child.join(120)
+    child.kill()
+    assert child.exitcode == 0

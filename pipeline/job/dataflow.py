@@ -17,7 +17,7 @@ from ray.exceptions import OutOfMemoryError, RayError, RayTaskError
 
 from morphray.models.base.errors import MorphrayError
 from morphray.pipeline.corpus import ReadOptions, Task, Unit, read_units
-from morphray.pipeline.job.isolation import time_limit
+from morphray.pipeline.job.isolation import BugError, time_limit
 from morphray.pipeline.job.pools import Pool, reader_options
 from morphray.pipeline.output.resuming import OutputState
 from morphray.pipeline.output.storage import wait_out_outage
@@ -122,7 +122,7 @@ def execute(units: ray.data.Dataset, on_finished: Callable[[WorkUnit], None]) ->
     except RayTaskError as error:
         if isinstance(error.cause, MorphrayError):
             raise error.cause from None
-        raise
+        raise BugError("reading or writing failed", error.traceback_str) from None
     except ExecutionTimeoutError:
         raise MorphrayError(
             "nothing has moved for over an hour: see whether `ray status` shows free CPUs and memory, "

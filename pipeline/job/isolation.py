@@ -47,7 +47,13 @@ class CallFailedError(BadDocumentError):
 
 
 class BugError(MorphrayError):
-    """A Python exception that no single document causes. Its message ends with the traceback."""
+    """A Python exception that no single document causes. It stops the job."""
+
+    def __init__(self, what: str, traceback: str) -> None:
+        super().__init__(what, traceback)
+
+    def __str__(self) -> str:
+        return "{}. This is a bug in morphray; please report it:\n{}".format(*self.args)
 
 
 def time_limit(n_bytes: int, relative_cost: int) -> float:
@@ -146,7 +152,7 @@ def without_culprits(
 
 def _job_error(what: str, error: CallFailedError) -> MorphrayError:
     if error.reason == BUG:
-        return BugError(f"{what}. This is a bug in morphray; please report it:\n{error.detail}")
+        return BugError(what, error.detail)
     remedy = "free some memory, or give a smaller --unit-bytes and a new output folder"
     remedy = remedy if error.reason == OUT_OF_MEMORY else "check the machine and the model"
     return MorphrayError(f"{what} ({error.detail}): {remedy}; --verbose shows the logs")

@@ -71,7 +71,8 @@ def test_an_output_that_the_nodes_do_not_share_is_refused(cluster, start, tmp_pa
     """This path leads each process to its own working directory."""
     (tmp_path / "a.jsonl").write_bytes(lines(documents(5)))
     command = annotate_command(tmp_path / "a.jsonl", "/proc/self/cwd/unshared", tiny_model)
-    [said] = start(command, cwd=tmp_path, env=cluster.environment).ends_with(1).splitlines()
+    output = start(command, cwd=tmp_path, env=cluster.environment).ends_with(1)
+    [said] = [line for line in output.splitlines() if not line.endswith(" left")]
     assert "does not share /proc/self/cwd/unshared" in said
 
 

@@ -148,12 +148,13 @@ def test_a_failed_document_is_rejected_alone_and_retried_once(tmp_path, tiny_mod
 
 def test_a_bug_has_an_exit_status_of_its_own(monkeypatch, capsys):
     def fail(job, started):
-        raise BugError("Traceback")
+        raise BugError("it failed", "Traceback")
 
     monkeypatch.setattr(run, "annotate_corpus", fail)
     with pytest.raises(typer.Exit) as ended:
         command.annotate(["in"], "out", "nl")
-    assert (ended.value.exit_code, capsys.readouterr().err) == (3, "morphray: Traceback\n")
+    assert ended.value.exit_code == 3
+    assert re.fullmatch("morphray: it failed.* a bug .*\nTraceback\n", capsys.readouterr().err)
 
 
 def test_a_reader_says_that_it_waits_and_goes_on_where_it_stopped(tmp_path, tiny_model, monkeypatch, caplog):

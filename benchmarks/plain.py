@@ -1,6 +1,6 @@
 """The job's stages in plain processes, without Ray: python benchmarks/plain.py CORPUS LANG
 
-Each core has a process that runs both stages and writes its parts. Prints the words a second once running.
+Each core has a process that runs all stages and writes its parts. Prints the words a second once running.
 """
 
 import gc
@@ -15,27 +15,28 @@ from pathlib import Path
 from morphray.models import store
 from morphray.pipeline import corpus
 from morphray.pipeline.job.isolation import ONE_HEAP
-from morphray.pipeline.job.work import Analysing, Documents, Tagging
+from morphray.pipeline.job.stages import EncodeStage
 from morphray.pipeline.runtime.session import usable_cpus
+from morphray.pipeline.stages import AnalyseStage, LanguageCheckStage, ModelStage, SegmentStage, WorkUnit
 
 OPTIONS = corpus.ReadOptions()
 
 
 def load(lang: str) -> None:
-    global analysing, tagging
+    global stages
     model = store.locate(lang)
-    analysing, tagging = Analysing(model, lang), Tagging(model, lang, "parquet", has_gpu=False)
+    stages = [kind(model) for kind in (SegmentStage, AnalyseStage, LanguageCheckStage)]
+    stages += [ModelStage(model, threads=1), EncodeStage(model, "parquet")]
     gc.freeze()
 
 
 def annotate(layout: corpus.Layout, folder: str, unit: corpus.Unit) -> tuple[float, int]:
-    """When tagging began, as the job counts its start-up, and the number of words."""
-    documents = Documents(corpus.parse(unit, layout, OPTIONS).documents, None)
-    analysed = analysing(documents.texts, None)
-    began = time.time()
-    part = tagging(documents, analysed)
-    Path(folder, unit.name).write_bytes(part.content)
-    return began, part.statistics.words
+    """When the work began, as the job counts its start-up, and the number of words."""
+    work, began = WorkUnit(corpus.parse(unit, layout, OPTIONS).documents), time.time()
+    for stage in stages:
+        work = stage(work)
+    Path(folder, unit.name).write_bytes(work.part)
+    return began, work.n_words
 
 
 if __name__ == "__main__":

@@ -23,7 +23,7 @@ from morphray.models.config import ModelConfig
 from morphray.models.data import conllu
 from morphray.models.data.conllu import FORM, LEMMA, UPOS
 from morphray.pipeline import Annotator
-from morphray.pipeline.job.statistics import Summary
+from morphray.pipeline.output.statistics import Summary
 from morphray.pipeline.runtime.session import usable_cpus
 
 HERE = Path(__file__).parent

@@ -16,10 +16,8 @@ from morphray.models.taggers.fast.integers import IntegerEncoder, has_vnni
 from morphray.models.taggers.fast.tagger import FastTagger
 from morphray.pipeline import corpus, stages
 from morphray.pipeline.analysers.hints import Hints
-from morphray.pipeline.job import parts
 from morphray.pipeline.job.isolation import ONE_HEAP
-from morphray.pipeline.job.statistics import timed
-from morphray.pipeline.job.work import Analysing, Documents, Tagging
+from morphray.pipeline.job.stages import EncodeStage
 from morphray.pipeline.segmenter import Segmenter
 
 N_UNITS = 4
@@ -34,13 +32,13 @@ STEPS = {
     "lemmatizing": (Cascade, "lemmatize"),
     "  of which the guesser": (GuesserVote, "after"),
     "building Arrow": (stages, "build_column"),
-    "encoding Parquet": (parts, "encode"),
+    "encoding Parquet": (EncodeStage, "__call__"),
 }
 
 
 def clocked(step: Callable[..., Any], seconds: dict[str, float], name: str) -> Callable[..., Any]:
     def run(*arguments: Any) -> Any:
-        with timed(seconds, name):
+        with stages.WorkUnit(cpu_seconds=seconds).timed(name):
             return step(*arguments)
 
     return run
@@ -51,13 +49,16 @@ def main(url: str, lang: str) -> None:
     for name, (owner, attribute) in STEPS.items():
         setattr(owner, attribute, clocked(getattr(owner, attribute), seconds, name))
     model, sources = store.locate(lang), corpus.discover([url], OPTIONS).sources
-    analysing, tagging = Analysing(model, lang), Tagging(model, lang, "parquet", has_gpu=False)
+    steps = [stages.SegmentStage(model), stages.AnalyseStage(model), stages.ModelStage(model, threads=1)]
+    steps.append(EncodeStage(model, "parquet"))
     layout, tasks = corpus.infer_layout(sources, OPTIONS), corpus.Plan().extended(sources, OPTIONS).tasks
     units = (unit for task in tasks for unit in corpus.read_units(task, OPTIONS, frozenset()))
     words = 0
     for unit in islice(units, N_UNITS):
-        documents = Documents(corpus.parse(unit, layout, OPTIONS).documents, None)
-        words += tagging(documents, analysing(documents.texts, None)).statistics.words
+        work = stages.WorkUnit(corpus.parse(unit, layout, OPTIONS).documents)
+        for stage in steps:
+            work = stage(work)
+        words += work.n_words
     print(f"µs a word, of {words:,} words")
     for name, spent in seconds.items():
         print(f"{name:<28}{spent / words * 1e6:5.1f}")

@@ -27,11 +27,9 @@ def jackknife(
     """
     from morphray.jobs.tables import show_scores
     from morphray.models.base.errors import MorphrayError
-    from morphray.pipeline.languages import load_language
     from morphray.pipeline.training.jackknife import run as job
     from morphray.pipeline.training.recipe import Recipe
 
-    load_language(lang)
     recipe = Recipe.load(config or lang)
     if recipe.lang != lang:
         raise MorphrayError(f"the recipe is for {recipe.lang!r}, not {lang!r}")

@@ -37,12 +37,12 @@ def thesis(
 
     Example: morphray thesis de --treebank gsd.conllu --wordlist words.txt --output results --folds 2
     """
-    from morphray.pipeline.experiments.thesis.config import Protocol
+    from morphray.pipeline.experiments.thesis.config import ThesisProtocol
     from morphray.pipeline.experiments.thesis.run import ThesisJob, run_thesis
     from morphray.pipeline.training.recipe import Recipe
 
     job = ThesisJob(
-        protocol=Protocol.load(protocol),
+        protocol=ThesisProtocol.load(protocol),
         recipe=Recipe.load(recipe),
         treebanks=treebank,
         output=output.rstrip("/"),

@@ -52,8 +52,7 @@ def train(
     """
     from morphray.jobs.tables import show_scores
     from morphray.pipeline.training import job
-    from morphray.pipeline.training.config import TrainJob
-    from morphray.pipeline.training.recipe import Recipe
+    from morphray.pipeline.training.recipe import Recipe, TrainJob
 
     settings = TrainJob(
         recipe=Recipe.load(recipe),

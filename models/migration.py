@@ -12,7 +12,7 @@ from morphray.models.base.errors import MorphrayError
 from morphray.models.base.packaged import packaged_files
 from morphray.models.config import CONFIG_FILE, FORMAT_VERSION, LANGUAGE_FILE, SEGMENTER_FILE
 from morphray.models.lemmatizers.migration import migrate_lemmatizer
-from morphray.models.taggers.encoder_files import SPEC_FILE, WEIGHTS_FILE, EncoderSpec
+from morphray.models.taggers.pretrained.files import SPEC_FILE, WEIGHTS_FILE, EncoderSpec
 
 _ENCODER_PREFIX = "pretrained.encoder."
 

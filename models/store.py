@@ -25,7 +25,7 @@ from morphray.models.config import (
     Size,
     format_of,
 )
-from morphray.models.taggers.encoder_files import WEIGHTS_FILE, EncoderSpec
+from morphray.models.taggers.pretrained.files import WEIGHTS_FILE, EncoderSpec
 
 SHIPPED = Path(__file__).parent / "shipped"
 

@@ -18,8 +18,10 @@ CATEGORIES = {"sg": "Number=Sing", "pl": "Number=Plur"}
 VARIANTS = [(d, a) for d in ("mc", "seq") for a in ("none", "emb-tag", "emb-cat", "atn-tag", "atn-cat")]
 
 
-def config(decoder="mc", analyses="none"):
-    return PaperConfig(decoder=decoder, analyses=analyses, categories=CATEGORIES, dropout=0.1, **WIDTHS)
+def config(decoder="mc", analyses="none", vectors=None):
+    return PaperConfig(
+        decoder=decoder, analyses=analyses, categories=CATEGORIES, dropout=0.1, vectors=vectors, **WIDTHS
+    )
 
 
 def with_tags(batch, tags_of):
@@ -44,7 +46,7 @@ def labelled(examples):
 
 def untrained(decoder="mc", analyses="none", vectors=None):
     torch.manual_seed(0)
-    return NeuralTagger.untrained(config(decoder, analyses), labelled(toy.examples(40)), vectors)
+    return NeuralTagger.untrained(config(decoder, analyses, vectors), labelled(toy.examples(40)))
 
 
 def training_set(decoder="mc", analyses="none", **schedule):

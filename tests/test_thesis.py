@@ -10,16 +10,16 @@ from morphray.models.data.labels import Label, Word
 from morphray.models.data.tags import Tag
 from morphray.models.lemmatizers.config import CascadeConfig
 from morphray.models.lemmatizers.guessers.base import LemmaExample, TaggedForm
-from morphray.pipeline.experiments.thesis.config import Protocol
+from morphray.pipeline.experiments.thesis.config import ThesisProtocol
 from morphray.pipeline.experiments.thesis.run import ThesisJob, run_thesis
 from morphray.pipeline.experiments.thesis.tables import Answer, shared_errors, tables
-from morphray.pipeline.experiments.thesis.types import Selection, Type, make_fold
+from morphray.pipeline.experiments.thesis.types import TypeFilter, WordType, make_fold
 from morphray.pipeline.training.recipe import Recipe
 
-THESIS = Protocol.load("thesis")
+THESIS = ThesisProtocol.load("thesis")
 
 
-def solved(form, lemma, feats="_"):
+def example(form, lemma, feats="_"):
     return LemmaExample(TaggedForm(form, "NOUN", feats), lemma)
 
 
@@ -36,28 +36,28 @@ def test_types_are_distinct_open_and_regular_and_have_the_predicted_tags():
     words = [
         (Word(form, lemma, Label(gold, None, None)), Tag(upos, "_", "_")) for form, lemma, gold, upos in rows
     ]
-    selection = Selection(
+    selection = TypeFilter(
         CascadeConfig(marks="_", linking=True, separable=["VERB"]), THESIS.closed, {"lopen"}
     )
-    assert [each.solved for each in selection.types(words)] == [
+    assert [each.example for each in selection.types(words)] == [
         (("levensstijlen", upos, "_"), "levensstijl") for upos in ("NOUN", "VERB")
     ]
 
 
 def test_each_type_is_held_out_once_and_never_trains_its_own_fold():
-    types = [Type(solved(f"woord{c}en", f"woord{c}"), f"Woord{c}en") for c in "abcdefghijklmnopqrstuvw"]
+    types = [WordType(example(f"woord{c}en", f"woord{c}"), f"Woord{c}en") for c in "abcdefghijklmnopqrstuvw"]
     folds = [make_fold(types, [], number, 10) for number in range(10)]
     assert sorted(each for fold in folds for each in fold.tests["held-out"]) == types
     for train, tests in folds:
-        held_out, misspelt = ({each.solved for each in tests[name]} for name in ("held-out", "misspelt"))
-        assert sorted([*train, *held_out]) == [each.solved for each in types]
+        held_out, misspelt = ({each.example for each in tests[name]} for name in ("held-out", "misspelt"))
+        assert sorted([*train, *held_out]) == [each.example for each in types]
         assert not misspelt & held_out
         assert {lemma for _, lemma in misspelt} <= {lemma for _, lemma in held_out}
 
 
 def test_the_tables_count_ambiguous_long_and_shared_errors():
-    types = [solved("leiter", "leiter"), solved("leiter", "leite", "Number=Plur")]
-    types += [solved("autos", "auto"), solved("x" * 20, "x" * 20)]
+    types = [example("leiter", "leiter"), example("leiter", "leite", "Number=Plur")]
+    types += [example("autos", "auto"), example("x" * 20, "x" * 20)]
     guesses = {
         "Att": "leiter leiter autos x",
         "Att-Morph": "leiter leite autos x",

@@ -72,12 +72,12 @@ def tiny_bert(folder, model_type="bert"):
 def make_model(folder):
     import torch
 
-    from morphray.models.training.loop import Training
-    from morphray.pipeline.training.assembly import Assembly
+    from morphray.models.training.loop import Trainer
+    from morphray.pipeline.training.builder import ModelBuilder
     from morphray.pipeline.training.recipe import Recipe
 
     torch.set_num_threads(1)
-    training = Training(featurizer().training_set(TAGGER, SCHEDULE, examples(400)))
+    training = Trainer(featurizer().training_set(TAGGER, SCHEDULE, examples(400)))
     list(training.run())
-    Assembly(Recipe(lang="nl"), featurizer(), []).save(TAGGER, training.best(), examples(400), folder)
+    ModelBuilder(Recipe(lang="nl"), featurizer(), []).save(TAGGER, training.best(), examples(400), folder)
     return folder

@@ -1,4 +1,4 @@
-"""What differs between devices: sixteen-bit products, and how arrays get there."""
+"""What differs between devices: choosing one, how arrays get there, and sixteen-bit products."""
 
 from contextlib import AbstractContextManager, nullcontext
 from typing import Any
@@ -6,6 +6,25 @@ from typing import Any
 import torch
 from numpy.typing import NDArray
 from torch import Tensor
+
+from morphray.models.base.errors import MorphrayError
+
+
+def choose_device(wanted: str = "auto") -> str:
+    """`auto` is a CUDA GPU if torch can compute on one, and else the CPU. Any other must work as given."""
+    if wanted == "auto":
+        return "cuda" if _computes("cuda") else "cpu"
+    if not _computes(wanted):
+        usable = "'cpu' or 'cuda'" if _computes("cuda") else "'cpu', as it finds no CUDA GPU"
+        raise MorphrayError(f"torch cannot use the device {wanted!r}: give {usable}")
+    return wanted
+
+
+def _computes(device: str) -> bool:
+    try:
+        return bool(torch.ones(1, device=device).sum() == 1)
+    except (RuntimeError, AssertionError, ImportError):  # each backend fails in its own way
+        return False
 
 
 def to_device(array: NDArray[Any], device: torch.device) -> Tensor:

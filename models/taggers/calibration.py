@@ -35,8 +35,8 @@ class Calibration(Settings):
 
 def _log_odds(chances: NDArray[np.floating]) -> NDArray[np.floating]:
     chances = np.clip(chances, 1 - _SUREST, _SUREST)
-    return np.log(chances / (1 - chances))
+    return np.subtract(np.log(chances), np.log1p(-chances))
 
 
 def _chances(log_odds: NDArray[np.floating]) -> NDArray[np.floating]:
-    return (1 + np.tanh(log_odds / 2)) / 2
+    return np.exp(-np.logaddexp(0, -log_odds))

@@ -1,9 +1,10 @@
 """The settings of a tagger, which are stored with its weights."""
 
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, Literal, Self
 
 from pydantic import Discriminator, Field, NonNegativeInt, PositiveInt, Tag
 
+from morphray.models.base.errors import MorphrayError
 from morphray.models.base.settings import Settings
 from morphray.models.taggers.paper.config import PaperConfig
 
@@ -40,9 +41,19 @@ class TaggerConfig(Settings):
     """Makes a large model: slower by two orders of magnitude, and more accurate."""
 
     @property
-    def slowness(self) -> int:
+    def relative_cost(self) -> int:
         """Roughly, on a CPU, against the default."""
         return 100 if self.pretrained else 1
+
+    def check_analyser(self, analyser: str) -> None:
+        """It takes hints from any, and does without."""
+
+    def with_vectors(self, url: str) -> Self:
+        raise MorphrayError("--vectors needs a recipe whose tagger has `kind: paper`")
+
+    def fingerprint(self) -> bytes:
+        """Differs whenever the trained tagger could."""
+        return self.model_dump_json().encode()
 
 
 def _kind(config: Any) -> Any:

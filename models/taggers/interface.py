@@ -2,27 +2,29 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable
-from typing import TYPE_CHECKING, Generic, NamedTuple, Protocol, TypeVar
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, Generic, NamedTuple, Protocol, Self, TypeVar
 
 import torch
 from torch import Tensor, nn
 
 from morphray.models.base.arrays import Ints
 from morphray.models.data.batch import Batch
+from morphray.models.data.labels import Labelled
 from morphray.models.taggers.decoder import Prediction, Targets
 from morphray.models.taggers.tagset import Tagset
 
-if TYPE_CHECKING:  # transformers is optional
-    from morphray.models.taggers.pretrained import PretrainedEncoder
+if TYPE_CHECKING:  # it needs an extra
+    from morphray.models.taggers.pretrained.encoder import PretrainedEncoder
 
 
-class Costed(Protocol):
+class TypeCosts(Protocol):
     @property
     def costs(self) -> Ints:
         """[types]; sentences of like cost make the cheapest batches."""
 
 
-InputsT = TypeVar("InputsT", bound=Costed)
+InputsT = TypeVar("InputsT", bound=TypeCosts)
 
 
 class Predictor(NamedTuple):
@@ -41,6 +43,16 @@ class TaggingNetwork(nn.Module, ABC, Generic[InputsT]):
         super().__init__()
         self.known, self.tagset, self.pretrained = known, tagset, pretrained
 
+    @classmethod
+    @abstractmethod
+    def untrained(cls, config: Any, data: Labelled) -> Self:
+        """With the vocabulary and the tagset of the data."""
+
+    @classmethod
+    @abstractmethod
+    def empty(cls, config: Any, known: dict[str, list[str]], tagset: Tagset, folder: Path) -> Self:
+        """The network whose weights a tagger in `folder` holds."""
+
     @property
     def device(self) -> torch.device:
         return next(self.parameters()).device
@@ -50,7 +62,7 @@ class TaggingNetwork(nn.Module, ABC, Generic[InputsT]):
         """What the network needs to know of a batch's types."""
 
     @abstractmethod
-    def expect(self, inputs: InputsT, words: Ints) -> None:
+    def set_frequencies(self, inputs: InputsT, words: Ints) -> None:
         """Take note of how often training will show each type."""
 
     @abstractmethod

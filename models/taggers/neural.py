@@ -16,14 +16,15 @@ from morphray.models.data.labels import Labelled
 from morphray.models.data.tags import Tag, Tagging
 from morphray.models.taggers.config import AnyTaggerConfig
 from morphray.models.taggers.decoder import Targets
-from morphray.models.taggers.features import Vocabulary
-from morphray.models.taggers.interface import Costed, Predictor, TaggingNetwork
-from morphray.models.taggers.network import Network
+from morphray.models.taggers.default.network import DefaultNetwork
+from morphray.models.taggers.interface import Predictor, TaggingNetwork, TypeCosts
 from morphray.models.taggers.paper.network import PaperNetwork
-from morphray.models.taggers.paper.vectors import Vectors
 from morphray.models.taggers.tagset import Tagset
 from morphray.models.taggers.weights import load_weights, save_weights
 from morphray.models.taggers.windows import Windows
+
+NETWORKS: dict[str, type[TaggingNetwork[Any]]] = {"default": DefaultNetwork, "paper": PaperNetwork}
+"""The network of each kind of config. No other code outside `paper/` knows of the tagging paper's models."""
 
 _TABLES_FILE = "tagger.json"
 _WEIGHTS_FILE = "tagger.safetensors"
@@ -36,22 +37,14 @@ class NeuralTagger:
         self.network = network
 
     @classmethod
-    def untrained(cls, config: AnyTaggerConfig, data: Labelled, vectors: Vectors | None = None) -> Self:
-        if config.kind == "paper":
-            return cls(PaperNetwork.untrained(config, data, vectors))
-        pretrained = None
-        if config.pretrained:
-            from morphray.models.taggers.pretrained import PretrainedEncoder
-
-            pretrained = PretrainedEncoder.download(config.pretrained)
-        vocabulary = Vocabulary.of(data.batch, config.max_features)
-        return cls(Network(config, vocabulary, Tagset.of(data.labels), pretrained))
+    def untrained(cls, config: AnyTaggerConfig, data: Labelled) -> Self:
+        return cls(NETWORKS[config.kind].untrained(config, data))
 
     @classmethod
     def load(cls, config: AnyTaggerConfig, folder: Path, device: str = "cpu") -> Self:
         tables = json.loads((folder / _TABLES_FILE).read_bytes())
         tagset = Tagset([(upos, feats) for upos, feats in tables["tags"]], tables["xpos"])
-        network = _empty(config, tables["features"], tagset, folder)
+        network = NETWORKS[config.kind].empty(config, tables["features"], tagset, folder)
         load_weights(network, folder / _WEIGHTS_FILE)
         return cls(network.to(device))
 
@@ -88,7 +81,7 @@ class NeuralTagger:
     def n_best(self, batch: Batch, n: int) -> list[NDArray[Any]]:
         """The numbers of each word's likeliest tags, of their XPOS, and their probabilities: [words, n]."""
         network = self.network.eval()
-        assert isinstance(network, Network)
+        assert isinstance(network, DefaultNetwork)
         inputs = network.inputs(batch)
         return self._predict(batch, inputs, network.predictor(inputs, n), lambda _: None)
 
@@ -103,7 +96,7 @@ class NeuralTagger:
         return Tagging(*named(predictor.tags, network.tagset.xpos, tags, xpos), confidence)
 
     def _predict(
-        self, batch: Batch, inputs: Costed, predictor: Predictor, known: Callable[[Ints], Targets | None]
+        self, batch: Batch, inputs: TypeCosts, predictor: Predictor, known: Callable[[Ints], Targets | None]
     ) -> list[NDArray[Any]]:
         windows = Windows.of(batch.bounds)
         order = np.argsort(window_costs(windows, inputs, batch), kind="stable")
@@ -127,20 +120,6 @@ def named(
     return [Tag(names[t][0], xpos_names[x], names[t][1]) for t, x in numbers], words
 
 
-def _empty(
-    config: AnyTaggerConfig, known: dict[str, list[str]], tagset: Tagset, folder: Path
-) -> TaggingNetwork[Any]:
-    """The network whose weights a tagger in `folder` holds."""
-    if config.kind == "paper":
-        return PaperNetwork(config, known, tagset)
-    pretrained = None
-    if config.pretrained:
-        from morphray.models.taggers.pretrained import PretrainedEncoder
-
-        pretrained = PretrainedEncoder.load(config.pretrained, folder)
-    return Network(config, Vocabulary(known), tagset, pretrained)
-
-
-def window_costs(windows: Windows, inputs: Costed, batch: Batch) -> Ints:
+def window_costs(windows: Windows, inputs: TypeCosts, batch: Batch) -> Ints:
     totals = bounds_of(inputs.costs[batch.words])
     return totals[windows.ends] - totals[windows.starts]

@@ -15,7 +15,6 @@ from morphray.models.data.labels import Labelled
 from morphray.models.scoring.words import label_accuracy
 from morphray.models.taggers.config import AnyTaggerConfig
 from morphray.models.taggers.neural import NeuralTagger, window_costs
-from morphray.models.taggers.paper.vectors import Vectors
 from morphray.models.taggers.windows import Windows
 from morphray.models.training.config import Schedule
 from morphray.models.training.exchange import agree_on_weights, average_gradients
@@ -27,14 +26,13 @@ _MIN_STEPS_PER_EPOCH = 150
 
 @dataclass(frozen=True)
 class TrainingSet:
-    """All that decides how a tagger turns out."""
+    """The data and settings that decide how a tagger turns out."""
 
     tagger: AnyTaggerConfig
     schedule: Schedule
     train: Labelled
     repeats: Ints  # [train's sentences]
     dev: Labelled
-    vectors: Vectors | None = None
 
     def step_words(self) -> int:
         """The words of one step, over all workers."""
@@ -45,7 +43,7 @@ class TrainingSet:
 
 
 @dataclass
-class Progress:
+class TrainingProgress:
     epoch: int = 0
     """Epochs finished."""
     step: int = 0
@@ -60,26 +58,26 @@ class Progress:
         return f"epoch {self.epoch} of {epochs}: UPOS and features {self.score:.2f}% right on dev"
 
 
-class Training:
+class Trainer:
     def __init__(self, training_set: TrainingSet, device: str = "cpu") -> None:
         self._training_set, self._schedule = training_set, training_set.schedule
         self._rank, self._n_workers = (
             (dist.get_rank(), dist.get_world_size()) if dist.is_initialized() else (0, 1)
         )
         torch.manual_seed(self._schedule.seed)
-        self._tagger = NeuralTagger.untrained(training_set.tagger, training_set.train, training_set.vectors)
+        self._tagger = NeuralTagger.untrained(training_set.tagger, training_set.train)
         self._network = self._tagger.network.to(device)
         self._trained = {name: p for name, p in self._network.named_parameters() if p.requires_grad}
         self._inputs = self._network.inputs(training_set.train.batch)
-        self._network.expect(self._inputs, training_set.train.batch.words)
+        self._network.set_frequencies(self._inputs, training_set.train.batch.words)
         self._targets = self._tagger.targets(training_set.train)
         self._windows = Windows.of(training_set.train.batch.bounds)
         self._batch_words = max(training_set.step_words() // self._n_workers, 1)
         self._optimiser = Optimiser(self._network, self._schedule)
         self._best: dict[str, torch.Tensor] = {}
-        self.progress = Progress()
+        self.progress = TrainingProgress()
 
-    def run(self) -> Iterator[Progress]:
+    def run(self) -> Iterator[TrainingProgress]:
         """Train to the end. Pauses after each epoch and every few minutes, so that the caller can save."""
         weights = list(self._trained.values())
         if self._n_workers > 1:
@@ -119,7 +117,7 @@ class Training:
         state: dict[str, Any] = torch.load(path, map_location="cpu", weights_only=True)
         self._network.load_state_dict(state["weights"], strict=False)
         self._optimiser.restore(state["optimiser"])
-        self._best, self.progress = state["best"], Progress(**state["progress"])
+        self._best, self.progress = state["best"], TrainingProgress(**state["progress"])
 
     def _batches(self, epoch: int) -> list[Ints]:
         """This worker's share of an epoch. All shares are equally long."""

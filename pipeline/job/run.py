@@ -48,7 +48,7 @@ def annotate_corpus(job: AnnotateJob, started: float) -> Summary:
     progress = JobProgress(output, state, started)
     if state.pending:
         with ray_session(), progress:
-            cost = ModelConfig.load(model).tagger.slowness
+            cost = ModelConfig.load(model).tagger.relative_cost
             pools = pools_for_cluster(job.device, dataflow.estimate_units(state.pending))
             groups = stage_groups(output.folder.url, state, pools[-1].gpus > 0, cost, job.mix_arithmetic)
             units = dataflow.pending_units(state, pools, cost)

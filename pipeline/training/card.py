@@ -7,14 +7,15 @@ from pathlib import Path, PurePosixPath
 import yaml
 
 from morphray.models.scoring.words import Scores
-from morphray.pipeline.training.config import TrainJob
+from morphray.pipeline.training.recipe import TrainJob
 
 
 def write_card(path: Path, job: TrainJob, scores: dict[str, Scores]) -> None:
     """Files go by their names alone, as a model may be passed on."""
     recipe = job.recipe
     used = {"lang", "files", "lemmatizer"} if job.tagger else None
-    settings = recipe.model_dump(mode="json", include=used, exclude=None if job.unlabelled else {"teacher"})
+    left_out = {"grammar", "language"} if job.unlabelled else {"grammar", "language", "teacher"}
+    settings = recipe.model_dump(mode="json", include=used, exclude=left_out)
     lines = [
         f"# A morphray model for `{recipe.lang}`",
         "",

@@ -10,7 +10,6 @@ import pyarrow as pa
 
 from morphray.models.data.labels import Labelled, Word
 from morphray.models.taggers.config import AnyTaggerConfig
-from morphray.models.taggers.paper.vectors import Vectors
 from morphray.models.training.config import Schedule
 from morphray.models.training.grammar.constraints import Grammar
 from morphray.models.training.grammar.examples import UNKNOWN, lacking, narrowed, variants_of
@@ -26,7 +25,6 @@ _SENTENCES_PER_VARIANT = 6
 class Featurizer:
     hints: Hints
     dev: Sequence[Example]
-    vectors: Vectors | None = None
 
     def labelled(self, examples: Iterable[Example]) -> Labelled:
         return self.hints.labelled(Labelled.from_sentences(example.words for example in examples))
@@ -66,13 +64,13 @@ class Featurizer:
                 yield words
 
         train = self.hints.labelled(Labelled.from_sentences(sentences()))
-        return TrainingSet(tagger, schedule, train, np.array(repeats), self.labelled(self.dev), self.vectors)
+        return TrainingSet(tagger, schedule, train, np.array(repeats), self.labelled(self.dev))
 
 
 def fingerprint(training_set: TrainingSet, n_workers: int) -> str:
     """Differs whenever the trained tagger could, so that no run resumes another's checkpoint."""
     settings = [
-        training_set.tagger.model_dump_json(),
+        training_set.tagger.fingerprint(),
         training_set.schedule.model_dump_json(exclude_none=True),
         n_workers,
     ]
@@ -83,7 +81,4 @@ def fingerprint(training_set: TrainingSet, n_workers: int) -> str:
         digest.update(repr(data.labels).encode())
         for numbers in (batch.words, batch.bounds, data.words):
             digest.update(numbers.tobytes())
-    if training_set.vectors:
-        digest.update(repr(training_set.vectors.words).encode())
-        digest.update(training_set.vectors.values.data)
     return digest.hexdigest()[:16]

@@ -18,6 +18,7 @@ import ray
 import torch
 from ray.util import ActorPool
 
+from morphray.models.base.devices import choose_device
 from morphray.models.base.files import write_atomically
 from morphray.models.data.batch import Batch
 from morphray.models.data.labels import Label, Word
@@ -46,10 +47,8 @@ def model_labelled(
     if missing := [url for url in named if not fs.exists(url)]:
         workers.start()
         remote = ray.remote(num_cpus=1, num_gpus=int(workers.use_gpu()), max_restarts=3, max_task_retries=3)
-        device = "cuda" if workers.use_gpu() else "cpu"
         actors: list[Any] = [
-            remote(Labeller).remote(teacher.config, teacher.url, device, workers.threads)
-            for _ in range(workers.n)
+            remote(Labeller).remote(teacher.config, teacher.url, workers.threads) for _ in range(workers.n)
         ]
         done = ActorPool(actors).map_unordered(
             lambda actor, url: actor.label.remote(hints(Batch.from_sentences(forms_of(named[url]))), url),
@@ -69,9 +68,9 @@ def shard_url(teacher_url: str, shard: Shard) -> str:
 
 
 class Labeller:
-    def __init__(self, config: AnyTaggerConfig, teacher_url: str, device: str, threads: int) -> None:
+    def __init__(self, config: AnyTaggerConfig, teacher_url: str, threads: int) -> None:
         torch.set_num_threads(threads)
-        self._tagger = load_tagger(config, teacher_url, device)
+        self._tagger = load_tagger(config, teacher_url, choose_device())
 
     def label(self, batch: Batch, url: str) -> None:
         tags, xpos, chances = self._tagger.n_best(batch, _N_BEST)
@@ -83,9 +82,8 @@ def _read(url: str, shard: Shard, tagset: Tagset, hints: Hints, grammar: Grammar
     with fsspec.open(url, expand=False) as file, np.load(file) as stored:
         tags, xpos, chances = stored["tags"], stored["xpos"], stored["chances"]  # [words, n_best]
     sentences = forms_of(shard)
-    cohorts, of_words = [Cohort()], np.zeros(len(tags), np.int64)
-    if grammar:
-        cohorts, of_words = grammar(hints(Batch.from_sentences(sentences)))
+    unconstrained = [Cohort()], np.zeros(len(tags), np.int64)
+    cohorts, of_words = grammar(hints(Batch.from_sentences(sentences))) if grammar else unconstrained
     allowed = tagset.allowed([combined(UNKNOWN, cohort) for cohort in cohorts])[of_words[:, None], tags]
     best = np.arange(len(tags)), np.where(allowed, chances * _ODDS_AGAINST_GRAMMAR, chances).argmax(1)
 

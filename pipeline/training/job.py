@@ -2,6 +2,7 @@
 
 import tempfile
 from collections.abc import Iterable, Sequence
+from dataclasses import replace
 from itertools import chain
 from pathlib import Path
 
@@ -12,23 +13,27 @@ from morphray.models.base.errors import MorphrayError
 from morphray.models.base.files import open_text, reaching
 from morphray.models.config import CARD_FILE, LEXICON_FILE, ModelConfig
 from morphray.models.scoring.words import Scores
-from morphray.models.taggers.paper.vectors import Vectors
 from morphray.models.training.grammar.constraints import Grammar
 from morphray.models.training.sources import Example, read_examples, rule_for
 from morphray.pipeline.analysers.hints import Hints
 from morphray.pipeline.analysers.stored import save_analyses
 from morphray.pipeline.analysers.vabamorf import Vabamorf
 from morphray.pipeline.corpus.locations import refuse_fleeting
-from morphray.pipeline.training.assembly import Assembly
+from morphray.pipeline.training.builder import ModelBuilder
 from morphray.pipeline.training.card import write_card
-from morphray.pipeline.training.config import TrainJob
 from morphray.pipeline.training.data import Featurizer
 from morphray.pipeline.training.distillation import model_labelled
 from morphray.pipeline.training.evaluation import evaluate_words
-from morphray.pipeline.training.recipe import Recipe
-from morphray.pipeline.training.rewriting import rewritten
+from morphray.pipeline.training.recipe import Recipe, TrainJob
 from morphray.pipeline.training.trainer import train_tagger
-from morphray.pipeline.training.unlabelled import Shard, commonest_forms, forms_of, shard_of, shards
+from morphray.pipeline.training.unlabelled import (
+    Shard,
+    commonest_forms,
+    forms_of,
+    rewritten,
+    shard_of,
+    shards,
+)
 from morphray.pipeline.training.workers import Workers
 
 
@@ -41,6 +46,7 @@ def train(job: TrainJob) -> dict[str, Scores]:
 def train_with(workers: Workers, job: TrainJob, role: str) -> dict[str, Scores]:
     """The same with workers that other jobs may be using. `role` names the job in reports of progress."""
     _check(job)
+    job = replace(job, recipe=job.recipe.with_vectors(job.vectors))
     recipe = job.recipe
     gold = _examples(job.train, recipe)
     dev_rule = rule_for(job.dev, recipe.files).as_given()
@@ -48,14 +54,13 @@ def train_with(workers: Workers, job: TrainJob, role: str) -> dict[str, Scores]:
     with tempfile.TemporaryDirectory() as scratch:
         folder, model = Path(scratch), Path(scratch, "model")
         hints = Hints(ModelConfig.load(kept).analyser, kept) if kept else _new_hints(job, folder)
-        vectors = read_vectors(job.vectors, recipe)
-        featurizer = Featurizer(hints, list(read_examples(job.dev, dev_rule)), vectors)
+        featurizer = Featurizer(hints, list(read_examples(job.dev, dev_rule)))
         wordlist, jackknifed = read_wordlist(job.wordlist), _examples(job.jackknifed, recipe)
-        assembly = Assembly(recipe, featurizer, wordlist, [*folder.iterdir()], jackknifed)
+        builder = ModelBuilder(recipe, featurizer, wordlist, [*folder.iterdir()], jackknifed)
         if kept:
-            assembly.save_with_tagger_of(kept, gold, model)
+            builder.save_with_tagger_of(kept, gold, model)
         else:
-            _train_model(job, gold, assembly, workers, role, model)
+            _train_model(job, gold, builder, workers, role, model)
         scores = evaluate_words(job.dev, model, dev_rule)
         write_card(model / CARD_FILE, job, scores)
         store.publish(model, job.output)
@@ -77,13 +82,13 @@ def _new_hints(job: TrainJob, folder: Path) -> Hints:
 
 
 def _train_model(
-    job: TrainJob, gold: list[Example], assembly: Assembly, workers: Workers, role: str, folder: Path
+    job: TrainJob, gold: list[Example], builder: ModelBuilder, workers: Workers, role: str, folder: Path
 ) -> None:
     """The grammar labels some of the unlabelled text. A teacher learns from that too, and labels all."""
-    recipe, featurizer = job.recipe, assembly.featurizer
+    recipe, featurizer = job.recipe, builder.featurizer
     plan = recipe.teacher if job.unlabelled else None
     text = _text(job)  # first, so that a bad file fails early
-    grammar, from_grammar = recipe.grammar and Grammar(recipe.grammar), []
+    grammar, from_grammar = Grammar(recipe.grammar) if recipe.grammar else None, []
     if grammar:
         gold = featurizer.narrowed(gold, grammar)
         from_grammar = featurizer.lacking(gold, map(forms_of, text), grammar) if text else []
@@ -100,7 +105,7 @@ def _train_model(
     trained = train_tagger(
         featurizer.training_set(recipe.tagger, schedule, examples), job.work, workers, role
     )
-    assembly.save(recipe.tagger, trained.tagger, gold, folder, teacher, from_grammar)
+    builder.save(recipe.tagger, trained.tagger, gold, folder, teacher, from_grammar)
 
 
 def _text(job: TrainJob) -> list[Shard]:
@@ -146,14 +151,6 @@ def copy_lexicon(url: str | None, recipe: Recipe, folder: Path) -> None:
         )
     with reaching(url := url or str(shipped)), fsspec.open(url, expand=False) as file:
         (folder / LEXICON_FILE).write_bytes(file.read())
-
-
-def read_vectors(url: str | None, recipe: Recipe) -> Vectors | None:
-    if url is None:
-        return None
-    if recipe.tagger.kind != "paper":
-        raise MorphrayError("--vectors needs a recipe whose tagger has `kind: paper`")
-    return Vectors.read(url, recipe.tagger.word_width)
 
 
 def read_wordlist(url: str | None) -> list[str]:

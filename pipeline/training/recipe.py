@@ -1,5 +1,7 @@
-"""A recipe: the YAML that says what model to make of some files."""
+"""What `morphray train` is asked to do: a recipe in YAML, and the job that gives it files."""
 
+from collections.abc import Sequence
+from dataclasses import dataclass
 from fnmatch import fnmatchcase
 from pathlib import PurePosixPath
 from typing import Any, Self
@@ -14,7 +16,7 @@ from morphray.models.taggers.config import AnyTaggerConfig, TaggerConfig
 from morphray.models.training.config import FileRule, Schedule
 from morphray.models.training.grammar.config import GrammarConfig
 from morphray.pipeline.languages import Language, load_language
-from morphray.pipeline.training.rewriting import Rewrite
+from morphray.pipeline.training.unlabelled import Rewrite
 
 
 class TeacherConfig(Settings):
@@ -67,11 +69,7 @@ class Recipe(Settings):
 
     @model_validator(mode="after")
     def _has_analyses(self) -> Self:
-        if self.tagger.kind == "paper" and (analyses := self.tagger.analyses) != "none":
-            if self.analyser == "none":
-                raise ValueError(f"`analyses: {analyses}` needs an `analyser`")
-            if analyses.endswith("cat") and self.analyser != "lexicon" and not self.tagger.categories:
-                raise ValueError(f"`analyses: {analyses}` needs `categories: vabamorf`")
+        self.tagger.check_analyser(self.analyser)
         if self.grammar and self.analyser == "none":
             raise ValueError("`grammar` needs an `analyser`")
         if self.stored_analyses and self.analyser != "vabamorf":
@@ -85,5 +83,27 @@ class Recipe(Settings):
         recipe.load_language()
         return recipe
 
+    def with_vectors(self, url: str | None) -> Self:
+        return self.model_copy(update={"tagger": self.tagger.with_vectors(url)}) if url else self
+
     def load_language(self) -> Language:
         return load_language(self.language or self.lang)
+
+
+@dataclass(frozen=True)
+class TrainJob:
+    recipe: Recipe
+    train: Sequence[str]
+    dev: str
+    output: str
+    work: str
+    unlabelled: Sequence[str] = ()
+    lexicon: str | None = None
+    wordlist: str | None = None
+    n_workers: int = 1
+    overwrite: bool = False
+    vectors: str | None = None
+    tagger: str | None = None
+    """A model of which all but the lemmatizer is kept."""
+    jackknifed: Sequence[str] = ()
+    """Files for the lemmatizer's guesser, in place of `train`."""

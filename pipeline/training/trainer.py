@@ -18,7 +18,7 @@ from morphray.models.base.errors import MorphrayError
 from morphray.models.base.files import reaching
 from morphray.models.taggers.config import AnyTaggerConfig
 from morphray.models.taggers.neural import NeuralTagger
-from morphray.models.training.loop import Training, TrainingSet
+from morphray.models.training.loop import Trainer, TrainingSet
 from morphray.pipeline.runtime.training import torch_config
 from morphray.pipeline.training.data import fingerprint
 from morphray.pipeline.training.workers import Workers
@@ -96,7 +96,7 @@ def _loop(config: dict[str, Any]) -> None:
     torch.set_num_threads(config["threads"])
     training_set: TrainingSet = ray.get(config["training_set"])
     leads = ray.train.get_context().get_world_rank() == 0
-    training = Training(training_set, str(get_device()))
+    training = Trainer(training_set, str(get_device()))
     if checkpoint := ray.train.get_checkpoint():
         with checkpoint.as_directory() as folder:
             if not Path(folder, _STATE_FILE).exists():

@@ -12,8 +12,8 @@ from morphray.pipeline import Annotator
 from morphray.pipeline.experiments.grid import run
 from morphray.pipeline.experiments.grid.baseline import evaluate_vabamorf
 from morphray.pipeline.experiments.grid.config import Grid
-from morphray.pipeline.experiments.grid.results import Result
 from morphray.pipeline.experiments.grid.run import GridJob, run_grid
+from morphray.pipeline.experiments.grid.tables import GridResult
 from morphray.pipeline.training.workers import Workers
 
 
@@ -43,14 +43,14 @@ def scored(monkeypatch):
     """The rows that were run, with made-up scores and without Ray."""
     rows = []
 
-    def score(job, cell, split, workers):
+    def score(cell, split, workers):
         rows.append(cell.row)
         if cell.row == "Seq":
             raise MorphrayError("training failed")
         f1 = {"POS": 80 + len(cell.row), "Foreign": 0}
         return {"accuracy": 90 + len(cell.row) / 10, "words_per_second": 1234}, f1
 
-    monkeypatch.setattr(run, "_score", score)
+    monkeypatch.setattr(run.GridTrial, "_score", score)
     monkeypatch.setattr(Workers, "start", lambda self: None)
     return rows
 
@@ -144,7 +144,12 @@ def test_two_taggers_train_side_by_side_and_a_rerun_only_prints(corpus, tmp_path
     command += ["--output", "out", "--at-once", "2", "--vectors", "a.vec"]
     first = subprocess.run(command, cwd=tmp_path, stdout=subprocess.PIPE, text=True, check=True)
     for row in rows:
-        assert Result.load(f"{tmp_path}/out/reduced/T/{row}").scores["accuracy"] > 95
+        assert (
+            GridResult.model_validate_json(
+                (tmp_path / f"out/reduced/T/{row}/result.json").read_text()
+            ).scores["accuracy"]
+            > 95
+        )
     assert Annotator("et", f"{tmp_path}/out/reduced/T/B/model")("De kat.")[0]["words"][1]["upos"] == "NOUN"
     again = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True, check=True)
     assert (again.stdout, again.stderr) == (first.stdout, "")

@@ -9,9 +9,9 @@ from morphray.models.base.errors import MorphrayError
 from morphray.models.config import ModelConfig
 from morphray.models.taggers.config import TaggerConfig
 from morphray.models.taggers.neural import NeuralTagger
-from morphray.models.training.loop import Training
+from morphray.models.training.loop import Trainer
 from morphray.pipeline import Annotator
-from morphray.pipeline.training.assembly import Assembly
+from morphray.pipeline.training.builder import ModelBuilder
 from morphray.pipeline.training.recipe import Recipe
 from morphray.pipeline.training.trainer import TrainedTagger
 
@@ -29,11 +29,11 @@ def two_sizes(tiny_model, tmp_path_factory):
         patch.chdir(folder)
         config = TaggerConfig(**toy.TAGGER.model_dump() | {"pretrained": toy.tiny_bert("tiny-bert")})
         schedule = toy.SCHEDULE.model_copy(update={"epochs": 1})
-        training = Training(toy.featurizer().training_set(config, schedule, toy.examples(200)))
+        training = Trainer(toy.featurizer().training_set(config, schedule, toy.examples(200)))
         list(training.run())
     teacher, small = TrainedTagger(config, training.best(), ""), NeuralTagger.load(toy.TAGGER, tiny_model)
-    assembly = Assembly(Recipe(lang="nl"), toy.featurizer(), [])
-    assembly.save(toy.TAGGER, small, toy.examples(100), folder / "model", teacher)
+    builder = ModelBuilder(Recipe(lang="nl"), toy.featurizer(), [])
+    builder.save(toy.TAGGER, small, toy.examples(100), folder / "model", teacher)
     return folder / "model", folder / "tiny-bert"
 
 
@@ -111,7 +111,7 @@ def test_a_model_of_a_new_language_brings_its_own_segmenter(tiny_model, tmp_path
     (tmp_path / "fy.yaml").write_text("name: Frisian\nsegmenter: {leading_abbreviations: bygl}")
     recipe = Recipe(lang="fy", language=str(tmp_path / "fy.yaml"))
     tagger = NeuralTagger.load(toy.TAGGER, tiny_model)
-    Assembly(recipe, toy.featurizer(), []).save(toy.TAGGER, tagger, toy.examples(100), tmp_path / "model")
+    ModelBuilder(recipe, toy.featurizer(), []).save(toy.TAGGER, tagger, toy.examples(100), tmp_path / "model")
     (tmp_path / "fy.yaml").unlink()
     (sentence,) = Annotator("fy", tmp_path / "model")("Sjoch bygl. De honden.")
     assert sentence["words"][1]["form"] == "bygl."

@@ -5,7 +5,7 @@ import pyarrow as pa
 import pytest
 
 from morphray.models.data.batch import ANALYSES, Analysis, Batch
-from morphray.models.taggers.features import Vocabulary
+from morphray.models.taggers.default.features import FeatureVocabulary
 
 
 def names(vocabulary, batch, form):
@@ -17,7 +17,7 @@ def names(vocabulary, batch, form):
 def test_a_type_has_each_of_its_features_once():
     analyses = [Analysis("raud_tee", "S:sg:n", "raud_tee"), Analysis("raud_tee", "S:sg:g", "raud_tee")]
     batch = replace(Batch.from_sentences([["Raudtee"] * 2]), analyses=pa.array([analyses], ANALYSES))
-    found = names(Vocabulary.of(batch, 100), batch, "Raudtee")
+    found = names(FeatureVocabulary.of(batch, 100), batch, "Raudtee")
     assert len(found) == len(set(found))
     assert {("word", "raudtee"), ("suffix3", "tee"), ("prefix2", "ra"), ("shape", "Aa")} < set(found)
     assert {string for name, string in found if name == "lemma"} == {"raud_tee", "tee"}
@@ -29,12 +29,12 @@ def test_a_type_has_each_of_its_features_once():
     [("õun", "a"), ("Ü", "A"), ("EL-i", "AA-a"), ("19.", "00."), ("iPhone", "aAa"), ("😀🎉", "☺")],
 )
 def test_shapes(form, shape):
-    assert Vocabulary.of(Batch.from_sentences([[form, form]]), 100).known["shape"] == [shape]
+    assert FeatureVocabulary.of(Batch.from_sentences([[form, form]]), 100).known["shape"] == [shape]
 
 
 def test_the_limit_keeps_the_most_frequent_features():
     batch = Batch.from_sentences([["ja"] * 5 + ["kui"] * 3 + ["harv"]])
-    assert Vocabulary.of(batch, 1000).known["word"] == ["ja", "kui"]
-    limited = Vocabulary.of(batch, 15)
+    assert FeatureVocabulary.of(batch, 1000).known["word"] == ["ja", "kui"]
+    limited = FeatureVocabulary.of(batch, 15)
     assert limited.known["word"] == ["ja"]
     assert len(limited) <= 15

@@ -5,9 +5,9 @@ import toy
 from transformers import AutoModel
 
 from morphray.models.base import matmul
-from morphray.models.taggers import transformer
 from morphray.models.taggers.config import PretrainedConfig
-from morphray.models.taggers.pretrained import PretrainedEncoder
+from morphray.models.taggers.pretrained import transformer
+from morphray.models.taggers.pretrained.encoder import PretrainedEncoder
 
 SENTENCES = [["de", "hond", "."], ["ik", "b", "c"]]
 WORDS = np.arange(6).reshape(2, 3)

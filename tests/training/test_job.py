@@ -10,9 +10,8 @@ import yaml
 
 from morphray.models.base.errors import MorphrayError
 from morphray.pipeline import Annotator
-from morphray.pipeline.training.config import TrainJob
 from morphray.pipeline.training.job import train
-from morphray.pipeline.training.recipe import Recipe
+from morphray.pipeline.training.recipe import Recipe, TrainJob
 
 
 def command(tmp_path, recipe, *options):

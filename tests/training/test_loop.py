@@ -10,7 +10,7 @@ from morphray.models.data.labels import Label
 from morphray.models.scoring.words import label_accuracy
 from morphray.models.taggers.neural import NeuralTagger
 from morphray.models.training import loop
-from morphray.models.training.loop import Training
+from morphray.models.training.loop import Trainer
 from morphray.models.training.sources import Example
 from morphray.pipeline.training.data import fingerprint
 
@@ -62,24 +62,24 @@ def test_completing_keeps_what_a_label_says(tagger):
 
 
 def test_the_seed_decides_the_weights():
-    assert same_weights(finish(Training(training_set())), finish(Training(training_set())))
-    assert not same_weights(finish(Training(training_set())), finish(Training(training_set(seed=2))))
+    assert same_weights(finish(Trainer(training_set())), finish(Trainer(training_set())))
+    assert not same_weights(finish(Trainer(training_set())), finish(Trainer(training_set(seed=2))))
 
 
 def test_a_run_resumed_within_an_epoch_ends_as_an_undisturbed_one(tmp_path, monkeypatch):
     monkeypatch.setattr(loop, "_SECONDS_BETWEEN_PAUSES", -1)
-    killed = Training(training_set())
+    killed = Trainer(training_set())
     next(progress for progress in killed.run() if (progress.epoch, progress.step) == (1, 2))
     killed.save(tmp_path / "state")
-    resumed = Training(training_set())
+    resumed = Trainer(training_set())
     resumed.restore(tmp_path / "state")
-    assert same_weights(finish(resumed), finish(Training(training_set())))
+    assert same_weights(finish(resumed), finish(Trainer(training_set())))
 
 
 def test_training_stops_early_and_keeps_its_best_epoch(monkeypatch):
     scores = iter([50, 70, 60, 65, 99])
     monkeypatch.setattr(loop, "label_accuracy", lambda *_: next(scores))
-    training = Training(training_set(epochs=9, patience=2))
+    training = Trainer(training_set(epochs=9, patience=2))
     states = [training.progress.epoch and training._network.merge.weight.clone() for _ in training.run()]
     assert len(states) == 4
     assert torch.equal(training.best().network.merge.weight, states[1])
@@ -87,7 +87,7 @@ def test_training_stops_early_and_keeps_its_best_epoch(monkeypatch):
 
 def test_saving_costs_no_accuracy(tmp_path):
     given = training_set(200)
-    trained = finish(Training(given))
+    trained = finish(Trainer(given))
     trained.save(tmp_path)
     before, after = (t.tag(given.dev.batch) for t in (trained, NeuralTagger.load(toy.TAGGER, tmp_path)))
     assert label_accuracy(given.dev, after) == label_accuracy(given.dev, before) > 95

@@ -1,6 +1,6 @@
 import re
 
-from morphray.pipeline.training.rewriting import Rewrite, rewritten
+from morphray.pipeline.training.unlabelled import Rewrite, rewritten
 
 
 def test_whole_words_are_replaced_and_the_signs_filled_in():

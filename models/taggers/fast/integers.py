@@ -11,9 +11,8 @@ from torch import Tensor, nn
 
 from morphray.models.base.arrays import Ints
 from morphray.models.base.matmul import HAS_ONEDNN
-from morphray.models.taggers.fast.cell import Layer, advance
-from morphray.models.taggers.fast.order import Order
-from morphray.models.taggers.network import Network
+from morphray.models.taggers.default.network import DefaultNetwork
+from morphray.models.taggers.fast.lstm import ContextWeights, StepOrder, advance
 
 _TOP = 127
 _TYPE_UNIT = 7 / _TOP
@@ -30,7 +29,7 @@ def has_vnni() -> bool:
     return bool((torch._int_mm(extreme, extreme) == 64 * _TOP**2).all())
 
 
-class _Product(NamedTuple):
+class _QuantizedLinear(NamedTuple):
     weights: Tensor  # [..., inputs, outputs], int8
     units: Tensor  # [..., 1, outputs]
     bias: Tensor  # [..., 1, outputs]
@@ -41,7 +40,7 @@ class _Product(NamedTuple):
         return cls(whole.mT.contiguous(), units.mT.contiguous(), bias.detach().unsqueeze(-2))
 
     @classmethod
-    def over_context(cls, layer: Layer, norm: nn.LayerNorm) -> Self:
+    def over_context(cls, layer: ContextWeights, norm: nn.LayerNorm) -> Self:
         """It takes a rounded type vector and hidden state side by side, and does the norm's scaling too."""
         weights = [layer.from_type * norm.weight * _TYPE_UNIT, layer.from_hidden * _HIDDEN_UNIT]
         return cls.of(torch.cat(weights, -1), layer.bias + layer.from_type @ norm.bias)
@@ -62,14 +61,16 @@ class IntegerEncoder:
     sentences_at_once = 256
 
     @torch.no_grad()
-    def __init__(self, network: Network) -> None:
+    def __init__(self, network: DefaultNetwork) -> None:
         *layers, norm = network.types.mix
         assert isinstance(norm, nn.LayerNorm)
         self._widen, self._narrow = (
-            _Product.of(x.weight, x.bias) for x in layers if isinstance(x, nn.Linear)
+            _QuantizedLinear.of(x.weight, x.bias) for x in layers if isinstance(x, nn.Linear)
         )
-        self._gates = _Product.over_context(Layer.gates(network.context), norm)
-        self._merge = _Product.over_context(Layer.merge(network.context, network.merge), norm)
+        self._gates = _QuantizedLinear.over_context(ContextWeights.gates(network.context), norm)
+        self._merge = _QuantizedLinear.over_context(
+            ContextWeights.merge(network.context, network.merge), norm
+        )
         self._width, self._eps = network.context.hidden_size, norm.eps
 
     def mix(self, sums: Tensor) -> Tensor:
@@ -82,7 +83,7 @@ class IntegerEncoder:
         return vectors
 
     def __call__(self, prepared: Tensor, types: Ints, lengths: Ints) -> Tensor:
-        order = Order.of(types, lengths)
+        order = StepOrder.of(types, lengths)
         hidden = order.by_word(self._run(prepared.index_select(0, order.rows // 2), order.sizes))
         vectors = prepared.index_select(0, torch.from_numpy(types))
         return nn.functional.gelu(self._merge(torch.cat([vectors, hidden], 1)))

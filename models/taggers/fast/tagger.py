@@ -14,10 +14,10 @@ from morphray.models.base.matmul import linear
 from morphray.models.data.batch import Batch
 from morphray.models.data.tags import Tagging
 from morphray.models.taggers.base import Tagger
+from morphray.models.taggers.default.network import DefaultNetwork
 from morphray.models.taggers.fast.floats import FloatEncoder
 from morphray.models.taggers.fast.integers import IntegerEncoder, has_vnni
 from morphray.models.taggers.fast.shortlist import N_TAGS, Shortlist
-from morphray.models.taggers.network import Network
 from morphray.models.taggers.neural import NeuralTagger, named
 from morphray.models.taggers.windows import Windows
 
@@ -26,7 +26,7 @@ _WORDS_THAT_SHARE_TYPES = 1 << 15
 _WORDS_FOR_SHORTLIST = 400_000
 
 
-class Encoder(Protocol):
+class SentenceEncoder(Protocol):
     sentences_at_once: int
 
     def mix(self, sums: Tensor, /) -> Tensor:
@@ -49,9 +49,12 @@ def fastest(plain: NeuralTagger, folder: Path) -> Tagger:
 class FastTagger:
     @torch.no_grad()
     def __init__(
-        self, plain: NeuralTagger, shortlist: Shortlist | None, encoder: Callable[[Network], Encoder]
+        self,
+        plain: NeuralTagger,
+        shortlist: Shortlist | None,
+        encoder: Callable[[DefaultNetwork], SentenceEncoder],
     ) -> None:
-        assert isinstance(plain.network, Network)
+        assert isinstance(plain.network, DefaultNetwork)
         self._plain, self._network, self._shortlist = plain, plain.network.eval(), shortlist
         self._encoder = encoder(self._network)
         self._vectors, self._xpos_by_tag = self._network.decoder.tables()
@@ -60,7 +63,9 @@ class FastTagger:
     @staticmethod
     def suits(plain: NeuralTagger) -> bool:
         network = plain.network
-        is_small = isinstance(network, Network) and not network.pretrained and network.context.num_layers == 1
+        is_small = (
+            isinstance(network, DefaultNetwork) and not network.pretrained and network.context.num_layers == 1
+        )
         return is_small and network.device.type == "cpu"
 
     @classmethod

@@ -20,7 +20,7 @@ from morphray.models.taggers.paper.config import PaperConfig
 
 
 @dataclass(frozen=True)
-class Offers:
+class AnalysisMasks:
     """What the analyser offers for each type. Many types have the same set of tags."""
 
     marks: NDArray[np.bool_]  # [sets, symbols]

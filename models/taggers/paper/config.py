@@ -1,11 +1,13 @@
 """Which of the paper's taggers to make. The default sizes are the paper's."""
 
-from typing import Annotated, Literal
+import hashlib
+from typing import Annotated, Literal, Self
 
-from pydantic import Field, PositiveFloat, PositiveInt
+from pydantic import Field, InstanceOf, PositiveFloat, PositiveInt
 
 from morphray.models.base.settings import Settings
 from morphray.models.data.categories import Categories
+from morphray.models.taggers.paper.vectors import WordVectors
 
 
 class PaperConfig(Settings):
@@ -31,7 +33,22 @@ class PaperConfig(Settings):
     decoder_width: PositiveInt = 800
     """The LSTM of `seq`."""
     dropout: Annotated[float, Field(ge=0, lt=1)] = 0.5
+    vectors: InstanceOf[WordVectors] | None = Field(None, exclude=True)
+    """What the word embeddings start from. They come from `--vectors`, and are not stored."""
 
     @property
-    def slowness(self) -> int:
+    def relative_cost(self) -> int:
         return 10
+
+    def check_analyser(self, analyser: str) -> None:
+        if self.analyses != "none" and analyser == "none":
+            raise ValueError(f"`analyses: {self.analyses}` needs an `analyser`")
+        if self.analyses.endswith("cat") and analyser != "lexicon" and not self.categories:
+            raise ValueError(f"`analyses: {self.analyses}` needs `categories: vabamorf`")
+
+    def with_vectors(self, url: str) -> Self:
+        return self.model_copy(update={"vectors": WordVectors.read(url, self.word_width)})
+
+    def fingerprint(self) -> bytes:
+        vectors = repr(self.vectors.words).encode() + self.vectors.values.tobytes() if self.vectors else b""
+        return hashlib.sha256(self.model_dump_json().encode() + vectors).digest()

@@ -8,7 +8,7 @@ from torch import Tensor, nn
 from morphray.models.taggers.decoder import allowed_loss
 from morphray.models.taggers.paper.analyses import Attention
 from morphray.models.taggers.paper.config import PaperConfig
-from morphray.models.taggers.paper.values import EDGE, Values
+from morphray.models.taggers.paper.values import EDGE, FeatureValues
 
 
 class Decoded(NamedTuple):
@@ -34,7 +34,7 @@ class MulticlassDecoder(nn.Module):
 
     sequences: Tensor
 
-    def __init__(self, config: PaperConfig, values: Values, n_symbols: int) -> None:
+    def __init__(self, config: PaperConfig, values: FeatureValues, n_symbols: int) -> None:
         super().__init__()
         self.register_buffer("sequences", torch.from_numpy(values.sequences), persistent=False)
         self.output = _Output(config, n_symbols, 2 * config.hidden_width, len(values.sequences))
@@ -62,7 +62,7 @@ class SequenceDecoder(nn.Module):
     sequences: Tensor
     may_follow: Tensor
 
-    def __init__(self, config: PaperConfig, values: Values, n_symbols: int) -> None:
+    def __init__(self, config: PaperConfig, values: FeatureValues, n_symbols: int) -> None:
         super().__init__()
         self.register_buffer("sequences", torch.from_numpy(values.sequences), persistent=False)
         self.register_buffer("may_follow", torch.from_numpy(values.may_follow), persistent=False)

@@ -1,6 +1,7 @@
 """One encoder, either decoder, and any of the ways to take in analyses."""
 
 from dataclasses import dataclass, replace
+from pathlib import Path
 from typing import Self
 
 import numpy as np
@@ -14,12 +15,11 @@ from morphray.models.data.batch import Batch
 from morphray.models.data.labels import Labelled
 from morphray.models.taggers.decoder import Prediction, Targets
 from morphray.models.taggers.interface import Predictor, TaggingNetwork
-from morphray.models.taggers.paper.analyses import AnalysisEmbeddings, Offers, symbols_of
+from morphray.models.taggers.paper.analyses import AnalysisEmbeddings, AnalysisMasks, symbols_of
 from morphray.models.taggers.paper.config import PaperConfig
 from morphray.models.taggers.paper.decoders import MulticlassDecoder, SequenceDecoder
 from morphray.models.taggers.paper.spelling import SpellingEncoder, Spellings, alphabet_of
-from morphray.models.taggers.paper.values import EDGE, Values
-from morphray.models.taggers.paper.vectors import Vectors
+from morphray.models.taggers.paper.values import EDGE, FeatureValues
 from morphray.models.taggers.paper.words import WordEmbeddings
 from morphray.models.taggers.tagset import Tagset
 
@@ -33,7 +33,7 @@ class PaperInputs:
     forms: Ints  # [types]
     words: Ints  # [types], into the word embeddings
     spellings: Spellings
-    offers: Offers
+    masks: AnalysisMasks
     costs: Ints  # [types]
     spelt: Tensor | None = None  # [forms, 2 * spelling_width]
 
@@ -41,7 +41,7 @@ class PaperInputs:
 class PaperNetwork(TaggingNetwork[PaperInputs]):
     def __init__(self, config: PaperConfig, known: dict[str, list[str]], tagset: Tagset) -> None:
         super().__init__(known, tagset)
-        self.config, self.values = config, Values(tagset)
+        self.config, self.values = config, FeatureValues(tagset)
         symbols = known["symbols"]
         self.words = WordEmbeddings(known["words"], known["untrained_words"], config.word_width)
         self.spelling = SpellingEncoder(config, len(known["characters"]))
@@ -55,8 +55,8 @@ class PaperNetwork(TaggingNetwork[PaperInputs]):
         self.xpos_by_value = nn.EmbeddingBag(len(self.values), len(tagset.xpos), mode="sum", padding_idx=EDGE)
 
     @classmethod
-    def untrained(cls, config: PaperConfig, data: Labelled, vectors: Vectors | None) -> Self:
-        batch, tagset = data.batch, Tagset.of(data.labels)
+    def untrained(cls, config: PaperConfig, data: Labelled) -> Self:
+        batch, tagset, vectors = data.batch, Tagset.of(data.labels), config.vectors
         if config.decoder == "seq" and tagset.allowed(data.labels).sum(1).max() > 1:
             raise MorphrayError("`decoder: seq` needs the UPOS and all features of every word; `mc` does not")
         words = set(pc.utf8_lower(batch.forms).to_pylist())
@@ -78,23 +78,27 @@ class PaperNetwork(TaggingNetwork[PaperInputs]):
             network.words.start_from(vectors)
         return network
 
+    @classmethod
+    def empty(cls, config: PaperConfig, known: dict[str, list[str]], tagset: Tagset, folder: Path) -> Self:
+        return cls(config, known, tagset)
+
     def inputs(self, batch: Batch) -> PaperInputs:
         forms = pc.dictionary_encode(batch.forms)
         return PaperInputs(
             forms.indices.to_numpy(),
             self.words.number(batch.forms),
             Spellings.of(forms.dictionary, self.known["characters"]),
-            Offers.of(batch, self.config, self.known["symbols"]),
+            AnalysisMasks.of(batch, self.config, self.known["symbols"]),
             np.ones(len(batch.forms), np.int64),
         )
 
-    def expect(self, inputs: PaperInputs, words: Ints) -> None:
-        self.words.expect(inputs.words[words])
+    def set_frequencies(self, inputs: PaperInputs, words: Ints) -> None:
+        self.words.set_frequencies(inputs.words[words])
 
     def encode(self, inputs: PaperInputs, words: Ints) -> tuple[Tensor, Tensor]:
         """[sentences, words] -> each word's state, and the symbols that it is offered."""
         types, device = words.ravel(), self.device
-        offered = torch.as_tensor(inputs.offers.marks[inputs.offers.of_types[types]], device=device)
+        offered = torch.as_tensor(inputs.masks.marks[inputs.masks.of_types[types]], device=device)
         if inputs.spelt is None:
             spelt = self.spelling(inputs.spellings, inputs.forms[types])
         else:

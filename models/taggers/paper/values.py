@@ -10,7 +10,7 @@ EDGE = 0
 """Starts, ends and pads a sequence."""
 
 
-class Values:
+class FeatureValues:
     def __init__(self, tagset: Tagset) -> None:
         split = [(upos, [] if feats == "_" else feats.split("|")) for upos, feats in tagset.tags]
         parts_of_speech = sorted({upos for upos, _ in split})

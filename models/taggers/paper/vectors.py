@@ -10,8 +10,8 @@ from morphray.models.base.errors import MorphrayError
 from morphray.models.base.files import open_text
 
 
-@dataclass(frozen=True)
-class Vectors:
+@dataclass(frozen=True, eq=False)
+class WordVectors:
     words: list[str]
     """In lower case."""
     values: NDArray[np.float32]  # [words, width]

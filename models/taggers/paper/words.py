@@ -7,7 +7,7 @@ import torch
 from torch import Tensor, nn
 
 from morphray.models.base.arrays import Ints
-from morphray.models.taggers.paper.vectors import Vectors
+from morphray.models.taggers.paper.vectors import WordVectors
 
 UNKNOWN = 0
 _SINGLETON_DROPOUT = 0.5
@@ -33,7 +33,7 @@ class WordEmbeddings(nn.Module):
         return numbers
 
     @torch.no_grad()
-    def start_from(self, vectors: Vectors) -> None:
+    def start_from(self, vectors: WordVectors) -> None:
         rows = pc.index_in(self._words, pa.array(vectors.words, pa.string())).fill_null(-1).to_numpy()
         trained, untrained = np.split(rows, [self.trained.num_embeddings - 1])
         found = np.flatnonzero(trained >= 0)
@@ -41,7 +41,7 @@ class WordEmbeddings(nn.Module):
         if self.untrained:
             self.untrained.weight.copy_(torch.from_numpy(vectors.values[untrained]))
 
-    def expect(self, numbers: Ints) -> None:
+    def set_frequencies(self, numbers: Ints) -> None:
         """Take note of which of the training's words occur once: UNK learns in their place."""
         self.singletons.copy_(torch.from_numpy(np.bincount(numbers, minlength=len(self.singletons)) == 1))
 
@@ -56,6 +56,6 @@ class WordEmbeddings(nn.Module):
 
 
 def _table(n_words: int, width: int, freeze: bool) -> nn.EmbeddingBag:
-    """Bags of one word each, as those are stored in 8 bits."""
+    """FeatureBags of one word each, as those are stored in 8 bits."""
     table = nn.EmbeddingBag(n_words, width, mode="sum", sparse=True, _weight=torch.zeros(n_words, width))
     return table.requires_grad_(not freeze)

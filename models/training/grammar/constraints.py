@@ -21,12 +21,12 @@ from morphray.models.training.grammar.config import Condition, ContextRule, Gram
 Bools = NDArray[np.bool_]
 
 
-class Reading(NamedTuple):
+class GrammarReading(NamedTuple):
     label: Label
     rare: bool = False
 
 
-Cohort = frozenset[Reading]
+Cohort = frozenset[GrammarReading]
 """Empty for a word that may be anything."""
 
 
@@ -41,11 +41,11 @@ class Grammar:
         self.config = config
         self._readings = cache(self._map)
         self._fallbacks = {
-            Reading(self._label(tag, {}, complete=False), rare=True): forms
+            GrammarReading(self._label(tag, {}, complete=False), rare=True): forms
             for tag, forms in config.fallbacks.items()
         }
         self._shapes = {
-            Reading(self._label(tag, {}, complete=True)): forms for tag, forms in config.shapes.items()
+            GrammarReading(self._label(tag, {}, complete=True)): forms for tag, forms in config.shapes.items()
         }
 
     def __call__(self, batch: Batch) -> tuple[list[Cohort], Ints]:
@@ -67,7 +67,7 @@ class Grammar:
         return Cohort(r for r, forms in self._fallbacks.items() if forms.fullmatch(form)).union(*listed)
 
     def _map(self, lemma: str, tags: str) -> Cohort | None:
-        readings: set[Reading] = set()
+        readings: set[GrammarReading] = set()
         for tag in tags.split():
             described = f"{lemma} {tag}"
             rule = next((rule for rule in self.config.readings if rule.match.match(described)), None)
@@ -77,7 +77,7 @@ class Grammar:
             feats = {
                 name: value for name, value in parse_feats(given or "_").items() if name in rule.features
             }
-            readings |= {Reading(self._label(t, feats, rule.complete), rule.rare) for t in rule.tags}
+            readings |= {GrammarReading(self._label(t, feats, rule.complete), rule.rare) for t in rule.tags}
         return Cohort(readings)
 
     @staticmethod
@@ -140,7 +140,8 @@ class _CohortText:
         after = np.searchsorted(barriers, places, "right")
         left, right = barriers[np.searchsorted(barriers, places) - 1], barriers[after]
         if isinstance(condition.where, int):
-            return wanted[np.clip(places + condition.where, left, right)]
+            at: Ints = np.clip(places + condition.where, left, right)
+            return wanted[at]
         return (wanted[left] & (condition.where != "right")) | (wanted[right] & (condition.where != "left"))
 
     def _members(self, name: str | None) -> Bools:
@@ -197,7 +198,7 @@ def _narrowed(cohort: Cohort, rule: ContextRule) -> Cohort:
 def _agreeing(first: Cohort, second: Cohort, features: tuple[str, ...]) -> tuple[Cohort, Cohort]:
     """The readings of each that fit one of the other's. Nothing changes if the words cannot agree."""
 
-    def values(cohort: Cohort) -> Iterator[tuple[Reading, dict[str, str]]]:
+    def values(cohort: Cohort) -> Iterator[tuple[GrammarReading, dict[str, str]]]:
         for reading in cohort:
             feats = parse_feats(reading.label.feats or "_")
             if shared := {name: feats[name] for name in features if name in feats}:

@@ -16,7 +16,7 @@ from morphray.models.data.tags import format_feats, parse_feats
 from morphray.models.training.config import FileRule
 from morphray.models.training.sources import read_examples
 from morphray.pipeline.analysers.hints import Hints
-from morphray.pipeline.experiments.treebanks.conversion import Features
+from morphray.pipeline.experiments.treebanks.conversion import FeatureConverter
 from morphray.pipeline.experiments.treebanks.formats import Format, read_cg
 
 _Tag = tuple[str | None, str | None]
@@ -102,5 +102,5 @@ def _to_tartu(text: Any) -> list[list[tuple[str, dict[str, str]]]]:
     from estnltk.taggers.standard.syntax.preprocessing.morph_extended_tagger import MorphExtendedTagger
 
     MorphExtendedTagger().tag(text)
-    features, sentences = Features(), read_cg(export_CG3(text), "EstNLTK's conversion")
+    features, sentences = FeatureConverter(), read_cg(export_CG3(text), "EstNLTK's conversion")
     return [[(r.pos, parse_feats(features(r))) for r in token.readings] for (token,) in sentences]

@@ -10,7 +10,7 @@ from morphray.pipeline.experiments.treebanks.formats import Format
 from morphray.pipeline.training.recipe import Recipe
 
 
-class Row(Settings):
+class GridRow(Settings):
     recipe: str | None = None
     """As `morphray train` takes it; `{preset}` stands for the preset's name."""
     changes: dict[str, Any] = Field(default_factory=dict)
@@ -33,7 +33,7 @@ def _merged(old: Any, new: Any) -> Any:
     return new
 
 
-class Corpus(Settings):
+class GridCorpus(Settings):
     format: Literal["conllu"] | Format = "conllu"
     """A CoNLL-U folder has a train, a dev and a test file. All files of another are converted and split."""
     rows: tuple[str, ...] | None = None
@@ -43,8 +43,8 @@ class Corpus(Settings):
 
 
 class Grid(Settings):
-    rows: dict[str, Row]
-    corpora: dict[str, Corpus]
+    rows: dict[str, GridRow]
+    corpora: dict[str, GridCorpus]
     compared: tuple[str, str]
     """The rows whose F1 is shown feature by feature."""
 

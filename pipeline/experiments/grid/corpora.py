@@ -11,17 +11,17 @@ import fsspec
 
 from morphray.models.base.errors import MorphrayError
 from morphray.models.base.files import reaching
-from morphray.pipeline.experiments.grid.config import Corpus
+from morphray.pipeline.experiments.grid.config import GridCorpus
 from morphray.pipeline.experiments.treebanks.conversion import PARTS, convert
 
 
-class Split(NamedTuple):
+class CorpusSplit(NamedTuple):
     train: str
     dev: str
     test: str
 
 
-def find_files(folder: str, corpus: Corpus) -> list[str]:
+def find_files(folder: str, corpus: GridCorpus) -> list[str]:
     """The files that count; of CoNLL-U, those of train, dev and test in that order."""
     with reaching(folder):
         fs, root = fsspec.url_to_fs(folder)
@@ -41,11 +41,11 @@ def find_files(folder: str, corpus: Corpus) -> list[str]:
     return urls
 
 
-def split_of(urls: list[str], corpus: Corpus, scratch: str) -> Split:
+def split_of(urls: list[str], corpus: GridCorpus, scratch: str) -> CorpusSplit:
     if corpus.format == "conllu":
-        return Split(*urls)
+        return CorpusSplit(*urls)
     print(convert(urls, corpus.format, scratch).describe(), file=sys.stderr)
-    return Split(*(f"{scratch}/{part}.conllu" for part in PARTS))
+    return CorpusSplit(*(f"{scratch}/{part}.conllu" for part in PARTS))
 
 
 def digest_of(urls: Iterable[str]) -> str:

@@ -1,12 +1,25 @@
 """A grid's results in Markdown, beside the published ones."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping
 from statistics import fmean
 
-from morphray.pipeline.experiments.grid.config import Grid
-from morphray.pipeline.experiments.grid.results import Result
+from pydantic import Field
 
-Results = Mapping[tuple[str, str], Result]
+from morphray.models.base.settings import Settings
+from morphray.pipeline.experiments.grid.config import Grid
+from morphray.pipeline.experiments.runner import cell, table
+
+
+class GridResult(Settings):
+    settings: str
+    data: str
+    """Digests of the recipe and of the files: a result stands only while both are the same."""
+    scores: dict[str, float]
+    """On the test file. `accuracy` is that of the part of speech and all features together."""
+    f1: dict[str, float] = Field(default_factory=dict)
+
+
+Results = Mapping[tuple[str, str], GridResult]
 """By corpus and row."""
 
 _BASELINE = {
@@ -65,12 +78,3 @@ def _mean(pairs: Mapping[str, tuple[float, float]]) -> tuple[float, float] | Non
 
 def _change(pair: tuple[float, float] | None) -> list[str]:
     return [*map(cell, pair), f"{pair[1] - pair[0]:+.2f}"] if pair else [""] * 3
-
-
-def cell(value: float | None) -> str:
-    return "" if value is None else f"{value:.2f}"
-
-
-def table(title: str, header: Sequence[str], rows: Iterable[Sequence[str]]) -> str:
-    lines = (header, ["---", *["--:"] * (len(header) - 1)], *rows)
-    return f"## {title}\n\n" + "".join(f"| {' | '.join(cells)} |\n" for cells in lines)

@@ -10,7 +10,7 @@ from morphray.models.base.settings import Settings
 from morphray.models.lemmatizers.config import AnyGuesserConfig, Reranking, Seq2SeqConfig
 
 
-class Row(Settings):
+class ThesisRow(Settings):
     guesser: AnyGuesserConfig
     """Its settings, or the name of a file in configs/guessers."""
     changes: dict[str, Any] = Field(default_factory=dict)
@@ -25,8 +25,8 @@ class Row(Settings):
         return by_name("guessers", value)
 
 
-class Protocol(Settings):
-    rows: dict[str, Row]
+class ThesisProtocol(Settings):
+    rows: dict[str, ThesisRow]
     compared: tuple[str, ...]
     """The rows whose shared errors are listed."""
     presets: dict[str, dict[str, Any]]

@@ -4,15 +4,13 @@ import sys
 import tempfile
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from fnmatch import fnmatchcase
-from operator import itemgetter
+from itertools import chain
 from pathlib import Path
 
 import numpy as np
-import ray
-from ray.exceptions import RayError
 
 from morphray.models.base.errors import MorphrayError
+from morphray.models.base.files import write_file
 from morphray.models.data.batch import Batch
 from morphray.models.data.labels import Labelled, Word
 from morphray.models.lemmatizers.guessers.base import reranked
@@ -20,11 +18,11 @@ from morphray.models.lemmatizers.marks import strip_marks
 from morphray.models.lemmatizers.vocabulary import Wordlist
 from morphray.models.training.sources import Example, read_examples, rule_for
 from morphray.pipeline.analysers.hints import Hints
-from morphray.pipeline.experiments.grid.results import write
-from morphray.pipeline.experiments.thesis.config import Protocol
+from morphray.pipeline.experiments.runner import run_trials, select_rows
+from morphray.pipeline.experiments.thesis.config import ThesisProtocol
 from morphray.pipeline.experiments.thesis.tables import Answer, shared_errors, tables
-from morphray.pipeline.experiments.thesis.trials import Trial
-from morphray.pipeline.experiments.thesis.types import Fold, Selection, Type, make_fold
+from morphray.pipeline.experiments.thesis.trials import GuesserTrial
+from morphray.pipeline.experiments.thesis.types import TypeFilter, TypeFold, WordType, make_fold
 from morphray.pipeline.training.jackknife.run import JackknifeJob, hints_for, jackknife_with
 from morphray.pipeline.training.job import read_wordlist
 from morphray.pipeline.training.recipe import Recipe
@@ -33,7 +31,7 @@ from morphray.pipeline.training.workers import Workers
 
 @dataclass(frozen=True)
 class ThesisJob:
-    protocol: Protocol
+    protocol: ThesisProtocol
     recipe: Recipe
     treebanks: Sequence[str]
     output: str
@@ -57,28 +55,25 @@ def run_thesis(job: ThesisJob) -> str:
     with tempfile.TemporaryDirectory() as scratch, Workers(1, job.at_once) as workers:
         hints, types, others = _types(job, workers, Path(scratch))
         folds = [make_fold(types, others, number, protocol.n_folds) for number in range(n_folds)]
-        trials = {name: [_trial(job, name, fold, wordlist) for fold in folds] for name in rows}
-        _run(trials, workers)
+        trials = {name: [_trial(job, name, *fold, wordlist) for fold in enumerate(folds, 1)] for name in rows}
+        run_trials(chain.from_iterable(zip(*trials.values(), strict=True)), workers)
         answers = {
             name: {test: [*_answers(job, name, trials[name], test, hints)] for test in folds[0].tests}
             for name in rows
         }
-    text = tables(protocol, job.recipe.lang, [each.solved for each in types], n_folds, answers)
-    write(f"{job.output}/{job.preset}/tables.md", text)
+    text = tables(protocol, job.recipe.lang, [each.example for each in types], n_folds, answers)
+    write_file([text.encode()], f"{job.output}/{job.preset}/tables.md")
     if shared := [(*word, lemma, guess) for (word, lemma), guess in shared_errors(protocol, answers)]:
         lines = map("\t".join, [("form", "upos", "feats", "lemma", "guess"), *shared])
-        write(f"{job.output}/{job.preset}/shared-errors.tsv", "\n".join(lines) + "\n")
+        write_file((f"{line}\n".encode() for line in lines), f"{job.output}/{job.preset}/shared-errors.tsv")
     return text
 
 
 def _chosen(job: ThesisJob) -> list[str]:
     rows = job.protocol.rows
-    for pattern in job.only:
-        if not any(fnmatchcase(name, pattern) for name in rows):
-            raise MorphrayError(f"no row matches {pattern}: choose from {', '.join(rows)}")
+    chosen = select_rows(rows, job.only)
     for name in rows:
         job.protocol.guesser(name, job.preset)  # so that a fault shows before the jackknifing
-    chosen = [name for name in rows if any(fnmatchcase(name, pattern) for pattern in job.only)]
     for name in chosen.copy():
         if lack := _lack(job, name):
             if name in job.only or len(chosen) == 1:
@@ -95,10 +90,10 @@ def _lack(job: ThesisJob, name: str) -> str | None:
     return "a recipe with an `analyser`" if reranking.analysed and job.recipe.analyser == "none" else None
 
 
-def _types(job: ThesisJob, workers: Workers, scratch: Path) -> tuple[Hints, list[Type], list[Type]]:
+def _types(job: ThesisJob, workers: Workers, scratch: Path) -> tuple[Hints, list[WordType], list[WordType]]:
     """The treebanks' types under jackknifed tags, and the others' under the tags of one fold's tagger."""
     recipe, protocol = job.recipe, job.protocol
-    selection = Selection(recipe.lemmatizer, protocol.closed, set(read_wordlist(job.irregular)))
+    selection = TypeFilter(recipe.lemmatizer, protocol.closed, set(read_wordlist(job.irregular)))
     own, others = _read(job.treebanks, recipe), _read(job.others, recipe)
     output, work = f"{job.output}/jackknifed.conllu", f"{job.output}/work"
     jackknife = JackknifeJob(job.treebanks, output, recipe, protocol.n_jackknife_folds, work, job.lexicon)
@@ -121,38 +116,17 @@ def _words(examples: Sequence[Example]) -> Iterator[Word]:
     return (word for example in examples for word in example.words)
 
 
-def _trial(job: ThesisJob, name: str, fold: Fold, wordlist: Wordlist) -> Trial:
+def _trial(job: ThesisJob, name: str, number: int, fold: TypeFold, wordlist: Wordlist) -> GuesserTrial:
     """Rows that differ only in their reranking get the same one."""
     protocol, config = job.protocol, job.protocol.guesser(name, job.preset)
     alike = (row for other, row in protocol.rows.items() if protocol.guesser(other, job.preset) == config)
-    return Trial(
-        config, sorted({row.reranking.beam for row in alike}), fold, wordlist, f"{job.output}/guesses"
-    )
+    beams = sorted({row.reranking.beam for row in alike})
+    return GuesserTrial(f"{name}: fold {number}", config, beams, fold, wordlist, f"{job.output}/guesses")
 
 
-def _run(trials: dict[str, list[Trial]], workers: Workers) -> None:
-    def run(task: tuple[int, str, Trial]) -> None:
-        number, name, trial = task
-        needs = workers.resources()
-        remote = ray.remote(num_cpus=needs["CPU"], num_gpus=needs.get("GPU", 0))(Trial.run)
-        try:
-            trial.keep(ray.get(remote.remote(trial)))
-        except RayError as error:
-            cause = str(error).strip().splitlines()[-1]
-            raise MorphrayError(
-                f"{name} failed on fold {number}; the finished folds are kept: {cause}"
-            ) from None
-        print(f"{name}: fold {number} is done", file=sys.stderr)
-
-    tasks = {
-        t.url: (i, name, t) for name, of_row in reversed(trials.items()) for i, t in enumerate(of_row, 1)
-    }
-    workers.side_by_side(
-        run, sorted((task for task in tasks.values() if not task[2].is_done()), key=itemgetter(0))
-    )
-
-
-def _answers(job: ThesisJob, name: str, trials: Sequence[Trial], test: str, hints: Hints) -> Iterator[Answer]:
+def _answers(
+    job: ThesisJob, name: str, trials: Sequence[GuesserTrial], test: str, hints: Hints
+) -> Iterator[Answer]:
     reranking = job.protocol.rows[name].reranking
     for trial in trials:
         types, guesses = trial.fold.tests[test], trial.guesses(test, reranking.beam)
@@ -160,10 +134,10 @@ def _answers(job: ThesisJob, name: str, trials: Sequence[Trial], test: str, hint
         pairs = zip(guesses.groups.tolist(), guesses.lemmas.to_pylist(), strict=True)
         is_offered = np.array([pair in offered for pair in pairs], bool)
         best = reranked(guesses, reranking, trial.wordlist, is_offered).best().to_pylist()
-        yield from (Answer(each.solved, guess) for each, guess in zip(types, best, strict=True))
+        yield from (Answer(each.example, guess) for each, guess in zip(types, best, strict=True))
 
 
-def _offered(types: Sequence[Type], hints: Hints, marks: str) -> set[tuple[int, str]]:
+def _offered(types: Sequence[WordType], hints: Hints, marks: str) -> set[tuple[int, str]]:
     """Each pair of a type's number and a lemma that the analyser gives it."""
     batch = hints(Batch.from_sentences([each.written] for each in types))
     found = enumerate(batch.analyses.take(batch.words).to_pylist())

@@ -6,14 +6,14 @@ from statistics import fmean
 from typing import NamedTuple
 
 from morphray.models.lemmatizers.guessers.base import LemmaExample
-from morphray.pipeline.experiments.grid.tables import cell, table
-from morphray.pipeline.experiments.thesis.config import Protocol
+from morphray.pipeline.experiments.runner import cell, table
+from morphray.pipeline.experiments.thesis.config import ThesisProtocol
 
 _LENGTHS = {"1-5": range(6), "6-10": range(6, 11), "11-15": range(11, 16), "16 or more": range(16, 2**31)}
 
 
 class Answer(NamedTuple):
-    solved: LemmaExample
+    example: LemmaExample
     guess: str
 
 
@@ -22,7 +22,7 @@ Answers = Mapping[str, Mapping[str, Sequence[Answer]]]
 
 
 def tables(
-    protocol: Protocol, lang: str, types: Sequence[LemmaExample], n_folds: int, answers: Answers
+    protocol: ThesisProtocol, lang: str, types: Sequence[LemmaExample], n_folds: int, answers: Answers
 ) -> str:
     lemmas = Counter(form_upos for form_upos, _ in {(word[:2], lemma) for word, lemma in types})
     accuracies, errors = [], []
@@ -31,8 +31,8 @@ def tables(
         right = [_accuracy(tests[test]) for test in ("held-out", "other", "misspelt")]
         figures = right[0], published(lang), right[1], published(f"{lang}-other"), right[2]
         accuracies.append([name, *map(cell, figures)])
-        ambiguous = _errors(a for a in held_out if lemmas[a.solved.word[:2]] > 1)
-        by_length = (_errors(a for a in held_out if len(a.solved.word.form) in n) for n in _LENGTHS.values())
+        ambiguous = _errors(a for a in held_out if lemmas[a.example.word[:2]] > 1)
+        by_length = (_errors(a for a in held_out if len(a.example.word.form) in n) for n in _LENGTHS.values())
         errors.append([name, *map(cell, (ambiguous, published(f"{lang}-ambiguous"), *by_length))])
     same = fmean(word.form == lemma for word, lemma in types)
     parts = [
@@ -53,15 +53,15 @@ def tables(
     return "\n".join(parts)
 
 
-def shared_errors(protocol: Protocol, answers: Answers) -> list[Answer]:
+def shared_errors(protocol: ThesisProtocol, answers: Answers) -> list[Answer]:
     if not answers.keys() >= set(protocol.compared):
         return []
     each = zip(*(answers[name]["held-out"] for name in protocol.compared), strict=True)
-    return sorted(same[0] for same in each if len(set(same)) == 1 and same[0].guess != same[0].solved.lemma)
+    return sorted(same[0] for same in each if len(set(same)) == 1 and same[0].guess != same[0].example.lemma)
 
 
 def _accuracy(answers: Iterable[Answer]) -> float | None:
-    right = [answer.guess == answer.solved.lemma for answer in answers]
+    right = [answer.guess == answer.example.lemma for answer in answers]
     return 100 * fmean(right) if right else None
 
 

@@ -8,21 +8,26 @@ from functools import cached_property
 import fsspec
 import pyarrow as pa
 import pyarrow.parquet as pq
+import ray
 import torch
+from ray.exceptions import RayError
 
-from morphray.models.base.files import write_file
+from morphray.models.base.errors import MorphrayError
 from morphray.models.lemmatizers.config import AnyGuesserConfig
 from morphray.models.lemmatizers.guessers import train_guesser
 from morphray.models.lemmatizers.guessers.base import Guesses
 from morphray.models.lemmatizers.vocabulary import Wordlist
-from morphray.pipeline.experiments.thesis.types import Fold
+from morphray.pipeline.experiments.runner import Trial
+from morphray.pipeline.experiments.thesis.types import TypeFold
+from morphray.pipeline.training.workers import Workers
 
 
-@dataclass(frozen=True)
-class Trial:
+@dataclass
+class GuesserTrial(Trial):
+    name: str
     config: AnyGuesserConfig
     beams: Sequence[int]
-    fold: Fold
+    fold: TypeFold
     wordlist: Wordlist
     folder: str
 
@@ -33,24 +38,28 @@ class Trial:
         digest.update(self.wordlist.trie.tobytes())
         return f"{self.folder}/{digest.hexdigest()[:16]}.parquet"
 
-    def is_done(self) -> bool:
-        fs, path = fsspec.url_to_fs(self.url)
-        return bool(fs.exists(path))
+    def run(self, workers: Workers) -> bytes:
+        needs = workers.resources()
+        remote = ray.remote(num_cpus=needs["CPU"], num_gpus=needs.get("GPU", 0))(
+            GuesserTrial._train_and_guess
+        )
+        try:
+            return bytes(ray.get(remote.remote(self)))
+        except RayError as error:
+            cause = str(error).strip().splitlines()[-1]
+            raise MorphrayError(f"{self.name} failed; the finished folds are kept: {cause}") from None
 
-    def run(self) -> bytes:
-        """The guesses as Parquet, for `keep`."""
+    def _train_and_guess(self) -> bytes:
+        """The guesses as Parquet."""
         torch.set_num_threads(1)
         guesser, tables = train_guesser(self.config, self.fold.train, self.wordlist), []
         for test, types in self.fold.tests.items():
             for beam in self.beams:
-                guesses = guesser.guess([each.solved.word for each in types], self.wordlist, beam)
+                guesses = guesser.guess([each.example.word for each in types], self.wordlist, beam)
                 key = pa.repeat(f"{test}/{beam}", len(guesses.groups))
                 tables.append(pa.table({"key": key, **guesses._asdict()}))
         pq.write_table(pa.concat_tables(tables), file := pa.BufferOutputStream())
         return bytes(file.getvalue())
-
-    def keep(self, guesses: bytes) -> None:
-        write_file([guesses], self.url)
 
     def guesses(self, test: str, beam: int) -> Guesses:
         with fsspec.open(self.url, expand=False) as file:

@@ -12,18 +12,18 @@ from morphray.models.lemmatizers.guessers.base import LemmaExample, TaggedForm
 from morphray.models.training.noise import mistyped
 
 
-class Type(NamedTuple):
-    solved: LemmaExample
+class WordType(NamedTuple):
+    example: LemmaExample
     written: str
     """One of the ways in which the text spells the form."""
 
 
-class Selection(NamedTuple):
+class TypeFilter(NamedTuple):
     lemmatizer: CascadeConfig
     closed: Container[str]
     irregular: Container[str]
 
-    def types(self, words: Iterable[tuple[Word, Tag]]) -> list[Type]:
+    def types(self, words: Iterable[tuple[Word, Tag]]) -> list[WordType]:
         """Each distinct form, plain lemma and predicted tag, in lower case. Gold UPOS choose the words."""
         types: dict[LemmaExample, str] = {}
         for word, tag in dict.fromkeys(words):
@@ -36,21 +36,21 @@ class Selection(NamedTuple):
                     types.setdefault(
                         LemmaExample(TaggedForm(word.form.lower(), tag.upos, tag.feats), lemma), word.form
                     )
-        return sorted(map(Type._make, types.items()))
+        return sorted(map(WordType._make, types.items()))
 
 
-class Fold(NamedTuple):
+class TypeFold(NamedTuple):
     train: list[LemmaExample]
-    tests: dict[str, list[Type]]
+    tests: dict[str, list[WordType]]
 
 
-def make_fold(types: Sequence[Type], others: Sequence[Type], number: int, n_folds: int) -> Fold:
+def make_fold(types: Sequence[WordType], others: Sequence[WordType], number: int, n_folds: int) -> TypeFold:
     """It is tested on its own types, on those types misspelt, and on `others` from another domain."""
     rng = random.Random(0)
     shuffled = rng.sample(types, len(types))
     held_out, misspelt = shuffled[number::n_folds], []
     for (word, lemma), written in held_out:
         if (typo := mistyped(written, 1, rng)) != written:
-            misspelt.append(Type(LemmaExample(word._replace(form=typo.lower()), lemma), typo))
-    train = [each.solved for i, each in enumerate(shuffled) if i % n_folds != number]
-    return Fold(train, {"held-out": held_out, "other": list(others), "misspelt": misspelt})
+            misspelt.append(WordType(LemmaExample(word._replace(form=typo.lower()), lemma), typo))
+    train = [each.example for i, each in enumerate(shuffled) if i % n_folds != number]
+    return TypeFold(train, {"held-out": held_out, "other": list(others), "misspelt": misspelt})

@@ -15,14 +15,14 @@ from morphray.models.data import conllu
 from morphray.models.data.categories import categorise, load_categories
 from morphray.models.data.tags import format_feats
 from morphray.pipeline.analysers.vabamorf import lemma_of
-from morphray.pipeline.experiments.treebanks.formats import READERS, Format, Reading, Token
+from morphray.pipeline.experiments.treebanks.formats import READERS, Format, TreebankReading, TreebankToken
 
 PARTS = ("train", "dev", "test")
 _ENTITY = re.compile(r"&\w+;")
 
 
 @dataclass
-class Summary:
+class ConversionSummary:
     words: dict[str, int] = field(default_factory=dict)
     """In each part."""
     repeated: int = 0
@@ -40,23 +40,23 @@ class Summary:
         )
 
 
-class Features:
+class FeatureConverter:
     """Writes a reading's attributes as CoNLL-U features, and counts those that it does not know."""
 
     def __init__(self) -> None:
         self._table = load_categories("tartu")
         self.unknown: Counter[str] = Counter()
 
-    def __call__(self, reading: Reading) -> str:
+    def __call__(self, reading: TreebankReading) -> str:
         values, unknown = categorise(reading.pos, reading.attributes, self._table)
         self.unknown.update(unknown)
         return format_feats({category: ",".join(sorted(found)) for category, found in values.items()})
 
 
-def convert(urls: Sequence[str], kind: Format, output: str, seed: int = 1) -> Summary:
+def convert(urls: Sequence[str], kind: Format, output: str, seed: int = 1) -> ConversionSummary:
     """Write train.conllu, dev.conllu and test.conllu. No sentence is there twice, and so in two of them."""
-    features = Features()
-    summary = Summary(unknown=features.unknown)
+    features = FeatureConverter()
+    summary = ConversionSummary(unknown=features.unknown)
     blocks: dict[tuple[str, ...], str] = {}
     for sentence in (sentence for url in sorted(urls) for sentence in _read(url, kind)):
         forms = tuple(token.form for token in sentence)
@@ -81,12 +81,12 @@ def convert(urls: Sequence[str], kind: Format, output: str, seed: int = 1) -> Su
     return summary
 
 
-def _read(url: str, kind: Format) -> Iterator[list[Token]]:
+def _read(url: str, kind: Format) -> Iterator[list[TreebankToken]]:
     with open_text(url) as lines:
         yield from READERS[kind]((_ENTITY.sub(lambda m: html.unescape(m[0]), line) for line in lines), url)
 
 
-def _rows(sentence: list[Token], features: Features) -> Iterator[list[str]]:
+def _rows(sentence: list[TreebankToken], features: FeatureConverter) -> Iterator[list[str]]:
     """The corpus's own part of speech stands as both UPOS and XPOS. Of several readings the first counts."""
     for number, (form, (reading, *_)) in enumerate(sentence, 1):
         lemma, pos = lemma_of(reading.root, reading.pos), reading.pos

@@ -15,7 +15,6 @@ from morphray.models.data import conllu
 from morphray.models.data.tags import Tag
 from morphray.models.scoring.words import Scores, score_tags
 from morphray.models.taggers.base import Tagger
-from morphray.models.taggers.paper.vectors import Vectors
 from morphray.models.training.config import FileRule
 from morphray.models.training.sources import Example, examples_of, rule_for
 from morphray.pipeline.analysers.hints import Hints
@@ -24,7 +23,7 @@ from morphray.pipeline.runtime.session import is_embedded, usable_cpus
 from morphray.pipeline.training.data import Featurizer
 from morphray.pipeline.training.jackknife.folds import Fold, make_folds
 from morphray.pipeline.training.jackknife.output import Tagged, as_conllu, as_parquet, has_gold_beside
-from morphray.pipeline.training.job import copy_lexicon, read_vectors
+from morphray.pipeline.training.job import copy_lexicon
 from morphray.pipeline.training.recipe import Recipe
 from morphray.pipeline.training.trainer import train_tagger
 from morphray.pipeline.training.workers import Workers
@@ -50,7 +49,7 @@ class Retagged(NamedTuple):
     """That of the first fold."""
 
 
-class _Sentence(NamedTuple):
+class _TreebankSentence(NamedTuple):
     sentence: conllu.Sentence
     file: int
     rule: FileRule
@@ -72,10 +71,12 @@ def jackknife_with(workers: Workers, job: JackknifeJob, hints: Hints) -> Retagge
     _check_output(job.output)
     files = [_read(url) for url in job.treebanks]
     rules = [rule_for(url, job.recipe.files) for url in job.treebanks]
-    sentences = [_Sentence(b, i, rules[i]) for i, blocks in enumerate(files) for b in blocks if b.words]
+    sentences = [
+        _TreebankSentence(b, i, rules[i]) for i, blocks in enumerate(files) for b in blocks if b.words
+    ]
     kinds = [rules.index(rule) for rule in rules]
     folds = make_folds([[b for b in blocks if b.words] for blocks in files], kinds, job.n_folds)
-    retag = partial(_retag, job, sentences, hints, read_vectors(job.vectors, job.recipe), workers)
+    retag = partial(_retag, job.recipe.with_vectors(job.vectors), job.work, sentences, hints, workers)
     tags, scores, taggers = zip(*workers.side_by_side(retag, list(enumerate(folds, 1))), strict=True)
     blocks = _in_order([block for blocks in files for block in blocks], folds, tags)
     encode = as_parquet if job.output.lower().endswith(".parquet") else as_conllu
@@ -100,10 +101,10 @@ def _read(url: str) -> list[conllu.Sentence]:
 
 
 def _retag(
-    job: JackknifeJob,
-    sentences: Sequence[_Sentence],
+    recipe: Recipe,
+    work: str,
+    sentences: Sequence[_TreebankSentence],
     hints: Hints,
-    vectors: Vectors | None,
     workers: Workers,
     numbered: tuple[int, Fold],
 ) -> tuple[list[Tag], Scores, Tagger]:
@@ -115,11 +116,11 @@ def _retag(
             yield from examples_of([each.sentence for each in of_file], counted)
 
     number, fold = numbered
-    featurizer = Featurizer(hints, list(examples(fold.dev, as_given=True)), vectors)
+    featurizer = Featurizer(hints, list(examples(fold.dev, as_given=True)))
     training_set = featurizer.training_set(
-        job.recipe.tagger, job.recipe.schedule, examples(fold.train, as_given=False)
+        recipe.tagger, recipe.schedule, examples(fold.train, as_given=False)
     )
-    tagger = train_tagger(training_set, job.work, workers, f"fold-{number}").tagger
+    tagger = train_tagger(training_set, work, workers, f"fold-{number}").tagger
     gold = featurizer.labelled(examples(fold.held_out, as_given=True))
     tagging = tagger.tag(gold.batch)
     return [tagging.tags[i] for i in tagging.words], score_tags(gold, tagging), tagger

@@ -4,11 +4,11 @@ import torch
 from torch import nn
 
 from morphray.models.taggers.paper.decoders import MulticlassDecoder, SequenceDecoder
-from morphray.models.taggers.paper.values import EDGE, Values
+from morphray.models.taggers.paper.values import EDGE, FeatureValues
 from morphray.models.taggers.tagset import Tagset
 
 TAGS = [("ADJ", "Case=Nom|Number=Plur"), ("ADV", "_"), ("NOUN", "Case=Gen|Number=Sing"), ("NOUN", "Case=Nom")]
-VALUES = Values(Tagset(TAGS, ["_"]))
+VALUES = FeatureValues(Tagset(TAGS, ["_"]))
 
 
 def made(kind, analyses="none", n_words=6):

@@ -8,9 +8,9 @@ from torch import nn
 from morphray.models.base.errors import MorphrayError
 from morphray.models.data.batch import Batch
 from morphray.models.data.categories import categorise, load_categories
-from morphray.models.taggers.paper.analyses import AnalysisEmbeddings, Attention, Offers, symbols_of
+from morphray.models.taggers.paper.analyses import AnalysisEmbeddings, AnalysisMasks, Attention, symbols_of
 from morphray.models.taggers.paper.spelling import LONGEST, SpellingEncoder, Spellings, alphabet_of
-from morphray.models.taggers.paper.vectors import Vectors
+from morphray.models.taggers.paper.vectors import WordVectors
 from morphray.models.taggers.paper.words import UNKNOWN, WordEmbeddings
 
 TAGS = {"both": ["S:sg", "A:pl", "S:pl", "S:sg"], "one": ["S:sg"], "odd": ["D:x"], "none": []}
@@ -18,7 +18,7 @@ BATCH = paper_toy.with_tags(Batch.from_sentences([list(TAGS)]), TAGS.get)
 
 
 def offered(config, batch=BATCH):
-    offers = Offers.of(batch, config, symbols_of(BATCH, config))
+    offers = AnalysisMasks.of(batch, config, symbols_of(BATCH, config))
     return torch.from_numpy(offers.marks[offers.of_types])
 
 
@@ -110,7 +110,7 @@ def test_only_singletons_become_unk_half_of_the_time_and_only_in_training():
     words = WordEmbeddings(["ja", "harv"], [], 1)
     words.trained.weight.data[:, 0] = torch.arange(3)
     numbers = words.number(pa.array(["Ja", "ja", "harv"]))
-    words.expect(numbers)
+    words.set_frequencies(numbers)
     shown = torch.tensor(numbers).repeat(2000)
     shares = (words(shown)[:, 0] == UNKNOWN).view(-1, 3).float().mean(0)
     assert shares.tolist() == [0, 0, pytest.approx(0.5, abs=0.04)]
@@ -119,7 +119,7 @@ def test_only_singletons_become_unk_half_of_the_time_and_only_in_training():
 
 def read(tmp_path, content, width=2):
     (tmp_path / "a.vec").write_bytes(content.encode())
-    return Vectors.read(str(tmp_path / "a.vec"), width)
+    return WordVectors.read(str(tmp_path / "a.vec"), width)
 
 
 def test_vectors_are_read_in_lower_case(tmp_path):
@@ -145,7 +145,7 @@ def test_a_bad_vector_file_is_refused(tmp_path, content, cause):
 
 
 def test_a_word_has_its_pretrained_vector_even_if_training_lacks_it():
-    vectors = Vectors(["konijn", "kat"], np.array([[1] * 12, [2] * 12], np.float32))
+    vectors = WordVectors(["konijn", "kat"], np.array([[1] * 12, [2] * 12], np.float32))
     words = paper_toy.untrained(vectors=vectors).network.words.eval()
     konijn, kat, hond, nieuw = words(torch.tensor(words.number(pa.array(["Konijn", "kat", "hond", "nieuw"]))))
     assert (konijn.tolist(), kat.tolist()) == ([1] * 12, [2] * 12)

@@ -10,19 +10,19 @@ from morphray.models.base.errors import MorphrayError
 from morphray.models.data.labels import Label
 from morphray.models.scoring.words import label_accuracy
 from morphray.models.taggers.neural import NeuralTagger
-from morphray.models.taggers.paper.vectors import Vectors
+from morphray.models.taggers.paper.vectors import WordVectors
 from morphray.models.training import loop
 from morphray.models.training.config import Sgd
-from morphray.models.training.loop import Training
+from morphray.models.training.loop import Trainer
 from morphray.models.training.optimiser import Optimiser
 from morphray.models.training.sources import Example
 from morphray.pipeline import Annotator
-from morphray.pipeline.training.assembly import Assembly
+from morphray.pipeline.training.builder import ModelBuilder
 from morphray.pipeline.training.data import fingerprint
 from morphray.pipeline.training.recipe import Recipe
 
 each_variant = pytest.mark.parametrize(("decoder", "analyses"), paper_toy.VARIANTS)
-VECTORS = Vectors(["konijn", "kat"], np.full((2, 12), 0.5, np.float32))
+VECTORS = WordVectors(["konijn", "kat"], np.full((2, 12), 0.5, np.float32))
 
 
 def finish(training):
@@ -65,8 +65,10 @@ def test_analyses_count_in_all_but_the_plain_taggers(decoder, analyses):
 
 @pytest.mark.parametrize(("decoder", "analyses"), [("mc", "emb-cat"), ("seq", "atn-tag")])
 def test_a_tagger_learns_the_grammar_and_makes_a_whole_model(decoder, analyses, tmp_path):
-    training_set = replace(paper_toy.training_set(decoder, analyses), vectors=VECTORS)
-    trained = finish(Training(training_set))
+    training_set = replace(
+        paper_toy.training_set(decoder, analyses), tagger=paper_toy.config(decoder, analyses, VECTORS)
+    )
+    trained = finish(Trainer(training_set))
     words = trained.network.words
     konijn, kat = words(torch.tensor(words.number(paper_toy.batch([["konijn", "kat"]]).forms)))
     assert (konijn == 0.5).all()
@@ -75,7 +77,7 @@ def test_a_tagger_learns_the_grammar_and_makes_a_whole_model(decoder, analyses, 
         Example([word._replace(label=word.label._replace(xpos=None)) for word in example.words])
         for example in toy.examples(50)
     ]
-    Assembly(Recipe(lang="nl"), toy.featurizer(), []).save(
+    ModelBuilder(Recipe(lang="nl"), toy.featurizer(), []).save(
         training_set.tagger, trained, without_xpos, tmp_path
     )
     before, after = (
@@ -114,19 +116,19 @@ def test_a_run_with_sgd_resumes_as_if_undisturbed(tmp_path, monkeypatch):
         "seq", "emb-tag", epochs=2, sgd=Sgd(batch_sentences=40, decay=0.5, decay_steps=4)
     )
     assert training_set.step_words() == round(len(training_set.train.words) / 5)
-    killed, resumed = Training(training_set), Training(training_set)
+    killed, resumed = Trainer(training_set), Trainer(training_set)
     next(progress for progress in killed.run() if (progress.epoch, progress.step) == (1, 2))
     killed.save(tmp_path / "state")
     resumed.restore(tmp_path / "state")
-    a, b = (finish(training).network.state_dict().values() for training in (resumed, Training(training_set)))
+    a, b = (finish(training).network.state_dict().values() for training in (resumed, Trainer(training_set)))
     assert all(map(torch.equal, a, b))
 
 
 def test_other_vectors_or_another_optimiser_give_another_checkpoint_folder():
-    training_set, doubled = paper_toy.training_set(), Vectors(VECTORS.words, 2 * VECTORS.values)
+    training_set, doubled = paper_toy.training_set(), WordVectors(VECTORS.words, 2 * VECTORS.values)
     others = [
-        replace(training_set, vectors=VECTORS),
-        replace(training_set, vectors=doubled),
+        replace(training_set, tagger=paper_toy.config(vectors=VECTORS)),
+        replace(training_set, tagger=paper_toy.config(vectors=doubled)),
         paper_toy.training_set(sgd=Sgd()),
     ]
     assert len({fingerprint(given, 1) for given in (training_set, *others)}) == 4

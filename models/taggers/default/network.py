@@ -2,7 +2,8 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
-from typing import TYPE_CHECKING
+from pathlib import Path
+from typing import TYPE_CHECKING, Self
 
 import numpy as np
 import torch
@@ -11,34 +12,35 @@ from torch import Tensor, nn
 from morphray.models.base.arrays import Ints
 from morphray.models.base.devices import half_precision, to_device
 from morphray.models.data.batch import Batch
+from morphray.models.data.labels import Labelled
 from morphray.models.taggers.config import TaggerConfig
 from morphray.models.taggers.decoder import Decoder, Prediction, Targets
-from morphray.models.taggers.features import Bags, Vocabulary
+from morphray.models.taggers.default.features import FeatureBags, FeatureVocabulary
+from morphray.models.taggers.default.type_encoder import TypeEncoder
 from morphray.models.taggers.interface import Predictor, TaggingNetwork
 from morphray.models.taggers.tagset import Tagset
-from morphray.models.taggers.type_encoder import TypeEncoder
 
-if TYPE_CHECKING:  # transformers is optional
-    from morphray.models.taggers.pretrained import PretrainedEncoder, Subwords
+if TYPE_CHECKING:  # it needs an extra
+    from morphray.models.taggers.pretrained.encoder import PretrainedEncoder, Subwords
 
 _TYPES_AT_ONCE = 2048
 
 
 @dataclass(frozen=True)
-class Inputs:
+class DefaultInputs:
     """What the network needs to know of a batch's types."""
 
-    groups: list[Bags]
+    groups: list[FeatureBags]
     pieces: "Subwords | None"
     costs: Ints  # [types]
     vectors: Tensor | None = None  # [types, type_width]
 
 
-class Network(TaggingNetwork[Inputs]):
+class DefaultNetwork(TaggingNetwork[DefaultInputs]):
     def __init__(
         self,
         config: TaggerConfig,
-        vocabulary: Vocabulary,
+        vocabulary: FeatureVocabulary,
         tagset: Tagset,
         pretrained: "PretrainedEncoder | None",
     ) -> None:
@@ -63,20 +65,31 @@ class Network(TaggingNetwork[Inputs]):
         self.merge = nn.Linear(word_width + 2 * config.hidden_width, config.output_width)
         self.decoder = Decoder(tagset, config.output_width)
 
-    def inputs(self, batch: Batch) -> Inputs:
+    @classmethod
+    def untrained(cls, config: TaggerConfig, data: Labelled) -> Self:
+        pretrained = _pretrained_class().download(config.pretrained) if config.pretrained else None
+        vocabulary = FeatureVocabulary.of(data.batch, config.max_features)
+        return cls(config, vocabulary, Tagset.of(data.labels), pretrained)
+
+    @classmethod
+    def empty(cls, config: TaggerConfig, known: dict[str, list[str]], tagset: Tagset, folder: Path) -> Self:
+        pretrained = _pretrained_class().load(config.pretrained, folder) if config.pretrained else None
+        return cls(config, FeatureVocabulary(known), tagset, pretrained)
+
+    def inputs(self, batch: Batch) -> DefaultInputs:
         pieces = self.pretrained.split(batch.forms.to_pylist()) if self.pretrained else None
         costs = np.diff(pieces.bounds) if pieces else np.ones(len(batch.forms), np.int64)
-        return Inputs(self.vocabulary.bags(batch), pieces, costs)
+        return DefaultInputs(self.vocabulary.bags(batch), pieces, costs)
 
-    def expect(self, inputs: Inputs, words: Ints) -> None:
-        self.types.expect(inputs.groups, words)
+    def set_frequencies(self, inputs: DefaultInputs, words: Ints) -> None:
+        self.types.set_frequencies(inputs.groups, words)
 
-    def type_vectors(self, inputs: Inputs, mix: Callable[[Tensor], Tensor]) -> Tensor:
+    def type_vectors(self, inputs: DefaultInputs, mix: Callable[[Tensor], Tensor]) -> Tensor:
         """Encode each type once and for all, which is right only while the weights stand still."""
         chunks = np.array_split(np.arange(len(inputs.costs)), len(inputs.costs) // _TYPES_AT_ONCE + 1)
         return torch.cat([mix(self.types.sums(inputs.groups, chunk)) for chunk in chunks])
 
-    def encode(self, inputs: Inputs, words: Ints) -> Tensor:
+    def encode(self, inputs: DefaultInputs, words: Ints) -> Tensor:
         """[sentences, words] -> [sentences * words, output_width]"""
         if inputs.vectors is None:
             vectors = self.types(inputs.groups, words.ravel())
@@ -89,10 +102,10 @@ class Network(TaggingNetwork[Inputs]):
         context, _ = self.context(vectors)  # [sentences, words, 2 * hidden_width]
         return nn.functional.gelu(self.merge(torch.cat([vectors, self.dropout(context)], -1).flatten(0, 1)))
 
-    def forward(self, inputs: Inputs, words: Ints, targets: Targets) -> Tensor:
+    def forward(self, inputs: DefaultInputs, words: Ints, targets: Targets) -> Tensor:
         return self.decoder.loss(self.encode(inputs, words), targets)
 
-    def predictor(self, inputs: Inputs, n_best: int | None = None) -> Predictor:
+    def predictor(self, inputs: DefaultInputs, n_best: int | None = None) -> Predictor:
         inputs = replace(inputs, vectors=self.type_vectors(inputs, self.types.mix))
         tables = self.decoder.tables()
 
@@ -104,3 +117,9 @@ class Network(TaggingNetwork[Inputs]):
             return self.decoder.predict(states.float(), tables, known)
 
         return Predictor(predict, self.tagset.tags)
+
+
+def _pretrained_class() -> "type[PretrainedEncoder]":
+    from morphray.models.taggers.pretrained.encoder import PretrainedEncoder
+
+    return PretrainedEncoder

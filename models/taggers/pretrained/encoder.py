@@ -12,14 +12,14 @@ from morphray.models.base.checksums import sha256_of
 from morphray.models.base.devices import mixed_precision, to_device
 from morphray.models.base.errors import MorphrayError
 from morphray.models.taggers.config import PretrainedConfig
-from morphray.models.taggers.encoder_files import (
+from morphray.models.taggers.pretrained.files import (
     MISSING_EXTRA,
     TOKENIZER_FILE,
     WEIGHTS_FILE,
     EncoderSpec,
     weights_of,
 )
-from morphray.models.taggers.transformer import Transformer
+from morphray.models.taggers.pretrained.transformer import Transformer
 
 try:
     from tokenizers import Tokenizer

@@ -35,7 +35,7 @@ class _Group(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Bags:
+class FeatureBags:
     """The features of one group. Types that have the same features may share a bag."""
 
     features: Ints
@@ -48,7 +48,7 @@ class Bags:
         return self.features[ranges(self.bounds[bags], sizes)], sizes
 
 
-class Vocabulary:
+class FeatureVocabulary:
     """The features that have an embedding, numbered template by template."""
 
     N_GROUPS = 5
@@ -76,10 +76,10 @@ class Vocabulary:
         floor = max(_MIN_COUNT, ranked[limit] + 1 if len(ranked) > limit else 0)
         return cls({name: sorted(s.filter(n >= floor).to_pylist()) for name, (s, n) in found.items()})
 
-    def bags(self, batch: Batch) -> list[Bags]:
+    def bags(self, batch: Batch) -> list[FeatureBags]:
         return [self._number(group) for group in _groups(batch)]
 
-    def _number(self, group: _Group) -> Bags:
+    def _number(self, group: _Group) -> FeatureBags:
         size = max(len(self), 1)
         keys = []
         for name, strings, bags in group.templates:
@@ -88,7 +88,7 @@ class Vocabulary:
         pairs = np.sort(np.concatenate(keys))
         pairs = pairs[np.diff(pairs, prepend=-1) > 0]
         sizes = np.bincount(pairs // size, minlength=group.of_types.max(initial=-1) + 1)
-        return Bags(pairs % size, bounds_of(sizes), group.of_types)
+        return FeatureBags(pairs % size, bounds_of(sizes), group.of_types)
 
 
 def _groups(batch: Batch) -> Iterator[_Group]:

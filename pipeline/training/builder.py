@@ -29,7 +29,7 @@ from morphray.pipeline.training.trainer import TrainedTagger
 
 
 @dataclass(frozen=True)
-class Assembly:
+class ModelBuilder:
     recipe: Recipe
     featurizer: Featurizer
     wordlist: Sequence[str]

@@ -17,7 +17,7 @@ from torch.nn import functional
 from morphray.models.base.errors import MorphrayError
 from morphray.models.base.matmul import HAS_INT8_MATMUL, Int8Matrix
 from morphray.models.taggers.config import PretrainedConfig
-from morphray.models.taggers.encoder_files import EncoderSpec
+from morphray.models.taggers.pretrained.files import EncoderSpec
 
 Weights = dict[str, Tensor]
 
@@ -65,7 +65,7 @@ class AdaptedLinear(nn.Module):
         """[pieces, in] -> [pieces, out]"""
         outputs: Tensor
         if inputs.is_cpu and HAS_INT8_MATMUL:
-            outputs = _QuantizedProduct.apply(inputs, self)
+            outputs = _QuantizedProduct.apply(inputs, self)  # type: ignore[no-untyped-call]
         else:
             outputs = functional.linear(inputs, self.weight, self.bias)
         if self._rank:

@@ -8,7 +8,7 @@ from morphray.models.base.arrays import Ints, bounds_of
 from morphray.models.base.devices import to_device
 from morphray.models.base.matmul import Linear
 from morphray.models.taggers.config import TaggerConfig
-from morphray.models.taggers.features import Bags, Vocabulary
+from morphray.models.taggers.default.features import FeatureBags, FeatureVocabulary
 
 
 class TypeEncoder(nn.Module):
@@ -24,13 +24,13 @@ class TypeEncoder(nn.Module):
         self.register_buffer("keep_rates", torch.ones(n_features), persistent=False)
         self.mix = nn.Sequential(
             nn.Dropout(config.dropout),
-            Linear(Vocabulary.N_GROUPS * config.embedding_width, 2 * config.type_width),
+            Linear(FeatureVocabulary.N_GROUPS * config.embedding_width, 2 * config.type_width),
             nn.ReLU(),
             Linear(2 * config.type_width, config.type_width),
             nn.LayerNorm(config.type_width),
         )
 
-    def expect(self, groups: list[Bags], words: Ints) -> None:
+    def set_frequencies(self, groups: list[FeatureBags], words: Ints) -> None:
         """Have training hide each feature the more often the rarer it is, as real text has many new ones."""
         counts = np.zeros(len(self.keep_rates))
         for bags in groups:
@@ -38,19 +38,19 @@ class TypeEncoder(nn.Module):
             counts += np.bincount(bags.features, np.repeat(uses, np.diff(bags.bounds)), len(counts))
         self.keep_rates.copy_(torch.from_numpy(counts / (counts + 1.5)))
 
-    def forward(self, groups: list[Bags], types: Ints) -> Tensor:
+    def forward(self, groups: list[FeatureBags], types: Ints) -> Tensor:
         """[types] -> [types, type_width]"""
         vectors: Tensor = self.mix(self.sums(groups, types))
         return vectors
 
-    def sums(self, groups: list[Bags], types: Ints) -> Tensor:
+    def sums(self, groups: list[FeatureBags], types: Ints) -> Tensor:
         """[types] -> [types, groups * embedding_width]"""
         summed = torch.stack([self._sum(bags, bags.of_types[types]) for bags in groups], dim=1)
         if self.training:  # [types, groups, embedding_width]
             summed = summed * (torch.rand_like(summed[..., :1]) >= self.group_dropout)
         return summed.flatten(1)
 
-    def _sum(self, bags: Bags, rows: Ints) -> Tensor:
+    def _sum(self, bags: FeatureBags, rows: Ints) -> Tensor:
         device = self.keep_rates.device
         distinct, inverse = np.unique(rows, return_inverse=True)
         numbers, sizes = bags.take(distinct)

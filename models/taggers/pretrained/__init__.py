@@ -1,0 +1,1 @@
+"""The pretrained encoder that makes the default network a large model."""

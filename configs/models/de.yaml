@@ -26,6 +26,7 @@ files:
     join_hyphens: true
 tagger:
   max_features: 130000
+  dropout: 0  # three epochs of five million words do not overfit
 schedule:
   batch_words: 2000
   noise: {lower_case: 0.04, upper_case: 0.005, typos: 0.02, no_final_stop: 0.03}

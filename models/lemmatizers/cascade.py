@@ -18,13 +18,13 @@ from morphray.models.lemmatizers.config import CascadeConfig
 from morphray.models.lemmatizers.gold import GoldLemmas
 from morphray.models.lemmatizers.guessers import load_guesser, train_guesser
 from morphray.models.lemmatizers.guessers.base import Guesser, LemmaExample
-from morphray.models.lemmatizers.migration import migrated
-from morphray.models.lemmatizers.queries import LemmaQueries
+from morphray.models.lemmatizers.queries import LemmaQueries, QuerySentences
 from morphray.models.lemmatizers.ranker import storage
 from morphray.models.lemmatizers.steps.casing import Truecaser
 from morphray.models.lemmatizers.steps.choice import LemmaChooser
+from morphray.models.lemmatizers.steps.clauses import find_particles
 from morphray.models.lemmatizers.steps.compounds import CompoundMarker
-from morphray.models.lemmatizers.steps.particles import ParticleRanker, QuerySentences
+from morphray.models.lemmatizers.steps.particles import ParticleRanker
 from morphray.models.lemmatizers.steps.voting import GuesserVote, guesser_examples
 from morphray.models.lemmatizers.vocabulary import KnownWords, LemmaVocabulary, Wordlist
 
@@ -61,7 +61,7 @@ class Cascade:
         wordlist: Sequence[str],
         for_guesser: Sequence[LemmaExample] | None = None,
     ) -> Self:
-        queries, words = LemmaQueries.of(readings, selected, config.marks)
+        queries, words = LemmaQueries.of(readings, selected, config)
         gold, listed = GoldLemmas.of(config, data, queries, words), Wordlist.of(wordlist)
         folds = [KnownWords(LemmaVocabulary.of(gold, outside), listed) for outside, _ in gold.splits()]
         sentences = QuerySentences(queries, words, readings.batch.bounds)
@@ -79,7 +79,7 @@ class Cascade:
 
     def lemmatize(self, readings: Readings, selected: Ints) -> Lemmas:
         config, steps, known = self._config, self._steps, self._known
-        queries, words = LemmaQueries.of(readings, selected, config.marks)
+        queries, words = LemmaQueries.of(readings, selected, config)
         inflected = queries.take(np.flatnonzero(queries.inflects))
         lower = HashedStrings(self._choose(inflected))
         plain = steps.truecaser(inflected, lower, known)
@@ -88,28 +88,21 @@ class Cascade:
         plain, marked = (
             pc.replace_with_mask(queries.forms, queries.inflects, new) for new in (plain, marked)
         )
-        lemmas = Lemmas(plain, marked, words)
-        if not config.separable:
-            return lemmas
-        return self._attach(lemmas, QuerySentences(queries, words, readings.batch.bounds))
+        lemmas, text = Lemmas(plain, marked, words), QuerySentences(queries, words, readings.batch.bounds)
+        if config.separable:
+            verbs = np.flatnonzero((queries.tagged(config.separable) & queries.inflects)[words])
+            at = steps.particle_ranker(text, verbs, plain.take(words[verbs]), known)
+            return _with_particles(lemmas, queries, verbs[at != verbs], at[at != verbs], config.marks[:1])
+        if config.clauses:
+            separated = find_particles(config.clauses, text, plain, known.wordlist)
+            return _with_particles(lemmas, queries, *separated, None)
+        return lemmas
 
     def _choose(self, queries: LemmaQueries) -> pa.StringArray:
         if self._guessing and self._guessing.config.alone:
             return self._guessing.alone(queries)
         ranked, is_new = self._steps.chooser(queries, self._known, self._config.infixes)
         return self._guessing.after(queries, ranked, is_new) if self._guessing else ranked.best()
-
-    def _attach(self, lemmas: Lemmas, text: QuerySentences) -> Lemmas:
-        queries, words = text.queries, lemmas.words.copy()
-        verbs = np.flatnonzero((queries.tagged(self._config.separable) & queries.inflects)[words])
-        at = self._steps.particle_ranker(text, verbs, lemmas.plain.take(words[verbs]), self._known)
-        verbs, particles = verbs[at != verbs], queries.lower.strings.take(words[at[at != verbs]])
-        plain, marked = (
-            pa.concat_arrays([old, pc.binary_join_element_wise(particles, old.take(words[verbs]), mark)])
-            for old, mark in ((lemmas.plain, ""), (lemmas.marked, self._config.marks[:1]))
-        )
-        words[verbs] = len(queries) + np.arange(len(verbs))
-        return Lemmas(plain, marked, words)
 
     def save(self, folder: Path) -> None:
         storage.save(self._steps, folder / _STEPS)
@@ -119,11 +112,22 @@ class Cascade:
 
     @classmethod
     def load(cls, config: CascadeConfig, folder: Path, device: str = "cpu") -> Self:
-        folder = migrated(folder)
         guesser = load_guesser(config.guessing.guesser, folder, device) if config.guessing else None
         return cls(
             config, storage.load(CascadeSteps, folder / _STEPS), Wordlist.load(folder / _WORDLIST), guesser
         )
+
+
+def _with_particles(lemmas: Lemmas, queries: LemmaQueries, verbs: Ints, at: Ints, mark: str | None) -> Lemmas:
+    """Each of the `verbs` gets a lemma of its own, with the word `at`. With no `mark`, only the plain one."""
+    words = lemmas.words.copy()
+    particles = queries.lower.strings.take(words[at])
+    plain, marked = lemmas.plain.take(words[verbs]), lemmas.marked.take(words[verbs])
+    plain = pc.binary_join_element_wise(particles, plain, "")
+    if mark is not None:
+        marked = pc.binary_join_element_wise(particles, marked, mark)
+    words[verbs] = len(queries) + np.arange(len(verbs))
+    return Lemmas(pa.concat_arrays([lemmas.plain, plain]), pa.concat_arrays([lemmas.marked, marked]), words)
 
 
 def _with_hyphens_after_numbers(queries: LemmaQueries, plain: pa.StringArray) -> pa.StringArray:

@@ -1,8 +1,9 @@
 """The settings of the cascade and of its guessers. configs/guessers has those of the thesis."""
 
-from typing import Annotated, Literal
+from re import Pattern
+from typing import Annotated, Literal, Self
 
-from pydantic import Field, NonNegativeFloat, PositiveFloat, PositiveInt
+from pydantic import Field, NonNegativeFloat, PositiveFloat, PositiveInt, model_validator
 
 from morphray.models.base.settings import Settings
 from morphray.models.taggers.config import Share
@@ -63,6 +64,36 @@ class GuessingConfig(Settings):
     """How much its log probabilities then count."""
 
 
+class TrustRule(Settings):
+    """A word whose tag matches takes its lemma from the analyses that match, if it has any."""
+
+    tag: Pattern[str]
+    """Searched for in `UPOS XPOS FEATS`."""
+    analysis: Pattern[str]
+    """Searched for in each of the analyser's own tags."""
+    only: bool = False
+    """If no rule finds an analysis, the word's others are ignored too, as if its form were unknown."""
+
+
+class ClauseConfig(Settings):
+    """How a verb's particle is found. Each pattern is searched for in `UPOS XPOS FEATS`."""
+
+    particle: Pattern[str]
+    doubtful_particle: Pattern[str]
+    """What the tagger may take a particle for. It joins only at a clause's end, to make a listed verb."""
+    finite_verb: Pattern[str]
+    nonfinite_verb: Pattern[str]
+    auxiliary: Pattern[str]
+    subordinator: Pattern[str]
+    """What opens a clause whose verb comes last, and so keeps its particle."""
+    boundary: Pattern[str]
+    """The punctuation between clauses."""
+    productive: tuple[str, ...] = ()
+    """These particles join any finite full verb. All other pairs must be in the word list."""
+    phrases: tuple[Annotated[str, Field(pattern=r"\S")], ...] = ()
+    """Fixed phrases in lower case, whose words are no particles: `ab und zu`."""
+
+
 class CascadeConfig(Settings):
     kind: Literal["cascade"] = "cascade"
     marks: str = Field(default="", pattern=r"^[[:punct:]]*$")
@@ -74,6 +105,16 @@ class CascadeConfig(Settings):
     form holds is tried."""
     separable: tuple[str, ...] = ()
     """The UPOS whose lemmas include a particle even where it stands apart: `liep ... af`, `af_lopen`."""
+    clauses: ClauseConfig | None = None
+    """Joins particles to plain lemmas by tags and clauses, where the treebank's lemmas leave them out."""
+    trusted: tuple[TrustRule, ...] = Field(default=(), max_length=64)
+    """The first rule that fits a word's tag and one of its analyses overrules what the treebank taught."""
     doubted: tuple[str, ...] = ()
     """The UPOS whose lemmas in training are less to be trusted than the analyser's."""
     guessing: GuessingConfig | None = None
+
+    @model_validator(mode="after")
+    def _joins_particles_one_way(self) -> Self:
+        if self.separable and self.clauses:
+            raise ValueError("give `separable` if the treebank's lemmas hold particles, or else `clauses`")
+        return self

@@ -77,12 +77,13 @@ class GoldLemmas:
         doubted = _is_label_noise(examples, plain, np.array([counts[key] for key in usable], np.int64))
         kept = np.flatnonzero(~(doubted & examples.tagged(config.doubted)))
         numbers: dict[tuple[int, str | None, bool], int] = {usable[row]: i for i, row in enumerate(kept)}
+        has_lemma = np.array([lemma is not None for lemma in data.lemmas])
         return cls(
             examples.take(kept),
             [lemmas[row] for row in kept],
             plain.take(kept),
             np.array([numbers.get(key, -1) for key in keys], np.int64),
-            np.arange(len(keys)) * _BLOCKS // len(keys) % FOLDS,
+            (np.cumsum(has_lemma) - has_lemma) * _BLOCKS // max(has_lemma.sum(), 1) % FOLDS,
         )
 
     def counts(self, without: int | None = None) -> Ints:
@@ -147,7 +148,13 @@ def _is_label_noise(queries: LemmaQueries, lemmas: pa.StringArray, counts: Ints)
     # The form's usual lemma, given regardless of a tag that has a lemma of its own: `gehört`, of `hören`.
     own = offered & (with_reading > 1) & (2 * with_reading > with_form)
     stray = (with_reading < _STRAY * with_form) & (_totals(readings, own) > 0)
-    return np.logical_or(unfounded, stray)
+
+    # An unknown form, copied although known ones of its tag, shape and last letter mostly change: `Dürers`.
+    copied = lower == queries.lower.hashes
+    alike = paired(paired(queries.lower.endings(1), queries.tags), queries.shapes)
+    mostly_changed = _totals(alike, offered & ~copied) > _RELIABLE * _totals(alike, offered)
+    noise: NDArray[np.bool_] = unfounded | stray | (copied & ~offered & mostly_changed & (with_form < _RARE))
+    return noise
 
 
 def _totals(keys: Hashes, weights: Ints | NDArray[np.bool_] | None = None) -> NDArray[np.number]:

@@ -4,10 +4,7 @@ Format 1 did not store the rankers' templates. They are listed here as that rele
 which seeds their hashes. Nothing in these lists may change.
 """
 
-import atexit
 import json
-import shutil
-import tempfile
 from pathlib import Path
 
 import pyarrow as pa
@@ -99,14 +96,3 @@ def _edit_tree_templates(wordlist: bool, n_categories: int) -> list[str]:
     tagged = [*(f"{template} upos" for template in plain), "tree upos feats", "tree form_ending3 upos feats"]
     by_category = [f"{first} upos category{i}" for i in range(n_categories) for first in ("tree", "ending2")]
     return plain + tagged + by_category
-
-
-def migrated(folder: Path) -> Path:
-    """The folder, or a temporary copy of its lemmatizer in format 2."""
-    if not (folder / "fit.json").exists():
-        return folder
-    copy = Path(tempfile.mkdtemp(prefix="morphray-lemmatizer-"))
-    atexit.register(shutil.rmtree, copy, ignore_errors=True)
-    shutil.copytree(folder, copy, ignore=shutil.ignore_patterns("tagger.*"), dirs_exist_ok=True)
-    migrate_lemmatizer(copy)
-    return copy

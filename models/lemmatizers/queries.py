@@ -1,9 +1,10 @@
 """What the cascade knows of the words that it lemmatizes."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
-from typing import Self
+from functools import cached_property, lru_cache
+from re import Pattern
+from typing import NamedTuple, Self
 from zlib import crc32
 
 import numpy as np
@@ -11,13 +12,17 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-from morphray.models.base.arrays import Ints, bounds_of, ranges
+from morphray.models.base.arrays import Ints, Mask, bounds_of, ranges
 from morphray.models.base.hashing import HashedStrings, Hashes, hashes
 from morphray.models.data.tags import Readings, Tag
+from morphray.models.lemmatizers.config import CascadeConfig, TrustRule
 from morphray.models.lemmatizers.marks import ADDRESS
+
+Bits = NDArray[np.uint64]
 
 LONGEST_WORD = 100
 """In bytes. A longer form is its own lemma."""
+_LONGEST_ACRONYM = 4
 
 LOWER, CAPITALISED, UPPER, MIXED = range(4)
 UNANALYSED, UNOFFERED, OFFERED, SELECTED = range(4)
@@ -30,12 +35,14 @@ class AnalyserLemmas:
 
     lemmas: Ints  # [analyses], into the lemmas
     tags: Hashes  # [analyses]
+    rules: Bits  # [analyses]: bit i is set if trust rule i matches its tags
     plain: pa.StringArray  # [lemmas]
     lower: HashedStrings  # [lemmas]
-    mark_bits: Hashes  # [2, lemmas]: bit i is set if before byte i stood any mark; any but the config's first
+    mark_bits: Bits  # [2, lemmas]: bit i is set if before byte i stood any mark; any but the config's first
 
     @classmethod
-    def of(cls, analyses: pa.StructArray, marks: str) -> Self:
+    def of(cls, analyses: pa.StructArray, config: CascadeConfig) -> Self:
+        marks = config.marks
         lemmas, tags = (pc.dictionary_encode(analyses.field(name)) for name in ("lemma", "tags"))
         marked = HashedStrings(lemmas.dictionary)
         is_mark = np.isin(marked.bytes, list(marks.encode()))
@@ -49,9 +56,10 @@ class AnalyserLemmas:
         np.bitwise_or.at(mark_bits[1], owners, bits * np.isin(marked.bytes[at], list(marks[1:].encode())))
         buffers = pa.py_buffer(offsets.astype(np.int32)), pa.py_buffer(marked.bytes[~is_mark])
         plain = pa.StringArray.from_buffers(len(marked.starts), *buffers)
-        tag_hashes = hashes(tags.dictionary)[tags.indices.to_numpy()]
+        rules = np.fromiter(map(_rule_matcher(config.trusted)[1], tags.dictionary.to_pylist()), np.uint64)
+        rows, lower = tags.indices.to_numpy(), HashedStrings(pc.utf8_lower(plain))
         return cls(
-            lemmas.indices.to_numpy(), tag_hashes, plain, HashedStrings(pc.utf8_lower(plain)), mark_bits
+            lemmas.indices.to_numpy(), hashes(tags.dictionary)[rows], rules[rows], plain, lower, mark_bits
         )
 
 
@@ -70,12 +78,14 @@ class LemmaQueries:
     first_analyses: Ints
     n_analyses: Ints
     selected: Ints
+    rule: Bits
+    """The bit of the trust rule that applies, or 0."""
     analyser: AnalyserLemmas
     tagset: Mapping[int, Tag]
     """By the codes in `tags`."""
 
     @classmethod
-    def of(cls, readings: Readings, selected: Ints, marks: str) -> tuple[Self, Ints]:
+    def of(cls, readings: Readings, selected: Ints, config: CascadeConfig) -> tuple[Self, Ints]:
         """The queries, and each word's query."""
         batch = readings.batch
         text, shapes = HashedStrings(batch.forms), shapes_of(batch.forms)
@@ -93,7 +103,9 @@ class LemmaQueries:
 
         counts = batch.analyses.value_lengths().to_numpy().copy()
         firsts = bounds_of(counts)
-        counts[_holding(text, marks)] = 0  # there is no telling the analyser's marks from the form's own
+        counts[_holding(text, config.marks)] = (
+            0  # there is no telling the analyser's marks from the form's own
+        )
         types, tags = readings.types[kept], readings.tags[kept]
         codes_of_tags = [_code("\t".join(tag)) for tag in readings.tagset]
         queries = cls(
@@ -106,10 +118,34 @@ class LemmaQueries:
             firsts[types],
             counts[types],
             np.where(counts[types] > 0, selected[kept], -1),
-            AnalyserLemmas.of(batch.analyses.flatten(), marks),
+            np.fromiter(map(_rule_matcher(config.trusted)[0], readings.tagset), np.uint64)[tags],
+            AnalyserLemmas.of(batch.analyses.flatten(), config),
             dict(zip(codes_of_tags, readings.tagset, strict=True)),
         )
-        return queries, (np.cumsum(used) - 1)[codes]
+        return queries._with_first_rules(config.trusted), (np.cumsum(used) - 1)[codes]
+
+    def _with_first_rules(self, config: Sequence[TrustRule]) -> Self:
+        """Of the rules that match a query's tag, keep the first that also matches one of its analyses."""
+        if not self.rule.any():
+            return self
+        (owners, analyses), rules = self.analyses, np.zeros_like(self.rule)
+        matched = self.analyser.rules[analyses] & self.rule[owners]
+        np.bitwise_or.at(rules, owners, matched)
+        only = np.uint64(sum(rule.only << i for i, rule in enumerate(config)))
+        ignored = (rules == 0) & (self.rule & only > 0)
+        rules[(self.shapes == UPPER) & (self.lower.lengths <= _LONGEST_ACRONYM)] = 0  # `US` is no genitive
+        first, selected = rules & -rules, self.selected.copy()
+        rows = np.flatnonzero(matched & first[owners])[::-1]
+        rows = rows[self.analyser.rules[selected[owners[rows]]] & first[owners[rows]] == 0]
+        selected[owners[rows]] = analyses[rows]  # a trusted analysis replaces a selected one that is not
+        return replace(self, rule=first, selected=selected).unanalysed(ignored)
+
+    def unanalysed(self, chosen: Mask) -> Self:
+        """As if the analyser knew nothing of the chosen queries."""
+        selected = np.where(chosen, -1, self.selected)
+        return replace(
+            self, n_analyses=self.n_analyses * ~chosen, selected=selected, rule=self.rule * ~chosen
+        )
 
     def __len__(self) -> int:
         return len(self.forms)
@@ -120,6 +156,12 @@ class LemmaQueries:
 
     def tagged(self, upos: Sequence[str]) -> NDArray[np.bool_]:
         return np.isin(self.upos, [*map(_code, upos)])
+
+    def matching(self, pattern: Pattern[str]) -> Mask:
+        """Whose `UPOS XPOS FEATS` holds the pattern."""
+        return np.isin(
+            self.tags, [code for code, tag in self.tagset.items() if pattern.search(" ".join(tag))]
+        )
 
     @cached_property
     def lower(self) -> HashedStrings:
@@ -136,6 +178,31 @@ class LemmaQueries:
         support[offered] = OFFERED
         support[offered[analyses == self.selected[groups[offered]]]] = SELECTED
         return support
+
+    def allowed(self, groups: Ints, offered: Ints, analyses: Ints) -> Mask:
+        """Which of those candidates stay: where a trust rule applies, only what its analyses give."""
+        allowed: Mask = self.rule[groups] == 0
+        allowed[offered[self.analyser.rules[analyses] & self.rule[groups[offered]] > 0]] = True
+        return allowed
+
+
+class QuerySentences(NamedTuple):
+    queries: LemmaQueries
+    words: Ints  # [words], into queries
+    bounds: Ints
+
+
+@lru_cache(2**5)
+def _rule_matcher(rules: tuple[TrustRule, ...]) -> tuple[Callable[[Tag], int], Callable[[str], int]]:
+    """The bits of the rules that match a tag, and an analysis's tags. Both sets of tags are small."""
+
+    def of_tag(tag: Tag) -> int:
+        return sum(1 << i for i, rule in enumerate(rules) if rule.tag.search(" ".join(tag)))
+
+    def of_analysis(tags: str) -> int:
+        return sum(1 << i for i, rule in enumerate(rules) if any(map(rule.analysis.search, tags.split())))
+
+    return lru_cache(2**16)(of_tag), lru_cache(2**16)(of_analysis)
 
 
 def _code(name: str) -> int:

@@ -19,7 +19,6 @@ from safetensors.numpy import load_file, save_file
 from morphray.models.base.arrays import Ints, bounds_of, ranges
 from morphray.models.base.hashing import HashCounts, hashes
 from morphray.models.data.tags import Readings, Tag
-from morphray.models.lemmatizers.migration import migrated
 from morphray.models.lemmatizers.ranker.loglinear import first_best
 
 Floats = NDArray[np.float32]
@@ -79,7 +78,6 @@ class AnalysisSelector:
 
     @classmethod
     def load(cls, folder: Path) -> Self:
-        folder = migrated(folder)
         arrays = load_file(folder / _WEIGHTS_FILE)
         weights = arrays.pop("weights").astype(np.float32)
         return cls(

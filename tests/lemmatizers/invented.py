@@ -20,9 +20,10 @@ SEEN, NEW = STEMS[:150], STEMS[150:]
 
 
 def word(spec, lemma=None, marked=True):
-    """From `form/UPOS` or `form/UPOS/feats`."""
-    form, upos, feats = [*spec.split("/"), "_"][:3]
-    return Word(form, lemma, Label(upos, "_", feats), marked)
+    """From `form/UPOS` or `form/UPOS/feats`. `UPOS:XPOS` gives both."""
+    form, pos, feats = [*spec.split("/"), "_"][:3]
+    upos, _, xpos = pos.partition(":")
+    return Word(form, lemma, Label(upos, xpos or "_", feats), marked)
 
 
 def read(sentences, lexicon=None):

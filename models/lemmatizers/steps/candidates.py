@@ -21,7 +21,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-from morphray.models.base.arrays import Ints, bounds_of
+from morphray.models.base.arrays import Ints, Mask, bounds_of, mask
 from morphray.models.base.hashing import (
     HashedStrings,
     Hashes,
@@ -98,6 +98,8 @@ class LemmaCandidates(NamedTuple):
     analyses: Ints
     """An analysis that offers it, the selected one if that does, or -1."""
     support: NDArray[np.uint32]
+    allowed: Mask
+    """False for those that a trust rule excludes."""
     seen: dict[str, NDArray[np.number]]
     """How often training saw it for this form: with this `tag`, with this `upos`, and at all (`form`)."""
     rules: dict[str, tuple[Ints, Ints]]
@@ -123,6 +125,10 @@ class CandidateGenerator:
     def train(cls, queries: LemmaQueries, examples: GoldEdits, counts: Ints) -> Self:
         edits, rows = examples.edits, np.flatnonzero(counts)
         seen, numbers = queries.take(rows), examples.of_form[rows]
+        # That `engl.` stands for `englisch` says nothing of other abbreviations.
+        numbers[
+            mask(pc.ends_with(seen.forms, ".")) & (np.asarray(pc.binary_length(edits.adds))[numbers] > 0)
+        ] = 0
         unsure = rows[~examples.obvious[rows]]  # the analyser answers for the other forms
         analysed = rows[seen.selected >= 0]
         offered = queries.analyser.lower.strings.take(queries.analyser.lemmas[queries.selected[analysed]])
@@ -178,6 +184,7 @@ class CandidateGenerator:
             lemmas,
             _offering(offered, analyses, queries.selected[groups]),
             queries.support(groups, offered, analyses),
+            queries.allowed(groups, offered, analyses),
             {name: np.bincount(places["dictionary"], times, size)[:size] for name, times in seen.items()},
             {name: _longest(matched, places[name], size) for name, matched in matches.items()},
         )
@@ -203,13 +210,14 @@ class CandidateGenerator:
 def _distinct_analyses(queries: LemmaQueries) -> tuple[Ints, Ints, Ints]:
     """The selected analyses and those with other lemmas, with their owners; and the queries that need rules.
 
-    Rules are dear, and add nothing where all analyses of a form in lower case agree.
+    Rules are dear, and add nothing where all analyses of a form in lower case agree, or some are trusted.
     """
     (owners, analyses), lemmas = queries.analyses, queries.analyser.lemmas
     selected = queries.selected[owners]
     is_rival = lemmas[analyses] != lemmas[selected]
     unsure = (queries.selected < 0) | (queries.shapes != LOWER)
     unsure[owners[is_rival]] = True
+    unsure &= queries.rule == 0
     kept = is_rival | (analyses == selected)
     return owners[kept], analyses[kept], np.flatnonzero(unsure)
 

@@ -66,7 +66,7 @@ class Truecaser:
         return cls(Ranker.train(_TEMPLATES, batches), upos[shares > _OFTEN])
 
     def __call__(self, queries: LemmaQueries, lower: HashedStrings, known: KnownWords) -> pa.StringArray:
-        doubtful = (queries.shapes != LOWER) | np.isin(queries.upos, self.capitalised)
+        doubtful = (queries.shapes != LOWER) | np.isin(queries.upos, self.capitalised) | (queries.rule > 0)
         seen, rows = known.vocabulary.index.join(lower.hashes)
         doubtful[seen[known.vocabulary.hashes[rows] != lower.hashes[seen]]] = True
         rows = np.flatnonzero(doubtful)
@@ -133,7 +133,10 @@ def _spellings(
         lemma=lower.hashes[groups],
     )
     # Treebanks are careless with acronyms (`USB-stick`, `EK`), so these are not left to learning.
-    kept = np.flatnonzero(like_form | ~(acronym & ((shape == MIXED) | (listed > 2))))
+    kept = like_form | ~(acronym & ((shape == MIXED) | (listed > 2)))
+    trusted = queries.allowed(groups, offered, analyses) & (queries.rule[groups] > 0)
+    # A guesser that works alone may have chosen a lemma that no trusted analysis has.
+    kept = np.flatnonzero(np.where(np.bincount(groups, trusted)[groups] > 0, trusted, kept))
     return strings.take(kept), features.take(kept)
 
 

@@ -50,6 +50,7 @@ _TEMPLATES = (
     "shorter tag",
     "shorter ending1 form_ending2 tag",
     "shorter ending2 form_ending3 upos",
+    "shorter form_ending1 tag analysed",
     "tag_count tag_share analysed",
     "tag_repeated tag_share support analysed",
     "upos_count upos_share tag_known",
@@ -74,36 +75,45 @@ class LemmaChooser:
     @classmethod
     def train(cls, gold: GoldLemmas, folds: Sequence[KnownWords], infixes: Mapping[str, str]) -> Self:
         """Each fold's candidates come from the other folds, so the ranker learns how far to trust them."""
-        examples, wanted = GoldEdits.of(gold, infixes), hashes(pc.utf8_lower(gold.plain))
+        edits, wanted = GoldEdits.of(gold, infixes), hashes(pc.utf8_lower(gold.plain))
         batches = []
         for known, (outside, inside) in zip(folds, gold.splits(), strict=True):
-            rows = np.flatnonzero(inside)
-            queries = gold.queries.take(rows)
-            candidates = CandidateGenerator.train(gold.queries, examples, outside)(queries, infixes)
-            right = hashes(candidates.lemmas) == wanted[rows][candidates.groups]
-            batches.append(RankingBatch(_describe(candidates, queries, known), right, inside[rows]))
+            generator, rows = CandidateGenerator.train(gold.queries, edits, outside), np.flatnonzero(inside)
+            sets = [(rows, gold.queries.take(rows))]
+            # Trust rules leave few words to learn from, so new trusted words also pose as unanalysed ones.
+            rows = rows[(gold.queries.rule[rows] > 0) & (edits.of_analysis[rows] == 0) & (outside[rows] == 0)]
+            if len(rows):
+                sets.append((rows, gold.queries.take(rows).unanalysed(np.ones(len(rows), bool))))
+            for rows, queries in sets:
+                lemmas, features = _describe(generator(queries, infixes), queries, known)
+                right = hashes(lemmas) == wanted[rows][features.groups]
+                batches.append(RankingBatch(features, right, inside[rows]))
         return cls(
-            CandidateGenerator.train(gold.queries, examples, gold.counts()), Ranker.train(_TEMPLATES, batches)
+            CandidateGenerator.train(gold.queries, edits, gold.counts()), Ranker.train(_TEMPLATES, batches)
         )
 
     def __call__(
         self, queries: LemmaQueries, known: KnownWords, infixes: Mapping[str, str]
     ) -> tuple[Guesses, NDArray[np.bool_]]:
-        """Every candidate with its probability, and the queries whose forms the dictionary lacks."""
+        """Every candidate with its probability, and the queries with no dictionary entry or trust rule."""
         groups, lemmas, scores, is_new = [], [], [], []
         for rows in np.array_split(np.arange(len(queries)), len(queries) // _QUERIES_AT_ONCE + 1):
             some = queries.take(rows)
             candidates = self.generator(some, infixes)
-            groups.append(rows[candidates.groups])
-            lemmas.append(candidates.lemmas)
-            features = _describe(candidates, some, known)
-            scores.append(log_softmax(self.ranker.scores(features), candidates.groups))
-            is_new.append(np.bincount(candidates.groups, candidates.seen["form"], len(some)) == 0)
+            allowed, features = _describe(candidates, some, known)
+            groups.append(rows[features.groups])
+            lemmas.append(allowed)
+            scores.append(log_softmax(self.ranker.scores(features), features.groups))
+            n_seen = np.bincount(candidates.groups, candidates.seen["form"], len(some))
+            is_new.append((n_seen == 0) & (some.rule == 0))
         ranked = Guesses(np.concatenate(groups), pa.concat_arrays(lemmas), np.concatenate(scores))
         return ranked, np.concatenate(is_new)
 
 
-def _describe(candidates: LemmaCandidates, queries: LemmaQueries, known: KnownWords) -> CandidateFeatures:
+def _describe(
+    candidates: LemmaCandidates, queries: LemmaQueries, known: KnownWords
+) -> tuple[pa.StringArray, CandidateFeatures]:
+    """The allowed candidates, with their features."""
     groups, support, seen = candidates.groups, candidates.support, candidates.seen
     forms, lemmas, upos = queries.lower, HashedStrings(candidates.lemmas), queries.upos[groups]
     unchanged = lemmas.hashes == forms.hashes[groups]
@@ -132,7 +142,7 @@ def _describe(candidates: LemmaCandidates, queries: LemmaQueries, known: KnownWo
         "listed": listed,
         "tag_part_of_form": np.ceil(3 * seen["tag"] / np.maximum(seen["form"], 1)).astype(np.uint32),
         **{f"ending{n}": lemmas.endings(n) for n in (1, 2, 3, 4)},
-        **{f"form_ending{n}": forms.endings(n)[groups] for n in (2, 3)},
+        **{f"form_ending{n}": forms.endings(n)[groups] for n in (1, 2, 3)},
     }
     for name, counts in seen.items():
         shares = _shares(counts, groups)
@@ -143,7 +153,12 @@ def _describe(candidates: LemmaCandidates, queries: LemmaQueries, known: KnownWo
         columns |= {f"{name}_rule_longest": strength & 1, f"{name}_rule_applies": strength > 0}
     settled = (seen["tag"] >= _SETTLED) & (2 * seen["tag"] > np.bincount(groups, seen["tag"])[groups])
     priors = unchanged + 2 * (support == SELECTED) + 2 * (seen["form"] > 0) + (seen["upos"] > 0) + 8 * settled
-    return CandidateFeatures.of(groups, priors, **columns)
+    features, kept = CandidateFeatures.of(groups, priors, **columns), np.flatnonzero(candidates.allowed)
+    return (
+        (candidates.lemmas, features)
+        if len(kept) == len(groups)
+        else (candidates.lemmas.take(kept), features.take(kept))
+    )
 
 
 def _shares(counts: NDArray[np.number], groups: Ints) -> NDArray[np.uint32]:

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import NamedTuple, Self
+from typing import Self
 
 import numpy as np
 import pyarrow as pa
@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from morphray.models.base.arrays import Ints, ranges
 from morphray.models.base.hashing import HashCounts, Hashes, hashes, paired
 from morphray.models.lemmatizers.gold import GoldLemmas
-from morphray.models.lemmatizers.queries import LemmaQueries
+from morphray.models.lemmatizers.queries import LemmaQueries, QuerySentences
 from morphray.models.lemmatizers.ranker.loglinear import (
     CandidateFeatures,
     Ranker,
@@ -38,12 +38,6 @@ _TEMPLATES = (
     "none form verb",
     "none verb",
 )
-
-
-class QuerySentences(NamedTuple):
-    queries: LemmaQueries
-    words: Ints  # [words], into queries
-    bounds: Ints
 
 
 @dataclass(frozen=True)

@@ -105,9 +105,8 @@ class CompoundSplitter:
         kept = kept[self.edits.possible(edits[kept], text, text.starts[owners[kept]], at[kept])]
         groups = np.append(np.arange(len(remainders.upos)), owners[kept])
         order, uncut = np.argsort(groups, stable=True), np.zeros(len(remainders.upos), np.int64)
-        offsets = at - text.starts[owners]
         offsets, edits, strengths = (
-            np.append(uncut, column[kept])[order] for column in (offsets, edits, strengths)
+            np.append(uncut, column[kept])[order] for column in (at - text.starts[owners], edits, strengths)
         )
         groups, cuts = groups[order], Splits(offsets, edits)
         return cuts, self._describe(remainders, text, groups, cuts, strengths, known)

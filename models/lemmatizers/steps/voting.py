@@ -56,7 +56,7 @@ def guesser_examples(
     config: CascadeConfig, data: Labelled, readings: Readings, selected: Ints
 ) -> list[LemmaExample]:
     """What a guesser learns from: each distinct form, tag and lemma once."""
-    gold = GoldLemmas.of(config, data, *LemmaQueries.of(readings, selected, config.marks))
+    gold = GoldLemmas.of(config, data, *LemmaQueries.of(readings, selected, config))
     return sorted(set(map(LemmaExample, _tagged(gold.queries), pc.utf8_lower(gold.plain).to_pylist())))
 
 

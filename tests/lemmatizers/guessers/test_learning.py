@@ -4,7 +4,13 @@ import torch
 from lemmatizers.invented import NEW, SEEN, Trained, read, word, words
 
 from morphray.models.lemmatizers.cascade import Cascade
-from morphray.models.lemmatizers.config import EditTreeConfig, GuessingConfig, Reranking, Seq2SeqConfig
+from morphray.models.lemmatizers.config import (
+    CascadeConfig,
+    EditTreeConfig,
+    GuessingConfig,
+    Reranking,
+    Seq2SeqConfig,
+)
 from morphray.models.lemmatizers.guessers import load_guesser, train_guesser
 from morphray.models.lemmatizers.guessers.base import Guesses, LemmaExample, TaggedForm, reranked
 from morphray.models.lemmatizers.queries import LemmaQueries
@@ -78,7 +84,7 @@ class Scripted:
 
 def test_as_the_last_step_it_is_asked_only_about_doubtful_new_forms():
     _, readings = read([words("sure/X doubtful/X seen/X")])
-    queries, _ = LemmaQueries.of(readings, np.full(3, -1), "")
+    queries, _ = LemmaQueries.of(readings, np.full(3, -1), CascadeConfig())
     chances = [(0, "first", 0.9), (0, "second", 0.1), (1, "first", 0.6), (1, "second", 0.4)]
     chances += [(2, "first", 0.6), (2, "second", 0.4)]
     ranked = Guesses.of((i, lemma, np.log(chance)) for i, lemma, chance in chances)

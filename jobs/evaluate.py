@@ -5,19 +5,23 @@ from typing import Annotated
 
 import typer
 
-from morphray.jobs.command import Lang, ModelUrl, run
+from morphray.jobs.command import EncoderFolder, Lang, ModelSize, ModelUrl, run
 
 
 def evaluate(
     gold: Annotated[str, typer.Argument(metavar="GOLD", help="A CoNLL-U file with the right answers.")],
     lang: Lang,
     model: ModelUrl = None,
+    size: ModelSize = "small",
+    encoder: EncoderFolder = None,
     raw: Annotated[bool, typer.Option("--raw", help="Segment too, and give the UD scorer's F1.")] = False,
     join_hyphens: Annotated[
         bool,
         typer.Option("--join-hyphens", help="With --raw: first join the words that GOLD splits at hyphens."),
     ] = False,
-    upos: Annotated[str | None, typer.Option(help="Score only the words with this gold UPOS.")] = None,
+    upos: Annotated[
+        str | None, typer.Option(help="Score only the words with these gold UPOS: NOUN,VERB.")
+    ] = None,
     features: Annotated[str | None, typer.Option(help="Score only these features: Case,Number.")] = None,
     homonyms: Annotated[
         str | None,
@@ -50,15 +54,20 @@ def evaluate(
             "--join-hyphens goes with --raw, and --upos, --features, --homonyms and --per-feature without it"
         )
     rule = FileRule(features=tuple(features.split(",")) if features else None)
-    selection = WordSelection(upos, frozenset(homonyms.split(",") if homonyms else ()))
+    tags = upos.split(",") if upos else []
+    selection = WordSelection(frozenset(tags), frozenset(homonyms.split(",") if homonyms else ()))
     if upos or rule.features:
-        refuse_unknown(gold, upos, rule.features or ())
+        refuse_unknown(gold, tags, rule.features or ())
     if raw:
-        scores = {"f1": evaluate_raw(gold, Annotator(lang, model), whole_hyphens=join_hyphens)}
+        scores = {
+            "f1": evaluate_raw(
+                gold, Annotator(lang, model, size=size, encoder=encoder), whole_hyphens=join_hyphens
+            )
+        }
     elif per_feature:
-        scores = {"macro_f1": evaluate_features(gold, locate(lang, model), rule, selection)}
+        scores = {"macro_f1": evaluate_features(gold, locate(lang, model, size, encoder), rule, selection)}
     else:
-        scores = evaluate_words(gold, locate(lang, model), rule, selection)
+        scores = evaluate_words(gold, locate(lang, model, size, encoder), rule, selection)
     if as_json:
         print(json.dumps(scores, indent=2))
     else:

@@ -8,14 +8,17 @@ import pytest
 from udtools import udeval
 
 from morphray.models.base.errors import MorphrayError
+from morphray.models.base.packaged import load_config
 from morphray.models.data import conllu
 from morphray.models.data.batch import ANALYSES, Analysis
 from morphray.models.data.labels import Label, Labelled, Word
 from morphray.models.data.tags import Tag, Tagging
 from morphray.models.lemmatizers.base import Lemmas
+from morphray.models.lemmatizers.config import CascadeConfig
+from morphray.models.scoring.lemmas import PlainLemma, plain_lemmas
 from morphray.models.scoring.raw import score_raw
 from morphray.models.scoring.selection import WordSelection
-from morphray.models.scoring.words import feature_f1, score
+from morphray.models.scoring.words import calibration_error, feature_f1, score
 
 OFFICIAL = {"tokens": "Tokens", "sentences": "Sentences", "words": "Words", "upos": "UPOS", "xpos": "XPOS"}
 OFFICIAL |= {"ufeats": "UFeats", "all_tags": "AllTags", "lemmas": "Lemmas"}
@@ -31,9 +34,9 @@ def test_a_word_counts_where_its_label_is_known():
     tags = [Tag("NOUN", "S", "Case=Nom"), Tag("CCONJ", "J", "_"), Tag("NOUN", "S", "Case=Nom|Number=Sing")]
     tagging = Tagging([*tags, Tag("AUX", "V", "_")], np.arange(4), np.ones(4))
     found = pa.array(["raudtee", "ja", "Tartu", "on"])
-    scores = score(
-        Labelled.from_sentences([words]), tagging, Lemmas(found, found, np.arange(4)), "_", {"ja", "on"}
-    )
+    plain = [PlainLemma(lemma) for lemma in ("raudtee", "ja", "_", "olema")]
+    gold, lemmas = Labelled.from_sentences([words]), Lemmas(found, found, np.arange(4))
+    scores = score(gold, plain, tagging, lemmas, "_", {"ja", "on"})
     assert scores["all"] == {
         "words": 4,
         "upos": 75,
@@ -41,10 +44,52 @@ def test_a_word_counts_where_its_label_is_known():
         "feats": 66.67,
         "upos_feats": 33.33,
         "full_tag": 0,
+        "lemma": 66.67,
         "lemma_marked": 33.33,
         "lemma_plain": 66.67,
+        "calibration_error": 50,
     }
     assert (scores["seen"]["upos"], scores["unseen"]["upos"]) == (100, 50)
+
+
+@pytest.mark.parametrize(
+    ("lang", "row", "particle", "expected"),
+    [
+        ("de", "findet finden VERB _", "Statt", ("stattfinden", True)),
+        ("de", "findet finden VERB A=b|ParticleVerb=stattfinden|C=d", None, ("stattfinden", True)),
+        ("de", "findet finden VERB _", None, ("finden", False)),
+        ("nl", "liep af_lopen VERB _", "af", ("aflopen", True)),
+        ("nl", "afgelopen af_lopen VERB _", None, ("aflopen", False)),
+        ("nl", "levensstijlen leven_stijl NOUN _", None, ("levensstijl", False)),
+        ("nl", "PSV-trainers PSV_trainer NOUN _", None, ("PSV-trainer", False)),
+        ("nl", "82-jarige 82_jarig ADJ _", None, ("82-jarig", False)),
+        ("et", "5-aastase 5_aastane ADJ _", None, ("5-aastane", False)),
+        ("et", "läks minema VERB _", "ära", ("minema", False)),
+    ],
+)
+def test_the_gold_for_the_lemma_column(lang, row, particle, expected):
+    *columns, misc = row.split()
+    rows = [["1", *columns, "_", "_", "0", "root", "_", misc]]
+    rows += [["2", particle, particle, "ADP", "_", "_", "1", "compound:prt", "_", "_"]] if particle else []
+    config = load_config(CascadeConfig, "lemmatizers", lang)
+    assert plain_lemmas(conllu.Sentence([], rows), config)[0] == expected
+
+
+def test_separated_verbs_are_scored_on_the_lemma_column():
+    gold = Labelled.from_sentences([[Word("geht", "gehen", Label("VERB", None, None))] * 3])
+    plain = [PlainLemma("losgehen", True), PlainLemma("weggehen", True), PlainLemma("gehen")]
+    lemmas = Lemmas(pa.array(["losgehen", "gehen"]), pa.array(["gehen"] * 2), np.array([0, 1, 1]))
+    scores = score(
+        gold, plain, Tagging([Tag("VERB", "_", "_")], np.zeros(3, int), np.ones(3)), lemmas, "", ()
+    )
+    expected = {"lemma": 66.67, "lemma_marked": 100, "lemma_plain": 100, "separated_verbs": 2, "joined": 50}
+    assert scores["all"] == {"words": 3, "upos": 100, **expected}
+
+
+def test_errors_of_calibration_in_different_bins_do_not_cancel():
+    confidence = np.array([0.25] * 4 + [1.0] * 4)
+    assert calibration_error(confidence, np.array([1, 0, 0, 0, 1, 1, 1, 1], bool)) == 0
+    assert calibration_error(confidence, np.array([1, 1, 0, 0, 1, 1, 1, 0], bool)) == 25
 
 
 def test_a_feature_s_f1_is_the_mean_over_its_values():
@@ -61,7 +106,7 @@ def test_a_feature_s_f1_is_the_mean_over_its_values():
     assert [*feature_f1(gold, tagging).items()] == [
         (name, round(100 * f1, 2)) for name, f1 in expected.items()
     ]
-    assert feature_f1(gold, tagging, WordSelection("NOUN"))["POS"] == 100
+    assert feature_f1(gold, tagging, WordSelection(frozenset(["NOUN"])))["POS"] == 100
 
 
 def test_a_word_with_two_values_counts_under_each():
@@ -87,14 +132,14 @@ def test_a_homonym_has_two_of_the_categories_in_any_of_its_analyses():
         ("???", "NOUN", []),
     )
     cases = frozenset(["n", "g", "p", "adt"])
-    assert WordSelection("NOUN", cases)(gold).tolist() == [True, True, False, False, False]
-    assert WordSelection(None, cases)(gold).tolist() == [True, True, True, False, False]
+    assert WordSelection(frozenset(["NOUN"]), cases)(gold).tolist() == [True, True, False, False, False]
+    assert WordSelection(frozenset(), cases)(gold).tolist() == [True, True, True, False, False]
 
 
 @pytest.mark.parametrize(("names", "message"), [("n Gen", "'Gen': it gives S, n, sg"), ("n", "two or more")])
 def test_homonyms_that_no_word_could_be_are_refused(names, message):
     with pytest.raises(MorphrayError, match=message):
-        WordSelection(None, frozenset(names.split()))(analysed(("tee", "NOUN", ["S:sg:n"])))
+        WordSelection(frozenset(), frozenset(names.split()))(analysed(("tee", "NOUN", ["S:sg:n"])))
 
 
 def annotate_at_random(chunks, rng):

@@ -32,7 +32,7 @@ _AGREE: dict[str, Callable[[Row, Row], bool]] = {
 }
 
 
-class _Token(NamedTuple):
+class _SpannedToken(NamedTuple):
     span: tuple[int, int]
     """Counted in characters other than white space."""
     words: list[Row]
@@ -50,19 +50,19 @@ def score_raw(gold: Sequence[Sentence], found: Sequence[Sentence]) -> Scores:
     }
 
 
-def _spans(sentences: Sequence[Sentence]) -> tuple[list[_Token], set[tuple[int, int]]]:
-    tokens: list[_Token] = []
+def _spans(sentences: Sequence[Sentence]) -> tuple[list[_SpannedToken], set[tuple[int, int]]]:
+    tokens: list[_SpannedToken] = []
     spans = set()
     start = 0
     for sentence in sentences:
         rows, words = zip(*sentence.tokens(), strict=True)
         ends = list(accumulate((len("".join(row[FORM].split())) for row in rows), initial=start))
-        tokens += [_Token((ends[i], ends[i + 1]), words[i]) for i in range(len(rows))]
+        tokens += [_SpannedToken((ends[i], ends[i + 1]), words[i]) for i in range(len(rows))]
         spans.add((start, start := ends[-1]))
     return tokens, spans
 
 
-def _align(gold: list[_Token], found: list[_Token]) -> Iterator[tuple[Row, Row]]:
+def _align(gold: list[_SpannedToken], found: list[_SpannedToken]) -> Iterator[tuple[Row, Row]]:
     """Pair words by their span, or by their forms where a multi-word token is involved."""
     shared_ends = {token.span[1] for token in gold} & {token.span[1] for token in found}
     for left, right in zip(_runs(gold, shared_ends), _runs(found, shared_ends), strict=True):
@@ -77,7 +77,7 @@ def _align(gold: list[_Token], found: list[_Token]) -> Iterator[tuple[Row, Row]]
                 yield from zip(left_words[i : i + size], right_words[j : j + size], strict=True)
 
 
-def _runs(tokens: list[_Token], ends: set[int]) -> Iterator[list[_Token]]:
+def _runs(tokens: list[_SpannedToken], ends: set[int]) -> Iterator[list[_SpannedToken]]:
     run = []
     for token in tokens:
         run.append(token)

@@ -12,8 +12,8 @@ from morphray.models.data.labels import Labelled
 
 @dataclass(frozen=True)
 class WordSelection:
-    upos: str | None = None
-    """Only the words with this gold UPOS."""
+    upos: frozenset[str] = frozenset()
+    """Only the words with one of these gold UPOS."""
     homonyms: frozenset[str] = frozenset()
     """Only the forms that the analyser allows in two or more of these categories of its own."""
 
@@ -23,7 +23,9 @@ class WordSelection:
 
     def __call__(self, gold: Labelled) -> NDArray[np.bool_]:
         """[words]"""
-        chosen = np.array([self.upos in (None, label.upos) for label in gold.labels], bool)[gold.words]
+        chosen = np.array([not self.upos or label.upos in self.upos for label in gold.labels], bool)[
+            gold.words
+        ]
         if self.homonyms:
             chosen &= self._are_homonyms(gold.batch)[gold.batch.words]
         return chosen

@@ -1,30 +1,31 @@
 """Accuracy on gold tokens. A word counts only in the scores for which its label is known."""
 
 from collections import Counter, defaultdict
-from collections.abc import Container, Iterator
+from collections.abc import Container, Iterator, Sequence
 from functools import cache
 from statistics import fmean
 
 import numpy as np
+from numpy.typing import NDArray
 
+from morphray.models.base.arrays import Mask
 from morphray.models.data.labels import Label, Labelled
 from morphray.models.data.tags import Tag, Tagging, parse_feats
 from morphray.models.lemmatizers.base import Lemmas
 from morphray.models.lemmatizers.marks import strip_marks
+from morphray.models.scoring.lemmas import PlainLemma
 from morphray.models.scoring.selection import ALL_WORDS, WordSelection
 
 Scores = dict[str, float]
-"""`words` is a count, and the rest are percentages."""
+"""`words` and `separated_verbs` are counts, and the rest are percentages."""
 
-_METRICS = ("upos", "xpos", "feats", "upos_feats", "full_tag", "lemma_marked", "lemma_plain")
+_METRICS = ("upos", "xpos", "feats", "upos_feats", "full_tag", "lemma", "lemma_marked", "lemma_plain")
+_CONFIDENCE_BINS = 10
 
 
 def label_accuracy(gold: Labelled, tagging: Tagging) -> float:
     """The percentage of words whose UPOS and features are right as far as they are known."""
-    pairs, counts = np.unique(np.stack([gold.words, tagging.words], 1), axis=0, return_counts=True)
-    verdicts = (_judge_tag(gold.labels[label], tagging.tags[tag]) for label, tag in pairs)
-    right = [verdict.get("upos", True) and verdict.get("feats", True) for verdict in verdicts]
-    return 100 * float(np.average(right, weights=counts))
+    return 100 * float(gold.right_tags(tagging).mean())
 
 
 def score_tags(gold: Labelled, tagging: Tagging) -> Scores:
@@ -64,8 +65,15 @@ def _comparable(label: Label, tag: Tag) -> tuple[set[tuple[str, str]], set[tuple
     return values(label.upos, label.feats), values(tag.upos, tag.feats)
 
 
+def calibration_error(confidence: NDArray[np.floating], right: Mask) -> float:
+    """The expected calibration error in percent: the mean gap between confidence and accuracy, by bins."""
+    bins = np.minimum(confidence * _CONFIDENCE_BINS, _CONFIDENCE_BINS - 1).astype(np.int64)
+    return round(100 * float(np.abs(np.bincount(bins, confidence - right)).sum()) / len(right), 2)
+
+
 def score(
     gold: Labelled,
+    plain: Sequence[PlainLemma],
     tagging: Tagging,
     lemmas: Lemmas,
     marks: str,
@@ -73,23 +81,39 @@ def score(
     selection: WordSelection = ALL_WORDS,
 ) -> dict[str, Scores]:
     """Scores for `all` selected words, and for the `seen` and `unseen` forms among them."""
-    forms, chosen = gold.batch.forms.to_pylist(), selection(gold)
-    groups: dict[str, list[dict[str, bool]]] = {"all": [], "seen": [], "unseen": []}
-    for i, verdict in enumerate(_judge_words(gold, tagging, lemmas, marks)):
-        if chosen[i]:
-            groups["all"].append(verdict)
-            groups["seen" if forms[gold.batch.words[i]] in seen else "unseen"].append(verdict)
-    return {name: _average(verdicts) for name, verdicts in groups.items()}
+    chosen, verdicts = selection(gold), list(_judge_words(gold, plain, tagging, lemmas, marks))
+    is_seen = np.array([form in seen for form in gold.batch.forms.to_pylist()], bool)[gold.batch.words]
+    # Confidence speaks of UPOS and all features together.
+    is_whole = np.array([bool(label.upos and label.feats and not label.only) for label in gold.labels])
+    right = gold.right_tags(tagging)
+
+    def scores(group: Mask) -> Scores:
+        judged = [verdicts[word] for word in np.flatnonzero(group)]
+        found = _average(judged)
+        if joined := [verdict["joined"] for verdict in judged if "joined" in verdict]:
+            found |= {"separated_verbs": len(joined), "joined": round(100 * fmean(joined), 2)}
+        if (whole := group & is_whole[gold.words]).any():
+            found["calibration_error"] = calibration_error(tagging.confidence[whole], right[whole])
+        return found
+
+    return {"all": scores(chosen), "seen": scores(chosen & is_seen), "unseen": scores(chosen & ~is_seen)}
 
 
-def _judge_words(gold: Labelled, tagging: Tagging, lemmas: Lemmas, marks: str) -> Iterator[dict[str, bool]]:
+def _judge_words(
+    gold: Labelled, plain: Sequence[PlainLemma], tagging: Tagging, lemmas: Lemmas, marks: str
+) -> Iterator[dict[str, bool]]:
     judge_tag = cache(_judge_tag)
-    found = lemmas.marked.take(lemmas.words).to_pylist()
-    for label, tag, wanted, lemma in zip(gold.words, tagging.words, gold.lemmas, found, strict=True):
-        verdict = dict(judge_tag(gold.labels[label], tagging.tags[tag]))
+    found_plain, found_marked = (
+        side.take(lemmas.words).to_pylist() for side in (lemmas.plain, lemmas.marked)
+    )
+    for word, wanted in enumerate(gold.lemmas):
+        verdict = dict(judge_tag(gold.labels[gold.words[word]], tagging.tags[tagging.words[word]]))
         if wanted is not None:
-            verdict["lemma_marked"] = lemma == wanted
-            verdict["lemma_plain"] = strip_marks(lemma, marks) == strip_marks(wanted, marks)
+            verdict["lemma"] = found_plain[word] == plain[word].lemma
+            verdict["lemma_marked"] = found_marked[word] == wanted
+            verdict["lemma_plain"] = strip_marks(found_marked[word], marks) == strip_marks(wanted, marks)
+            if plain[word].separated:
+                verdict["joined"] = verdict["lemma"]
         yield verdict
 
 
@@ -100,8 +124,7 @@ def _judge_tag(label: Label, tag: Tag) -> dict[str, bool]:
     if label.xpos is not None:
         verdict["xpos"] = tag.xpos == label.xpos
     if label.feats is not None:
-        wanted, found = parse_feats(label.feats), parse_feats(tag.feats)
-        verdict["feats"] = all(wanted.get(name) == found.get(name) for name in label.only or wanted | found)
+        verdict["feats"] = label._replace(upos=None).allows(tag)
     if {"upos", "feats"} <= verdict.keys():
         verdict["upos_feats"] = verdict["upos"] and verdict["feats"]
         if "xpos" in verdict:

@@ -8,27 +8,30 @@ import torch
 
 from morphray.models import store
 from morphray.models.base.errors import MorphrayError
+from morphray.models.config import ModelConfig
 from morphray.models.data import conllu
 from morphray.models.data.hyphens import join_hyphens
 from morphray.models.data.labels import Labelled
 from morphray.models.data.tags import parse_feats
-from morphray.models.model import Model
+from morphray.models.model import Annotation, Model
+from morphray.models.scoring.lemmas import plain_lemmas
 from morphray.models.scoring.raw import score_raw
 from morphray.models.scoring.selection import ALL_WORDS, WordSelection
 from morphray.models.scoring.words import Scores, feature_f1, label_accuracy, score
 from morphray.models.training.config import FileRule
-from morphray.models.training.sources import read_examples
+from morphray.models.training.sources import examples_of
 from morphray.pipeline.analysers.hints import Hints
 from morphray.pipeline.annotator import Annotator
 from morphray.pipeline.filtering import annotated
+from morphray.pipeline.stages import annotate_words
 
 
-def refuse_unknown(gold_url: str, upos: str | None, features: Sequence[str]) -> None:
+def refuse_unknown(gold_url: str, upos: Sequence[str], features: Sequence[str]) -> None:
     """A name that the file lacks would score no words, or all of them as right."""
     rows = [row for sentence in conllu.read(gold_url) for row in sentence.words]
     tags = {row[conllu.UPOS] for row in rows} - {"_"}
     names = {name for feats in {row[conllu.FEATS] for row in rows} for name in parse_feats(feats)}
-    for kind, wanted, known in ("UPOS", [upos] if upos else [], tags), ("feature", features, names):
+    for kind, wanted, known in ("UPOS", upos, tags), ("feature", features, names):
         if unknown := [name for name in wanted if name not in known]:
             listed = ", ".join(sorted(known)) or "none"
             raise MorphrayError(f"{gold_url} has no {kind} {unknown[0]!r}: it has {listed}")
@@ -38,20 +41,18 @@ def evaluate_words(
     gold_url: str, folder: Path, rule: FileRule, selection: WordSelection = ALL_WORDS
 ) -> dict[str, Scores]:
     """Accuracy on the file's own words, for what counts by `rule`."""
-    model = Model.load(folder)
-    gold = Hints(model.config.analyser, folder).labelled(_read(gold_url, rule))
-    annotation = model.annotate(gold.batch)
-    seen = store.seen_forms(folder)
-    return score(gold, annotation.tagging, annotation.lemmas, model.config.lemmatizer.marks, seen, selection)
+    sentences, config = _sentences(gold_url, rule), ModelConfig.load(folder).lemmatizer
+    gold, found = _annotate(_labelled(sentences, rule), folder)
+    plain = [lemma for sentence in sentences for lemma in plain_lemmas(sentence, config)]
+    return score(gold, plain, found.tagging, found.lemmas, config.marks, store.seen_forms(folder), selection)
 
 
 def evaluate_features(
     gold_url: str, folder: Path, rule: FileRule, selection: WordSelection = ALL_WORDS
 ) -> Scores:
     """The macro-averaged F1 of each feature, on the file's own words."""
-    model = Model.load(folder)
-    gold = Hints(model.config.analyser, folder).labelled(_read(gold_url, rule))
-    return feature_f1(gold, model.tagger.tag(gold.batch), selection)
+    gold, found = _annotate(_labelled(_sentences(gold_url, rule), rule), folder)
+    return feature_f1(gold, found.tagging, selection)
 
 
 def evaluate_tagger(gold_url: str, folder: Path) -> tuple[Scores, Scores]:
@@ -60,7 +61,7 @@ def evaluate_tagger(gold_url: str, folder: Path) -> tuple[Scores, Scores]:
     It sets torch to one thread and counts that thread's CPU time, so other work may go on meanwhile.
     """
     torch.set_num_threads(1)
-    model, written = Model.load(folder), _read(gold_url, FileRule())
+    model, written = Model.load(folder), _labelled(_sentences(gold_url, FileRule()), FileRule())
     hints = Hints(model.config.analyser, folder)
     start = time.thread_time()
     gold = hints.labelled(written)
@@ -72,16 +73,29 @@ def evaluate_tagger(gold_url: str, folder: Path) -> tuple[Scores, Scores]:
 
 def evaluate_raw(gold_url: str, annotator: Annotator, *, whole_hyphens: bool = False) -> Scores:
     """F1 when the sentences' texts are joined by single spaces and segmented anew."""
-    gold = list(conllu.read(gold_url))
-    if not gold:
-        raise MorphrayError(f"{gold_url} holds no sentences")
+    gold = _sentences(gold_url, FileRule())
     written, _ = annotated(" ".join(map(_text, gold)), annotator)
     found = list(conllu.parse(written.decode().split("\n"), "output"))
     return score_raw([join_hyphens(sentence) for sentence in gold] if whole_hyphens else gold, found)
 
 
-def _read(url: str, rule: FileRule) -> Labelled:
-    return Labelled.from_sentences(example.words for example in read_examples(url, rule))
+def _sentences(url: str, rule: FileRule) -> list[conllu.Sentence]:
+    """With `join_hyphens`, a sentence that changes counts in both ways, as it does in training."""
+    if not (sentences := list(conllu.read(url))):
+        raise MorphrayError(f"{url} holds no sentences")
+    joined = zip(sentences, map(join_hyphens, sentences), strict=True) if rule.join_hyphens else ()
+    return sentences + [new for old, new in joined if len(new.words) < len(old.words)]
+
+
+def _labelled(sentences: Sequence[conllu.Sentence], rule: FileRule) -> Labelled:
+    examples = examples_of(sentences, rule.model_copy(update={"join_hyphens": False}))
+    return Labelled.from_sentences(example.words for example in examples)
+
+
+def _annotate(written: Labelled, folder: Path) -> tuple[Labelled, Annotation]:
+    """The gold words with their analyses, and what a user who gives those words gets."""
+    hints = Hints(ModelConfig.load(folder).analyser, folder)
+    return hints.labelled(written), annotate_words(folder, written.batch)
 
 
 def _text(sentence: conllu.Sentence) -> str:

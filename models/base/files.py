@@ -2,18 +2,20 @@
 
 import bz2
 import errno
+import logging
 import lzma
 import os
 import re
 import sys
 import uuid
 import zlib
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path, PurePosixPath
-from typing import Literal, TextIO
+from typing import Literal, TextIO, TypeVar
 
 import fsspec
+import tenacity
 from fsspec.implementations.local import LocalFileSystem
 
 from morphray.models.base.errors import MorphrayError
@@ -23,6 +25,8 @@ if sys.version_info >= (3, 14):
 else:
     from backports import zstd as zstd
 
+T = TypeVar("T")
+OUTAGE_SECONDS = 900
 Compression = Literal["gzip", "bz2", "xz", "zstd"]
 _COMPRESSIONS: dict[str, Compression] = {
     ".gz": "gzip",
@@ -32,6 +36,7 @@ _COMPRESSIONS: dict[str, Compression] = {
     ".zstd": "zstd",
 }
 _HTTP_MISSING = (404, 410)
+_log = logging.getLogger(__name__)
 
 
 class SourceUnavailableError(MorphrayError):
@@ -62,6 +67,32 @@ def reaching(url: str, verb: Literal["read", "write"] = "read") -> Iterator[None
         is_lasting = status < 500 and status not in (408, 429)
         kind = MorphrayError if is_lasting else SourceUnavailableError
         raise kind(f"cannot {verb} {url}: {cause}") from error
+
+
+def wait_out_outage(call: Callable[[], T], seconds: float = OUTAGE_SECONDS) -> T:
+    """Repeat a call while its storage is unavailable, with a warning at each pause, for up to `seconds`."""
+
+    def error_of(state: tenacity.RetryCallState) -> BaseException | None:
+        return state.outcome.exception() if state.outcome else None
+
+    def is_hopeless(state: tenacity.RetryCallState) -> bool:
+        # A busy instance may fail to get its role for a moment, but a node without one never will.
+        lacks_role = type(getattr(error_of(state), "__cause__", None)).__name__ == "NoCredentialsError"
+        return state.idle_for >= (min(seconds, 10) if lacks_role else seconds)
+
+    retrying = tenacity.Retrying(
+        retry=tenacity.retry_if_exception_type(SourceUnavailableError),
+        wait=tenacity.wait_exponential(max=30),
+        stop=is_hopeless,
+        before_sleep=lambda state: _log.warning(
+            "Waiting for the storage, and trying again in %.0f s: %s", state.upcoming_sleep, error_of(state)
+        ),
+        reraise=True,
+    )
+    try:
+        return retrying(call)
+    except SourceUnavailableError as error:  # so that no caller waits all over again
+        raise MorphrayError(str(error)) from None
 
 
 def underlying_error(error: BaseException) -> BaseException:

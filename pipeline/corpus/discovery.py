@@ -29,6 +29,8 @@ _LEIPZIG_TABLE = re.compile(r"(.*)-(?:words|sources|meta|inv_\w+|co_\w+|sim_\w+|
 _MANIFEST = "_manifest.json"
 _SIDECAR_FORMATS = ("json", "jsonl", "csv", "tsv")
 _MOST_SUSPECTS = 64
+_LISTING_SECONDS = 120
+"""To wait for a web server that has not answered yet, and whose name may be mistyped."""
 _VERSION_KEYS = ("ETag", "etag", "blob_id", "mtime", "LastModified", "last_modified", "updated", "created")
 _EMPTY = "empty, without even a header"
 _NAME_THE_FORMAT = f"name it with --format ({', '.join(FORMATS)})"
@@ -51,7 +53,7 @@ def discover(inputs: Sequence[str], options: ReadOptions, exclude: Sequence[str]
     skipped: dict[str, Skipped] = {}
     for given in inputs:
         location = Location.of(given)
-        entries = patiently(location.url, partial(_list, location, options, excluded))
+        entries = patiently(location.url, partial(_list, location, options, excluded), _LISTING_SECONDS)
         if not entries:
             raise MorphrayError(f"found no file in {given}")
         for entry in entries:

@@ -1,6 +1,5 @@
 """A path on a file system, the URL by which any worker finds it again, and the ways of reaching it."""
 
-import logging
 import os
 import re
 from collections.abc import Callable
@@ -9,18 +8,14 @@ from typing import Any, Self, TypeVar
 from urllib.parse import unquote
 
 import fsspec
-import tenacity
 from fsspec.implementations.local import LocalFileSystem
 
 from morphray.models.base.errors import MorphrayError
-from morphray.models.base.files import SourceUnavailableError, reaching, underlying_error
+from morphray.models.base.files import OUTAGE_SECONDS, reaching, underlying_error, wait_out_outage
 
-HTTP_PATIENCE_SECONDS = 120
-_FIRST_PAUSE_SECONDS = 0.5
 _PARTITION = re.compile(r"/([^\W\d][\w.-]*)=([^/]*)(?=/)")
 _SECRET = re.compile(r"://[^/:]*:(?![0-9]+/).*@|^https?://([^/]*@|.*\?)", re.IGNORECASE)
-_log = logging.getLogger(__name__)
-Result = TypeVar("Result")
+T = TypeVar("T")
 
 
 @dataclass(frozen=True)
@@ -74,27 +69,10 @@ class Location:
             return None
 
 
-def patiently(url: str, read: Callable[[], Result]) -> Result:
-    """Call `read`, and wait out a passing fault of HTTP. The clients of other stores do that themselves."""
-
-    def attempt() -> Result:
-        with reaching(url):
-            return read()
-
-    def announce(state: tenacity.RetryCallState) -> None:
-        assert state.outcome
-        _log.warning("%s; trying again in %g s", state.outcome.exception(), state.upcoming_sleep)
-
-    if not url.startswith(("http://", "https://")):
-        return attempt()
-    retrying = tenacity.Retrying(
-        retry=tenacity.retry_if_exception_type(SourceUnavailableError),
-        wait=tenacity.wait_exponential(_FIRST_PAUSE_SECONDS, max=15),
-        stop=tenacity.stop_after_delay(HTTP_PATIENCE_SECONDS),
-        before_sleep=announce,
-        reraise=True,
-    )
-    return retrying(attempt)
+def patiently(url: str, read: Callable[[], T], seconds: float = OUTAGE_SECONDS) -> T:
+    """Call `read`, and wait out a fault of HTTP. The clients of other stores retry by themselves."""
+    attempt = reaching(url)(read)
+    return wait_out_outage(attempt, seconds) if url.startswith(("http://", "https://")) else attempt()
 
 
 def partition_columns(url: str) -> dict[str, str | None]:

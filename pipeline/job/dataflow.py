@@ -16,11 +16,11 @@ from ray.data.exceptions import ExecutionTimeoutError
 from ray.exceptions import OutOfMemoryError, RayError, RayTaskError
 
 from morphray.models.base.errors import MorphrayError
+from morphray.models.base.files import wait_out_outage
 from morphray.pipeline.corpus import ReadOptions, Task, Unit, read_units
 from morphray.pipeline.job.isolation import BugError, time_limit
 from morphray.pipeline.job.pools import Pool, reader_options
 from morphray.pipeline.output.resuming import OutputState
-from morphray.pipeline.output.storage import wait_out_outage
 from morphray.pipeline.runtime.nodes import BroadcastModel, forward_warnings, warnings_from_nodes
 from morphray.pipeline.stages import StageFactory, WorkUnit
 

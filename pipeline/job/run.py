@@ -4,6 +4,7 @@ from importlib.metadata import version
 from pathlib import Path
 
 from morphray.models import store
+from morphray.models.base.files import wait_out_outage
 from morphray.models.base.settings import Settings
 from morphray.models.config import ModelConfig, Size
 from morphray.pipeline.corpus import ReadOptions, discover
@@ -16,7 +17,6 @@ from morphray.pipeline.output.manifest import JobSettings, PartFormat
 from morphray.pipeline.output.parts import OutputFolder
 from morphray.pipeline.output.resuming import OutputState
 from morphray.pipeline.output.statistics import Summary
-from morphray.pipeline.output.storage import wait_out_outage
 from morphray.pipeline.runtime import ray_session
 from morphray.pipeline.runtime.nodes import BroadcastModel
 

@@ -11,13 +11,13 @@ from socket import gethostname
 import pyarrow as pa
 
 from morphray.models.base.errors import MorphrayError
+from morphray.models.base.files import OUTAGE_SECONDS
 from morphray.pipeline.corpus import Layout, ReadOptions, parse
 from morphray.pipeline.job.isolation import IsolatedStages
 from morphray.pipeline.output.manifest import MANIFEST, PartFormat, record_arithmetic
 from morphray.pipeline.output.parts import OutputFolder, encode_part
 from morphray.pipeline.output.resuming import OutputState
 from morphray.pipeline.output.statistics import Receipt, Statistics
-from morphray.pipeline.output.storage import OUTAGE_SECONDS
 from morphray.pipeline.stages import (
     AnalyseStage,
     LanguageCheckStage,

@@ -14,11 +14,11 @@ from rich.console import Console
 from morphray.models.base.arrays import owners, places
 from morphray.models.base.errors import MorphrayError
 from morphray.pipeline.corpus.columns import free_name
-from morphray.pipeline.job import manifest as manifests
-from morphray.pipeline.job.output import SUCCESS, Output
-from morphray.pipeline.job.statistics import Receipt, Summary
-from morphray.pipeline.job.storage import Folder
+from morphray.pipeline.output import manifest as manifests
 from morphray.pipeline.output.flat import FlatWords
+from morphray.pipeline.output.parts import SUCCESS, OutputFolder
+from morphray.pipeline.output.statistics import Receipt, Summary
+from morphray.pipeline.output.storage import Folder
 
 BATCH_WORDS = 100_000
 
@@ -33,8 +33,8 @@ class OutputReader:
             raise MorphrayError(
                 f"{url} has no {manifests.MANIFEST}: give the folder that was annotate's --output"
             )
-        self.recipe, self.layout = manifest.recipe, manifest.layout
-        self._output = Output(url, self.recipe.output_format)
+        self.settings, self.format_version = manifest.settings, manifest.format_version
+        self._output = OutputFolder(url, self.settings.output_format)
 
         tasks = {task.prefix for task in manifest.plan.tasks if task.sources}
         finished = {unit for unit in self._output.finished() if unit[: unit.find("-") + 1] in tasks}
@@ -49,7 +49,7 @@ class OutputReader:
     @cached_property
     def schema(self) -> pa.Schema:
         with self._part(self.units[0]) as content:
-            is_arrow = self.recipe.output_format == "arrow"
+            is_arrow = self.settings.output_format == "arrow"
             return pa.ipc.open_file(content).schema if is_arrow else pq.read_schema(content)
 
     def receipts(self, *, progress: bool = False) -> Iterable[Receipt]:
@@ -64,7 +64,7 @@ class OutputReader:
         counts = receipt.statistics
         n_rows = max(1, counts.documents * BATCH_WORDS // max(counts.words, BATCH_WORDS))
         with self._part(receipt.unit) as content:
-            if self.recipe.output_format == "arrow":
+            if self.settings.output_format == "arrow":
                 table = pa.ipc.open_file(content).read_all()
                 yield from table.select(columns or table.column_names).to_batches(n_rows)
             else:
@@ -73,7 +73,7 @@ class OutputReader:
 
     @contextmanager
     def _part(self, unit: str) -> Iterator[pa.Buffer]:
-        name = f"{unit}.{self.recipe.output_format}"
+        name = f"{unit}.{self.settings.output_format}"
         try:
             yield pa.py_buffer(self.folder.read(name) or b"")
         except (pa.ArrowInvalid, OSError):

@@ -6,14 +6,14 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from morphray.models.base.errors import MorphrayError
-from morphray.models.base.files import reaching
+from morphray.models.base.files import OUTAGE_SECONDS, reaching, wait_out_outage
 from morphray.pipeline.corpus import Plan, Source, Task, infer_layout, refuse_misread
 from morphray.pipeline.corpus.locations import Location, refuse_fleeting
 from morphray.pipeline.output import manifest as manifests
 from morphray.pipeline.output.manifest import FORMAT_VERSION, MANIFEST, JobSettings, Manifest
 from morphray.pipeline.output.parts import SUCCESS, OutputFolder
 from morphray.pipeline.output.statistics import FAILURES, Statistics, Summary
-from morphray.pipeline.output.storage import DRAFTS, OUTAGE_SECONDS, wait_out_outage
+from morphray.pipeline.output.storage import DRAFTS
 
 _NAMED_FILES = 10
 

@@ -1,50 +1,24 @@
 """A local or remote folder in which a file appears whole or not at all, and whose outages are waited out."""
 
 import errno
-import logging
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from functools import partial
 from pathlib import Path
 from typing import TypeVar
 
-import tenacity
-
 from morphray.models.base.errors import MorphrayError
-from morphray.models.base.files import SourceUnavailableError, write_atomically
+from morphray.models.base.files import (
+    OUTAGE_SECONDS,
+    SourceUnavailableError,
+    wait_out_outage,
+    write_atomically,
+)
 from morphray.pipeline.corpus.locations import Location
 
 T = TypeVar("T")
 DRAFTS = "_tmp"
-OUTAGE_SECONDS = 900
 _FILES_AT_ONCE = 1000
-_log = logging.getLogger(__name__)
-
-
-def wait_out_outage(call: Callable[[], T], seconds: float = OUTAGE_SECONDS) -> T:
-    """Repeat a call while its storage is unavailable, with a warning at each pause, for up to `seconds`."""
-
-    def error_of(state: tenacity.RetryCallState) -> BaseException | None:
-        return state.outcome.exception() if state.outcome else None
-
-    def is_hopeless(state: tenacity.RetryCallState) -> bool:
-        # A busy instance may fail to get its role for a moment, but a node without one never will.
-        lacks_role = type(getattr(error_of(state), "__cause__", None)).__name__ == "NoCredentialsError"
-        return state.idle_for >= (min(seconds, 10) if lacks_role else seconds)
-
-    retrying = tenacity.Retrying(
-        retry=tenacity.retry_if_exception_type(SourceUnavailableError),
-        wait=tenacity.wait_exponential(max=30),
-        stop=is_hopeless,
-        before_sleep=lambda state: _log.warning(
-            "Waiting for the storage, and trying again in %.0f s: %s", state.upcoming_sleep, error_of(state)
-        ),
-        reraise=True,
-    )
-    try:
-        return retrying(call)
-    except SourceUnavailableError as error:  # so that no caller waits all over again
-        raise MorphrayError(str(error)) from None
 
 
 class Folder:

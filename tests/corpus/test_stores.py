@@ -5,6 +5,7 @@ import re
 import socket
 import threading
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from types import SimpleNamespace
 from urllib.parse import parse_qs, unquote
 
 import fsspec
@@ -15,7 +16,7 @@ from fsspec.implementations.memory import MemoryFileSystem
 from fsspec.registry import _registry
 
 from morphray.models.base.errors import MorphrayError
-from morphray.pipeline.corpus import SourceUnavailableError, locations
+from morphray.pipeline.corpus import locations
 
 FILES = {
     "a.txt": b"Tere.",
@@ -78,7 +79,7 @@ def server(monkeypatch):
         return look_up(host, *arguments, **options)
 
     monkeypatch.setattr(socket, "getaddrinfo", loopback_only)
-    monkeypatch.setattr(locations, "_FIRST_PAUSE_SECONDS", 0.001)
+    monkeypatch.setattr("tenacity.nap.time", SimpleNamespace(sleep=lambda seconds: None))
     with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as server:
         server.failures, server.url = [], f"http://127.0.0.1:{server.server_port}"
         threading.Thread(target=server.serve_forever, args=[0.01], daemon=True).start()
@@ -95,20 +96,12 @@ def test_a_passing_fault_is_waited_out_at_any_request(server, caplog):
         caplog.clear()
 
 
-@pytest.mark.parametrize(
-    ("status", "kind", "message"),
-    [
-        (503, SourceUnavailableError, "503"),
-        (403, MorphrayError, "no permission"),
-        (404, MorphrayError, "not exist"),
-    ],
-)
-def test_a_lasting_fault_is_called_what_it_is(server, monkeypatch, status, kind, message):
-    monkeypatch.setattr(locations, "HTTP_PATIENCE_SECONDS", 0)
-    server.failures[:] = [status] * 9
-    with pytest.raises(MorphrayError, match=message) as raised:
+@pytest.mark.parametrize(("status", "message"), [(503, "503"), (403, "no permission"), (404, "not exist")])
+def test_a_lasting_fault_is_called_what_it_is(server, caplog, status, message):
+    server.failures[:] = [status] * 99
+    with pytest.raises(MorphrayError, match=message):
         read(f"{server.url}/a.txt")
-    assert raised.type is kind
+    assert ("trying again" in caplog.text) == (status == 503)
 
 
 @pytest.mark.parametrize("end", ["", "/*.parquet"])

@@ -29,7 +29,10 @@ _LINES_OPENING = re.compile(rb'\s*+\{ *+"[^"\n]++" *+:.*\} *+(?:\n|\Z)')
 _OPENING = re.compile(rb'\s*+(?:\[\s*+)?\{\s*+"[^"\n]++"\s*+:')
 _BETWEEN_VALUES = re.compile(rb"(?:[\s,]++|\xef\xbb\xbf)*+")
 _TO_QUOTE = re.compile(rb'[^"\\]*+(?:\\.[^"\\]*+)*+', re.DOTALL)
-_TO_BRACKET = re.compile(rb'(?:[^"\[\]{}]++|"%b")*+' % _TO_QUOTE.pattern, re.DOTALL)
+_SKIP = rb'(?:[^"\[\]{}]++|"%b"%%b)*+' % _TO_QUOTE.pattern
+_PAIR = rb"|[\[{]%b[\]}]"
+_TO_BRACKET = re.compile(_SKIP % (_PAIR % (_SKIP % (_PAIR % (_SKIP % b"")))), re.DOTALL)
+"""It passes over whole strings and, to save steps, over whole pairs of brackets up to two deep."""
 _TO_SCALAR_END = re.compile(rb'[^"\[\]{},]*+')
 _SURROGATE = re.compile("[\ud800-\udfff]")
 

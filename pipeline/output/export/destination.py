@@ -8,7 +8,7 @@ from collections.abc import Iterable
 from morphray.models.base.errors import MorphrayError
 from morphray.models.base.files import write_file
 from morphray.pipeline.corpus.locations import Location, identity
-from morphray.pipeline.job.output import OWN_NAMES
+from morphray.pipeline.output.parts import OWN_NAMES
 
 
 def write_stdout(chunks: Iterable[bytes]) -> None:

@@ -35,7 +35,7 @@ def write_report(reader: OutputReader, url: str, model: str | None) -> None:
 
 
 def render(reader: OutputReader, model: str | None) -> str:
-    lang = reader.recipe.lang
+    lang = reader.settings.lang
     folder = store.locate(lang, model) if model or (store.SHIPPED / lang).exists() else None
     survey = Survey(reader, store.seen_forms(folder) if folder else None)
     lemmas, tags = survey.lemmas.table(), survey.tags.table().to_pylist()
@@ -57,7 +57,9 @@ def render(reader: OutputReader, model: str | None) -> str:
         title=reader.folder.url.rpartition("/")[2],
         language=load_language(lang).name if lang in language_codes() else lang,
         knows_words=folder is not None,
-        is_other_model=folder is not None and store.fingerprint(folder) != reader.recipe.model,
+        is_other_model=reader.format_version > 1  # format 1 took fingerprints in another way
+        and folder is not None
+        and store.fingerprint(folder) != reader.settings.model,
         whole=QualityCounts(*map(sum, zip([0] * len(QualityCounts._fields), *files.values(), strict=True))),
         lengths=survey.lengths.tolist()[1:],
         upos=upos.most_common(),

@@ -11,12 +11,12 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from morphray.models.base.arrays import Ints, Mask, bounds_of, mask, owners
-from morphray.pipeline.job.output import REJECTED
-from morphray.pipeline.job.statistics import Receipt, Statistics
 from morphray.pipeline.normalising import normalise
 from morphray.pipeline.output.flat import FlatWords
+from morphray.pipeline.output.parts import REJECTED
 from morphray.pipeline.output.reading import OutputReader
-from morphray.pipeline.sentences import Word
+from morphray.pipeline.output.statistics import Receipt, Statistics
+from morphray.pipeline.schema import Word
 
 LOW_CONFIDENCE = 0.7
 LONGEST_SENTENCE = 60

@@ -12,7 +12,7 @@ import zlib
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path, PurePosixPath
-from typing import Literal, TextIO, TypeVar
+from typing import Any, Literal, TextIO, TypeVar
 
 import fsspec
 import tenacity
@@ -150,12 +150,13 @@ def write_file(chunks: Iterable[bytes], url: str) -> None:
 
 
 def _compressed(chunks: Iterable[bytes], compression: Compression) -> Iterator[bytes]:
-    compressor = {
+    compressors: dict[Compression, Callable[[], Any]] = {
         "gzip": lambda: zlib.compressobj(wbits=31),
         "bz2": bz2.BZ2Compressor,
         "xz": lzma.LZMACompressor,
         "zstd": lambda: zstd.ZstdCompressor(options={zstd.CompressionParameter.checksum_flag: True}),
-    }[compression]()
+    }
+    compressor = compressors[compression]()
     yield from map(compressor.compress, chunks)
     yield compressor.flush()
 

@@ -128,3 +128,8 @@ def test_no_sentence_changes_the_verbs_of_another(german):
 def test_particles_are_joined_in_one_way_only():
     with pytest.raises(ValidationError, match="or else `clauses`"):
         CascadeConfig(**SETTINGS | {"separable": ["VERB"]})
+
+
+def test_the_patterns_survive_a_models_config_file():
+    config = CascadeConfig(**SETTINGS)
+    assert CascadeConfig.model_validate_json(config.model_dump_json()) == config

@@ -13,6 +13,7 @@ from typing import Self
 import torch
 from torch import nn
 
+from morphray.models.base.devices import choose_device
 from morphray.models.lemmatizers.config import Seq2SeqConfig
 from morphray.models.lemmatizers.guessers.base import (
     TABLES_FILE,
@@ -83,7 +84,7 @@ def train_seq2seq(
     config: Seq2SeqConfig, examples: Sequence[LemmaExample], wordlist: Wordlist
 ) -> Seq2SeqGuesser:
     """The network after the epoch that did best on a few of the examples, which it does not learn from."""
-    rng, device = random.Random(config.seed), "cuda" if torch.cuda.is_available() else "cpu"
+    rng, device = random.Random(config.seed), choose_device()
     torch.manual_seed(config.seed)
     shuffled = rng.sample(examples, len(examples))
     dev, train = shuffled[: len(shuffled) // _DEV_EVERY], shuffled[len(shuffled) // _DEV_EVERY :]

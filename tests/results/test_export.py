@@ -158,8 +158,8 @@ def test_a_folder_that_cannot_be_read_is_named(copy, morphray):
     with pytest.raises(MorphrayError, match=f"{part.name} is damaged"):
         morphray("export", copy, "--format", "jsonl", "--output", copy.parent / "never")
     assert list(copy.parent.iterdir()) == [copy]
-    (copy / "_manifest.json").write_text('{"format_version": 2}')
-    with pytest.raises(MorphrayError, match="format version 2"):
+    (copy / "_manifest.json").write_text('{"format_version": 99}')
+    with pytest.raises(MorphrayError, match="format version 99"):
         morphray("export", copy, "--format", "jsonl")
     with pytest.raises(MorphrayError, match=r"has no _manifest\.json"):
         morphray("export", copy.parent / "missing", "--format", "jsonl")

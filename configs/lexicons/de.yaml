@@ -22,7 +22,10 @@ junk:
   - '(?!sich\t)[^\t]+\t(ich|sich)\tPRO'
   - 'Ihr\tIhr\t'
   # Rare words that hide common ones.
-  - '[^\t]+\t(Strass|Alpe?)\t'
+  - '[^\t]+\t(Strass|Alpe?|Spass|Gewürze|Folia|Folio)\t'
+  - '(Finanzen\tFinanz|Einkünften?\tEinkunft)\t'
+  # Slips.
+  - '(-|recyceln\td.*|veraltet\tgecoacht|gecoacht\tdurchdacht|geschämt\tfremdschämen)\t'
   - 'eine?\teinen\t'
 
 citation_form: 'SUB:NOM:SIN(:MAS|:FEM|:NEU)?( |$)'
@@ -65,6 +68,9 @@ entries:
   - Ihnen Sie PRO:POL:DAT
   - Ihr Ihr PRO:POS:AKK:SIN:NEU:BEG PRO:POS:NOM:SIN:MAS:BEG PRO:POS:NOM:SIN:NEU:BEG
   - Alpen Alpen SUB:AKK:PLU SUB:DAT:PLU SUB:GEN:PLU SUB:NOM:PLU
+  - Einkünfte Einkünfte SUB:AKK:PLU SUB:GEN:PLU SUB:NOM:PLU
+  - Einkünften Einkünfte SUB:DAT:PLU
+  - mißt messen VER:2:SIN:PRÄ VER:3:SIN:PRÄ
   # Colloquial forms.
   - "'s es PRO:PER:AKK:SIN:NEU:3 PRO:PER:NOM:SIN:NEU:3"
   - ne ein ART:IND:AKK:SIN:FEM ART:IND:NOM:SIN:FEM

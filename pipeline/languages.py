@@ -1,23 +1,17 @@
 """A language's settings: a file in configs/languages or a user's own, of which each model holds a copy."""
 
-from importlib.resources import files
 from pathlib import Path
+from typing import Self
 
 import fsspec
 import yaml
 
 from morphray.models.base.errors import MorphrayError
 from morphray.models.base.files import reaching
-from morphray.models.base.packaged import load_config
+from morphray.models.base.packaged import load_config, packaged_files
 from morphray.models.base.settings import Settings
+from morphray.models.config import LANGUAGE_FILE, SEGMENTER_FILE
 from morphray.pipeline.segmenter.config import SegmenterConfig, Words
-
-LANGUAGE_FILE = "language.yaml"
-SCORER_FILE = "segmenter.safetensors"
-
-
-def packaged_files(folder: str) -> dict[str, Path]:
-    return {file.name: Path(str(file)) for file in (files("morphray.configs") / folder).iterdir()}
 
 
 class Language(Settings):
@@ -26,7 +20,7 @@ class Language(Settings):
     """Lower-case words so frequent that a long text with hardly any of them is in another language."""
     segmenter: SegmenterConfig = SegmenterConfig()
 
-    def with_scorer(self, url: str | None) -> "Language":
+    def with_scorer(self, url: str | None) -> Self:
         return self.model_copy(update={"segmenter": self.segmenter.model_copy(update={"scorer": url})})
 
 
@@ -45,7 +39,7 @@ def load_language(code_or_url: str) -> Language:
         beside = (Path(path).parent / name).as_posix()
         if name not in packaged or filesystem.exists(beside):
             return language.with_scorer(filesystem.unstrip_protocol(beside))
-    return language.with_scorer(str(packaged[name]))
+    return language.with_scorer(str(packaged.get(name, name)))
 
 
 def save_language(language: Language, folder: Path) -> None:
@@ -53,8 +47,8 @@ def save_language(language: Language, folder: Path) -> None:
     if url := language.segmenter.scorer:
         with reaching(url), fsspec.open(url, expand=False) as file:
             weights = file.read()
-        (folder / SCORER_FILE).write_bytes(weights)
-        language = language.with_scorer(SCORER_FILE)
+        (folder / SEGMENTER_FILE).write_bytes(weights)
+        language = language.with_scorer(SEGMENTER_FILE)
     settings = yaml.safe_dump(language.model_dump(mode="json"), allow_unicode=True, sort_keys=False)
     (folder / LANGUAGE_FILE).write_text(settings, encoding="utf-8")
 
@@ -65,4 +59,4 @@ def read_language(folder: Path) -> Language:
     if not path.is_file():
         raise MorphrayError(f"the model in {folder} is incomplete: it lacks {LANGUAGE_FILE}")
     language = Language.from_yaml(path.read_bytes(), str(path))
-    return language.with_scorer(str(folder / SCORER_FILE)) if language.segmenter.scorer else language
+    return language.with_scorer(str(folder / SEGMENTER_FILE)) if language.segmenter.scorer else language

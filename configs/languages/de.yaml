@@ -16,6 +16,7 @@ segmenter:
     - "'(?![sS](?!\\p{L}))"
     - '(?<=\p{L})(?:[:·]|/-?)(?=[iI]nnen|(?:in|e|n|r|s|m|en|er)(?!\p{L}))'  # Lehrer:innen, jede/r
     - '\*(?=In)'
+    - "(?<=\\b(?i:an|auf|durch|für|hinter|in|über|unter|vor))'(?=[sS]\\b)"  # für's is fürs
   contractions:
     am: [an, dem]
     ans: [an, das]
@@ -37,11 +38,29 @@ segmenter:
     vors: [vor, das]
     zum: [zu, dem]
     zur: [zu, der]
+    an's: [an, das]
+    auf's: [auf, das]
+    durch's: [durch, das]
+    für's: [für, das]
+    hinter's: [hinter, das]
+    in's: [in, das]
+    über's: [über, das]
+    unter's: [unter, das]
+    vor's: [vor, das]
+    auf'm: [auf, dem]
+    hinter'm: [hinter, dem]
+    über'm: [über, dem]
+    unter'm: [unter, dem]
+    vor'm: [vor, dem]
   contraction_xpos: APPRART
   genitive_endings: "'s"
+  scorer: de.safetensors
+  stop_training:
+    vowels: aeiouyäöüé
+    ordinals: (erst|zweit|dritt|viert|fünft|sechst|siebt|neunt|\w*zehnt|zwölft|zwanzigst)e[mnrs]?
   openers: >-
     ab aber alle allerdings als also am an anschließend auch auf aufgrund aus außerdem bei beide beim bereits
-    bis da dabei dadurch dafür daher damals damit danach daneben dann darauf daraufhin darin darüber das davon
+    bis bitte da dabei dadurch dafür daher damals damit danach daneben danke dann darauf daraufhin darin darüber das davon
     dazu dem den denn dennoch der deren deshalb dessen die dies diese diesem diesen dieser dieses doch dort du
     durch ebenfalls ebenso ein eine einem einen einer einige er erst es etwa für gegen heute hier ich ihm ihn
     ihr ihre im in insgesamt inzwischen ist jedoch jetzt laut leider man mein meine mit nach nachdem neben
@@ -50,7 +69,7 @@ segmenter:
     zudem zum zunächst zur zuvor zwar zwischen über
   abbreviations: >-
     Abb Abk Abs Abt Adr afrikan ahd Allg allg altgriech amerik amerikan Anh Anl Anm Apr arab Aufl Aug Ausg Az
-    Bd Bde bearb begr Beisp Bem bes betr Bez bez Bhf biol Bros Bsp bulg chem chin Chr Cie Co Corp Dept Dez Di
+    Bd Bde bearb begr Beisp Bem bes betr Bez bez Bhf biol Bros Bsp Buchst bulg chem chin Chr Cie Co Corp Dept Dez Di
     Dipl Dir Diss Do Doz dt dän ebd Ehem ehem eidg eigtl einschl engl entspr erg europ ev evang exkl Fa Fam
     Feb Febr finn Fr franz frz Geb geb Gebr gegr Gem gem Ges ges gest got gr greg griech Hbf hebr Hg hist Hrsg
     hrsg idg Ing Inh int ital jap Jg Jh Jhd Jhdt Jr jul jun jüd kath Kfm kgl Kl kl korr Kr kroat Krs lat lfd
@@ -66,7 +85,7 @@ segmenter:
   closing_abbreviations: >-
     al etc ff Inc Ltd MwSt o.Ä o.ä u.v.m u.Ä u.ä usf usw uvm
   number_abbreviations: >-
-    Art Fig Jan Kap Mind Mo No So Tab
+    Art Fig Jan Kap Max Mind Mo No So Tab
   before_ordinals: >-
     ab als am ans beim bis das dem den der deren des dessen die ein eine einem einen einer eines ihr ihre
     ihrem ihren ihrer ihres im ins jede jedem jeden jeder jedes mein meine meinem meinen meiner oder per sein

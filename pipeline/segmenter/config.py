@@ -3,10 +3,20 @@
 from typing import Annotated
 
 import regex
-from pydantic import BeforeValidator, Field, PlainSerializer, field_validator
+from pydantic import AfterValidator, BeforeValidator, Field, PlainSerializer
 
 from morphray.models.base.settings import Settings
 
+
+def _compiles(pattern: str) -> str:
+    try:
+        regex.compile(pattern)
+    except regex.error as error:
+        raise ValueError(f"{pattern!r} is no regular expression: {error}") from None
+    return pattern
+
+
+Pattern = Annotated[str, AfterValidator(_compiles)]
 Words = Annotated[
     frozenset[Annotated[str, Field(min_length=1)]],
     BeforeValidator(lambda value: value.split() if isinstance(value, str) else value),
@@ -15,12 +25,21 @@ Words = Annotated[
 """Written as one spaced string, in which YAML cannot take `no` or `on` for a boolean."""
 
 
+class StopTraining(Settings):
+    """How examples of abbreviations and ordinals are made from raw text. Only training reads it."""
+
+    vowels: str = Field(pattern=r"^\p{Ll}+$")
+    """Words are abbreviated by cutting them before a vowel, or by leaving vowels out."""
+    ordinals: Pattern | None = None
+    """Matches the ordinals that are written as words, which show where one in digits can stand."""
+
+
 class SegmenterConfig(Settings):
     """Abbreviations are listed without their last stop. Patterns see every apostrophe as `'`."""
 
-    tokens: tuple[str, ...] = ()
+    tokens: tuple[Pattern, ...] = ()
     """Regular expressions for whole tokens, tried before the general rules."""
-    infixes: tuple[str, ...] = ()
+    infixes: tuple[Pattern, ...] = ()
     """Regular expressions for what may stand between the letters of one word, as a hyphen does."""
     contractions: dict[str, tuple[str, str]] = Field(default_factory=dict)
     """Forms that stand for two words."""
@@ -51,6 +70,8 @@ class SegmenterConfig(Settings):
 
     scorer: str | None = None
     """The file of learned weights: a path from the language's own file, or a name in configs/boundaries."""
+    stop_training: StopTraining | None = None
+    """With this, the scorer learns from raw text which stops belong to abbreviations and ordinals."""
 
     def spelled_contractions(self) -> dict[str, tuple[str, str]]:
         """Each contraction in lower case, with a capital and in capitals, and its words to match."""
@@ -60,13 +81,3 @@ class SegmenterConfig(Settings):
             spelled[form.capitalize()] = first.capitalize(), second
             spelled[form.upper()] = first.upper(), second.upper()
         return spelled
-
-    @field_validator("tokens", "infixes")
-    @classmethod
-    def _compile(cls, patterns: tuple[str, ...]) -> tuple[str, ...]:
-        for pattern in patterns:
-            try:
-                regex.compile(pattern)
-            except regex.error as error:
-                raise ValueError(f"{pattern!r} is no regular expression: {error}") from None
-        return patterns

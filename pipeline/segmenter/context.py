@@ -60,6 +60,18 @@ class TokenContext:
             at = np.where(leads & self.starts_line[at + leads], -1, at + leads)
         return at
 
+    def head_after(self, at: Ints) -> Ints:
+        """The kind of the head that follows each of these in its line, or 0."""
+        kinds: Ints = self.kinds[self.head(at + 1)] * ~self.starts_line[at + 1]
+        return kinds
+
+    def count_near(self, marked: Ints, at: Ints, before: int, after: int) -> Ints:
+        """How many of the marked tokens lie within so many tokens of each of these, in its line."""
+        lines = self.lines(at)
+        first = np.maximum(at - before, self.line_starts[lines - 1])
+        end = np.minimum(at + after + 1, self.line_starts[lines])
+        return np.searchsorted(marked, end) - np.searchsorted(marked, first)
+
     @cached_property
     def opening(self) -> Mask:
         """The quotes that open. Spacing tells most; the rest alternate with the quote before."""

@@ -15,7 +15,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-from morphray.models.base.arrays import Ints
+from morphray.models.base.arrays import Ints, Mask
 from morphray.models.base.hashing import HashedStrings, Hashes, paired
 from morphray.pipeline.segmenter import kinds as k
 from morphray.pipeline.segmenter.context import TokenContext
@@ -24,11 +24,14 @@ WEIGHT_BITS = 17
 STEM = 5
 """In bytes, as are the lengths of endings."""
 
+CAPITAL_SHARES = (0.005, 0.05, 0.3, 0.6, 0.9, 0.99)
+"""A casing level is 1, plus 2 for each of these that the share of capitals reaches, plus 1 if frequent."""
+
 Statistic = Literal["casing", "stem_casing", "abbreviation", "truncation"]
 
 _SHAPE_FLAGS = """
-    LOWER CAPITAL UPPER DIGIT ADDRESS STOP EXCLAMATION ELLIPSIS PAUSE COMMA DASH BULLET SMILEY QUOTE NUMBER
-    SMALL_NUMBER LEFT_BRACKET RIGHT_BRACKET INITIAL CLOSING
+    LOWER CAPITAL UPPER DIGIT ADDRESS STOP EXCLAMATION ELLIPSIS PAUSE COMMA COLON DASH BULLET SMILEY
+    QUOTE NUMBER SMALL_NUMBER LEFT_BRACKET RIGHT_BRACKET INITIAL CLOSING
 """.split()  # noqa: SIM905
 
 
@@ -57,6 +60,11 @@ def hashed(forms: pa.StringArray) -> HashedStrings:
     return HashedStrings(pc.utf8_lower(forms))
 
 
+def hashed_last_parts(forms: pa.StringArray) -> HashedStrings:
+    """What follows the last hyphen, which alone tells whether `Steuer-Nr` is an abbreviation."""
+    return hashed(pc.replace_substring_regex(forms, r"^.*-([^-\d]{2,})$", r"\1"))
+
+
 @dataclass(frozen=True)
 class WordStatistics:
     """What raw text says about words, as levels from 1 to 15. A word that it says nothing about has level 0.
@@ -82,6 +90,18 @@ class WordStatistics:
         levels: Ints = self.entries.take(np.searchsorted(self.entries, keys), mode="clip") ^ keys
         return np.where(levels < 16, levels, 0)
 
+    def rarely_capital(self, words: Hashes) -> Mask:
+        """Whether a capital on these words shows that a sentence starts."""
+        return np.isin(self("casing", words), (1, 2))
+
+    def always_capital(self, words: Hashes) -> Mask:
+        return self("casing", words) > 2 * len(CAPITAL_SHARES)
+
+    def frequent(self, words: Hashes) -> Mask:
+        levels = self("casing", words)
+        frequent: Mask = (levels > 0) & (levels % 2 == 0)
+        return frequent
+
     def to_tensors(self) -> dict[str, NDArray[np.unsignedinteger]]:
         """Half the size: the entries' low halves, and how many entries have each high half."""
         counts = np.bincount(self.entries >> 16, minlength=2**16).astype(np.uint8)
@@ -100,8 +120,8 @@ def _keys(statistic: Statistic, words: Hashes) -> NDArray[np.uint32]:
 class _Forms:
     """Some distinct forms, whose attributes templates can name."""
 
-    def __init__(self, forms: pa.StringArray, kinds: Ints, statistics: WordStatistics) -> None:
-        self.text, self.kinds, self.statistics = hashed(forms), kinds, statistics
+    def __init__(self, text: HashedStrings, kinds: Ints, statistics: WordStatistics) -> None:
+        self.text, self.kinds, self.statistics = text, kinds, statistics
 
     @cached_property
     def casing(self) -> Ints:
@@ -110,12 +130,21 @@ class _Forms:
         own[unknown] = 16 + self.statistics("stem_casing", self.text.beginnings(STEM)[unknown])
         return own
 
+    @cached_property
+    def last_word(self) -> Ints:
+        """The length of the longest frequent word that each form ends in, as a compound does."""
+        lengths = range(3, 8)
+        ending = np.stack([self.statistics.frequent(self.text.endings(length)) for length in lengths], 1)
+        longest: Ints = (ending * (self.text.lengths[:, None] > lengths) * lengths).max(1)
+        return longest
+
 
 _ATTRIBUTES: dict[str, Callable[[_Forms], Ints]] = {
     "word": lambda forms: forms.text.hashes,
     "shape": lambda forms: shapes(forms.kinds),
     "casing": lambda forms: forms.casing,
     "truncation": lambda forms: forms.statistics("truncation", forms.text.hashes),
+    "last_word": lambda forms: forms.last_word,
     "length": lambda forms: np.minimum(forms.text.lengths, 10),
     "last1": lambda forms: forms.text.endings(1),
     "last2": lambda forms: forms.text.endings(2),
@@ -134,6 +163,7 @@ class FeatureWindow:
         at: Ints,
         positions: Mapping[str, Ints],
         values: Mapping[str, NDArray[np.integer | np.bool_]],
+        read: Callable[[pa.StringArray], HashedStrings] = hashed,
     ) -> None:
         """`values` are further attributes, of the places themselves."""
         window = np.stack(list(positions.values()))  # [positions, places], into tokens
@@ -141,7 +171,9 @@ class FeatureWindow:
         present = (context.line_starts[lines - 1] <= window) & (window < context.line_starts[lines])
         window = np.where(present, window, at)
         used, firsts, ids = np.unique(context.tokens.ids[window], return_index=True, return_inverse=True)
-        self._forms = _Forms(context.skeletons.take(used), context.kinds[window.ravel()[firsts]], statistics)
+        self._forms = _Forms(
+            read(context.skeletons.take(used)), context.kinds[window.ravel()[firsts]], statistics
+        )
         self._ids = dict(zip(positions, np.where(present, ids, -1), strict=True))
         self._of_forms: dict[str, Hashes] = {}
         self._values = {name: value.astype(np.uint64) for name, value in values.items()}

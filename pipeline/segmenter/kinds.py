@@ -17,9 +17,9 @@ from morphray.pipeline.segmenter.tokens import CACHED, LONGEST_CACHED, only_lett
 
 _bits = (1 << bit for bit in count())
 LOWER, CAPITAL, UPPER, DIGIT, ADDRESS = islice(_bits, 5)
-STOP, EXCLAMATION, ELLIPSIS, PAUSE, COMMA, HYPHEN, DASH, BULLET, SMILEY, MARKUP = islice(_bits, 10)
+STOP, EXCLAMATION, ELLIPSIS, PAUSE, COMMA, COLON, HYPHEN, DASH, BULLET, SMILEY, MARKUP = islice(_bits, 11)
 LEFT_BRACKET, RIGHT_BRACKET, QUOTE, LEFT_QUOTE, RIGHT_QUOTE, SINGLE_QUOTE, APOSTROPHE = islice(_bits, 7)
-NUMBER, SMALL_NUMBER, DAY, PRICE, INITIAL, LETTER, VOWELLESS = islice(_bits, 7)
+NUMBER, SMALL_NUMBER, ORDINAL_RANGE, DAY, PRICE, INITIAL, LETTER, VOWELLESS = islice(_bits, 8)
 # These are the lists of a language's config.
 OPENER, ABBREVIATION, LEADING, CLOSING, NUMBERING, BEFORE_ORDINAL, AFTER_ORDINAL = islice(_bits, 7)
 CONTRACTION, GENITIVE = islice(_bits, 2)
@@ -33,7 +33,8 @@ _SHAPES = {
     EXCLAMATION: r"[!?]++|[。！？؟।]",
     ELLIPSIS: r"\.{2,}+|…++",
     PAUSE | COMMA: ",",
-    PAUSE: "[;:]",
+    PAUSE | COLON: ":",
+    PAUSE: ";",
     HYPHEN | DASH: "-",
     DASH: r"[-–—―]++",
     BULLET: r"[•·‣▪●◦►■]|-\.",
@@ -47,8 +48,9 @@ _SHAPES = {
     QUOTE | SINGLE_QUOTE | APOSTROPHE: "'",
     MARKUP: rf"\*++|_++|#++|{TAG}",
     ADDRESS: r"(?:[@#]|/\w|www\.|\w{2,5}://|[^@]++@).++",
-    DIGIT | NUMBER | SMALL_NUMBER: r"\d{1,3}(?:\.?[-–/]\d{1,3})?",
-    DIGIT | NUMBER | DAY: r"\d\d?(?:\.\d\d?){1,3}",
+    DIGIT | NUMBER | SMALL_NUMBER: r"\d{1,3}(?:[-–/]\d{1,3})?",
+    DIGIT | NUMBER | SMALL_NUMBER | ORDINAL_RANGE: r"\d{1,3}\.[-–/]\d{1,3}",
+    DIGIT | NUMBER | DAY: r"(?:\d\d?\.?[-–/])?\d\d?(?:\.\d\d?){1,3}",
     DIGIT | PRICE: r"\d[\d.,]{0,12}\.[-–]++",
     DIGIT | NUMBER: r"\d[\d./–-]*+",
     DIGIT: r"[-−+]?\p{N}.*+",
@@ -71,7 +73,7 @@ def _spellings(word: str, kind: int) -> set[str]:
     return {word, word[0].upper() + word[1:], word if kind & SHORTENED else word.upper()}
 
 
-def has(kinds: Ints, flags: int) -> Mask:
+def has(kinds: Ints, flags: int | Ints) -> Mask:
     """Whether each kind has any of the flags."""
     return (kinds & flags).astype(bool)
 

@@ -15,6 +15,7 @@ class Stops(NamedTuple):
 
     owned: Mask  # [tokens + 1]: belongs to an abbreviation or an ordinal
     final: Mask  # [tokens + 1]: can end a sentence
+    guessed: Mask  # [tokens + 1]: no list and no mark beside it settles the matter
 
 
 class Draft(NamedTuple):
@@ -27,17 +28,16 @@ class Draft(NamedTuple):
 
 
 def read_stops(context: TokenContext) -> Stops:
-    owned = np.zeros(len(context.kinds), bool)
+    owned, guessed = np.zeros((2, len(context.kinds)), bool)
     final = has(context.kinds, k.STOP)
     at = np.flatnonzero(final & context.attached & has(context.before, k.WORD))
     is_number = has(context.before[at], k.NUMBER)
     for part, read in (at[is_number], _after_numbers), (at[~is_number], _after_words):
-        head = context.kinds[context.head(part + 1)] * ~context.starts_line[part + 1]
-        owned[part], final[part] = read(context, part, head)
-    return Stops(owned, final)
+        owned[part], final[part], guessed[part] = read(context, part, context.head_after(part))
+    return Stops(owned, final, guessed)
 
 
-def _after_words(context: TokenContext, at: Ints, head: Ints) -> tuple[Mask, Mask]:
+def _after_words(context: TokenContext, at: Ints, head: Ints) -> Stops:
     word, earlier, after = context.before[at], context.before[at - 1], context.after[at]
     leading = has(word, k.LEADING) | (has(word, k.NUMBERING) & has(after, k.DIGIT))
     abbreviation = leading | has(word, k.SHORTENED) | (has(after, k.PAUSE) & context.attached[at + 1])
@@ -46,11 +46,15 @@ def _after_words(context: TokenContext, at: Ints, head: Ints) -> tuple[Mask, Mas
     ends = has(head, k.CAPITAL) & ~leading & (has(head, k.OPENER) | has(word, k.CLOSING) | unit)
     ends |= context.starts_line[at + 1]
     # What only its shape makes an abbreviation is likelier a unit, a label or an acronym at a sentence's end.
-    guessed = has(word, k.LETTER | k.VOWELLESS) | (has(word, k.INITIAL) & ~has(word, k.ABBREVIATION))
-    return abbreviation & ~(ends & guessed), ~abbreviation | ends
+    label = has(word, k.LETTER | k.VOWELLESS) | (has(word, k.INITIAL) & ~has(word, k.ABBREVIATION))
+    footnote = has(after, k.LEFT_BRACKET) & context.attached[at + 1]
+    guessed = (
+        (~abbreviation | has(word, k.VOWELLESS)) & ~has(after, k.PAUSE) & ~has(word, k.ADDRESS) & ~footnote
+    )
+    return Stops(abbreviation & ~(ends & label), ~abbreviation | ends, guessed)
 
 
-def _after_numbers(context: TokenContext, at: Ints, head: Ints) -> tuple[Mask, Mask]:
+def _after_numbers(context: TokenContext, at: Ints, head: Ints) -> Stops:
     word, earlier, after = context.before[at], context.before[at - 1], context.after[at]
     earliest = context.before[at - 2] * ~context.starts_line[at - 1]
     ordinal = has(head, k.LOWER) | has(after, k.PAUSE)
@@ -62,15 +66,19 @@ def _after_numbers(context: TokenContext, at: Ints, head: Ints) -> tuple[Mask, M
 
     # Before a capital, only a small number is taken for an ordinal, and only on some further sign.
     lists = has(earlier, k.TERMINAL | k.PAUSE) & ~context.attached[at - 1]
+    lists |= has(earlier, k.DASH) & ~has(earliest, k.WORD)
     lists &= ~has(earliest, k.DIGIT | k.SHORTENED | k.NUMBERING) & ~context.starts_line[at + 1]
     lists |= context.starts_line[at - 1] | (has(earlier, k.MARKUP | k.BULLET) & (earliest == 0))
     announced = has(earlier, k.BEFORE_ORDINAL | k.LEFT_BRACKET | k.QUOTE)
-    announced |= has(earlier, k.DASH) & has(earliest, k.STOP)
+    announced |= has(word, k.ORDINAL_RANGE)
     opener = has(head, k.OPENER) | context.starts_line[at + 1]
     followed = has(after, k.AFTER_ORDINAL) | (has(head, k.DIGIT) & (has(after, k.DASH) | has(word, k.DAY)))
     ordinal |= has(word, k.SMALL_NUMBER | k.DAY) & (lists | (announced & ~opener) | followed)
     # `am 24.12.` keeps its stop even where the sentence ends with it.
-    return ordinal | (has(word, k.DAY) & announced), ~ordinal
+    owned = ordinal | (has(word, k.DAY) & announced)
+    settled = has(word, k.SMALL_NUMBER) & (lists | followed | has(earlier, k.LEFT_BRACKET | k.QUOTE))
+    settled |= has(word, k.DAY | k.ORDINAL_RANGE)
+    return Stops(owned, ~ordinal, has(after, k.LOWER | k.CAPITAL) & ~settled)
 
 
 def find_sentences(context: TokenContext, stops: Stops) -> Draft:

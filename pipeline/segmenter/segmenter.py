@@ -10,6 +10,7 @@ from morphray.models.base.arrays import Ints, Mask, bounds_of, mask
 from morphray.pipeline.segmenter import kinds as k
 from morphray.pipeline.segmenter.config import SegmenterConfig
 from morphray.pipeline.segmenter.context import ContextBuilder, TokenContext
+from morphray.pipeline.segmenter.features import hashed
 from morphray.pipeline.segmenter.kinds import has
 from morphray.pipeline.segmenter.rules import Draft, apostrophes, find_sentences, read_stops, truncated
 from morphray.pipeline.segmenter.scorer import BoundaryScorer
@@ -23,14 +24,15 @@ class Segmenter:
     def __init__(self, config: SegmenterConfig) -> None:
         self._build_context = ContextBuilder(config)
         self._scorer = BoundaryScorer.load(config.scorer) if config.scorer else BoundaryScorer()
-        self._split_contractions = ContractionSplitter(config.spelled_contractions())
+        self._split_contractions = ContractionTable(config.spelled_contractions())
         self._split_final_stop = config.split_final_stop
 
     def __call__(self, texts: pa.StringArray) -> Segments:
         if not len(texts):
             return Segments.from_tokens(pa.array([], TOKENS))
         context = self._build_context(texts)
-        draft = self._scorer.revise_sentences(find_sentences(context, read_stops(context)))
+        stops = self._scorer.revise_stops(context, read_stops(context))
+        draft = self._scorer.revise_sentences(find_sentences(context, stops))
         joined = draft.owned & ~(np.roll(draft.starts, -1) & self._split_final_stop)
         joined[apostrophes(context)] = joined[truncated(context)] = joined[self._genitives(draft)] = True
         joined &= ~draft.starts
@@ -38,12 +40,16 @@ class Segmenter:
 
     def _genitives(self, draft: Draft) -> Ints:
         """The endings of names, as in `Alice's`. After any other word they are clitics, as in `Geht's`."""
-        context = draft.context
+        context, statistics = draft.context, self._scorer.statistics
         at = context.where(k.GENITIVE)
-        at = at[
-            context.attached[at] & has(context.before[at], k.CAPITAL) & ~has(context.before[at], k.OPENER)
-        ]
-        return at[has(context.before[at - 1], k.WORD | k.COMMA) & ~draft.starts[at - 1]]
+        at = at[context.attached[at] & ~has(context.before[at], k.OPENER)]
+        if not len(at):
+            return at
+        words, capital = hashed(context.forms(at - 1)).hashes, has(context.before[at], k.CAPITAL)
+        inside = has(context.before[at - 1], k.WORD | k.COMMA) & ~draft.starts[at - 1]
+        named = (inside & ~statistics.rarely_capital(words)) | (statistics("casing", words) == 0)
+        is_name: Mask = statistics.always_capital(words) | (capital & named)
+        return at[is_name]
 
 
 class SplitContractions(NamedTuple):
@@ -51,7 +57,7 @@ class SplitContractions(NamedTuple):
     words: pa.StringArray  # [2 * contractions]
 
 
-class ContractionSplitter:
+class ContractionTable:
     def __init__(self, spelled: dict[str, tuple[str, str]]) -> None:
         self._forms = pa.array(list(spelled), pa.string())
         self._words = pa.array(list(spelled.values()), pa.list_(pa.string()))

@@ -1,38 +1,82 @@
 """Train a boundary scorer: `python -m morphray.pipeline.segmenter.training --help`."""
 
 import json
-from collections.abc import Iterable, Iterator, Sequence
-from itertools import islice
+from collections.abc import Sequence
+from itertools import chain
 from pathlib import Path
 from typing import Annotated
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 import torch
 import typer
 
-from morphray.models.base.arrays import Ints, Mask, bounds_of
+from morphray.models.base.arrays import Ints, Mask, bounds_of, owners
+from morphray.models.base.errors import MorphrayError
 from morphray.models.base.files import open_text, write_file
+from morphray.models.base.hashing import HashCounts
 from morphray.models.data import conllu
 from morphray.pipeline.languages import load_language
-from morphray.pipeline.segmenter import kinds as k
+from morphray.pipeline.segmenter.config import SegmenterConfig
 from morphray.pipeline.segmenter.context import ContextBuilder
-from morphray.pipeline.segmenter.features import STEM, WEIGHT_BITS, FeatureWindow, WordStatistics, hashed
-from morphray.pipeline.segmenter.kinds import has
+from morphray.pipeline.segmenter.counting import Levels, WordCounts
+from morphray.pipeline.segmenter.examples import StopExample, StopExampleMaker
+from morphray.pipeline.segmenter.features import (
+    STEM,
+    WEIGHT_BITS,
+    FeatureWindow,
+    Statistic,
+    WordStatistics,
+    hashed,
+)
 from morphray.pipeline.segmenter.rules import find_sentences, read_stops
 from morphray.pipeline.segmenter.scorer import (
     WEIGHT_STEP,
     BoundaryScorer,
     LinearModel,
     doubtful_starts,
+    doubtful_stops,
     start_window,
+    stop_window,
 )
 
-_RAREST = 3
-_SHARES = [0.02, 0.1, 0.3, 0.6, 0.9]
-_FREQUENT = 20
 _DECAY = 1.0
+_BATCH_CHARACTERS = 4_000_000
+_EXAMPLE_BATCHES = 3
+"""How many batches of each file give examples, so that a large file does not outweigh the others."""
 
+STOP_TEMPLATES = (
+    "number",
+    "number announced opener shape[after]",
+    "number announced shape[before]",
+    "number spaced shape[after]",
+    "cased shape[word] shape[after]",
+    "cased shape[before] shape[word] shape[after]",
+    "shape[word] casing[word] truncation[word]",
+    "shape[word] length[word] truncation[word]",
+    "casing[word] truncation[word] length[word]",
+    "cased casing[word] truncation[word] shape[after]",
+    "last_word[word] truncation[word]",
+    "last_word[word] length[word] shape[word]",
+    "number last1[word]",
+    "number last2[word]",
+    "number last3[word]",
+    "number last4[word]",
+    "number last1[word] truncation[word] shape[word]",
+    "number word[before]",
+    "shape[word] word[before]",
+    "shape[word] last2[before]",
+    "shape[word] shape[before] casing[before]",
+    "shape[word] shape[earlier] shape[before]",
+    "number cased shape[after] casing[after]",
+    "shape[word] shape[after] casing[after]",
+    "number cased shape[after] length[after]",
+    "number word[after]",
+    "number shape[after] word[after]",
+    "number shape[after] last2[after]",
+    "number shape[after] shape[later]",
+)
 SENTENCE_TEMPLATES = (
     "rule",
     "rule shape[before] shape[head]",
@@ -59,38 +103,68 @@ SENTENCE_TEMPLATES = (
     "rule last2[before] since",
     "rule last2[head] shape[after]",
     "rule last2[after]",
+    "rule labels shape[after]",
+    "rule labels shape[head] casing[head] shape[after]",
+    "rule careless shape[before] shape[head]",
 )
 
 
-def learn_casing(build_context: ContextBuilder, documents: Iterable[str]) -> WordStatistics:
-    """For each word and stem, how often it has a capital inside a sentence, in a few steps."""
-    found = []
-    documents = iter(documents)
-    while texts := list(islice(documents, 2000)):
-        context = build_context(pa.array(texts, pa.string()))
-        at = np.flatnonzero(has(context.before, k.LOWER | k.COMMA) & has(context.kinds, k.LOWER | k.CAPITAL))
-        ids, text = context.tokens.ids[at], hashed(context.skeletons)
-        counts = [np.bincount(ids, w, len(text.lengths)) for w in (None, has(context.kinds[at], k.CAPITAL))]
-        found.append((text.hashes, text.beginnings(STEM), *counts))
-    words, stems, n_inside, n_capital = map(np.concatenate, zip(*found, strict=True))
-    levels = {}
-    for name, keys in ("casing", words), ("stem_casing", stems):
-        keys, ids = np.unique(keys, return_inverse=True)
-        total, capital = np.bincount(ids, n_inside), np.bincount(ids, n_capital)
-        steps = 1 + 2 * np.digitize(capital / total.clip(1), _SHARES) + (total >= _FREQUENT)
-        levels[name] = keys[total >= _RAREST], steps[total >= _RAREST]
-    return WordStatistics.of(levels)
+def train(
+    config: SegmenterConfig,
+    texts: Sequence[Sequence[pa.StringArray]],
+    lexicon: pa.StringArray,
+    sentences: Sequence[str],
+) -> BoundaryScorer:
+    """`texts` holds each raw file's batches of documents, and `sentences` those of the treebanks."""
+    build_context = ContextBuilder(config)
+    counts = WordCounts(build_context(batch) for batches in texts for batch in batches)
+    levels: dict[Statistic, Levels] = {"casing": counts.casing(counts.text.hashes)}
+    if sentences:
+        levels["stem_casing"] = counts.casing(counts.text.beginnings(STEM))
+    if config.stop_training:
+        levels["truncation"] = counts.truncations(lexicon, config.stop_training.vowels)
+        levels["abbreviation"] = counts.abbreviations(lexicon)
+    statistics, models = WordStatistics.of(levels), {}
+    if config.stop_training:
+        examples: list[StopExample] = []
+        words, random = HashCounts.of(hashed(lexicon).hashes), np.random.default_rng(0)
+        for batch in chain.from_iterable(batches[:_EXAMPLE_BATCHES] for batches in texts):
+            # Where a text has a sentence a line, only joined lines show what follows a sentence's end.
+            context = build_context(pc.replace_substring(batch, ".\n", ". "))
+            examples += StopExampleMaker(context, config.stop_training, statistics, words, random)
+        if not examples:
+            raise MorphrayError(
+                "the raw text is too short to learn abbreviations from: give millions of words"
+            )
+        del levels["abbreviation"]
+        models["stops"] = learn_stops(config, examples, WordStatistics.of(levels))
+    if sentences:
+        models["sentences"] = learn_sentences(build_context, sentences, BoundaryScorer(statistics, models))
+    return BoundaryScorer(statistics, models)
+
+
+def learn_stops(
+    config: SegmenterConfig, examples: Sequence[StopExample], statistics: WordStatistics
+) -> LinearModel:
+    """Learn without the language's lists of abbreviations, as the model is for those that no list holds."""
+    unlisted = config.model_copy(update={key: frozenset() for key, _ in config if "abbreviation" in key})
+    context = ContextBuilder(unlisted)(pa.array([left + right for left, right, _ in examples], pa.string()))
+    at, _ = doubtful_stops(context, read_stops(context), statistics)
+    example = owners(context.tokens.document_bounds)[at]
+    meant = context.tokens.starts[at] == np.array([len(left) for left, _, _ in examples])[example]
+    targets = np.array([owned for _, _, owned in examples])[example[meant]]
+    return fit(STOP_TEMPLATES, stop_window(context, at[meant], statistics), targets)
 
 
 def learn_sentences(
-    build_context: ContextBuilder, sentences: Sequence[str], statistics: WordStatistics
+    build_context: ContextBuilder, sentences: Sequence[str], scorer: BoundaryScorer
 ) -> LinearModel:
     """Learn from the doubtful boundaries of the sentences, joined by spaces."""
     context = build_context(pa.array([" ".join(sentences)]))
-    draft = find_sentences(context, read_stops(context))
+    draft = find_sentences(context, scorer.revise_stops(context, read_stops(context)))
     at = doubtful_starts(draft)
     gold = np.isin(context.tokens.starts[at], bounds_of([len(sentence) + 1 for sentence in sentences]))
-    return fit(SENTENCE_TEMPLATES, start_window(draft, at, statistics), gold)
+    return fit(SENTENCE_TEMPLATES, start_window(draft, at, scorer.statistics), gold)
 
 
 def fit(templates: tuple[str, ...], window: FeatureWindow, targets: Mask) -> LinearModel:
@@ -108,29 +182,55 @@ def fit(templates: tuple[str, ...], window: FeatureWindow, targets: Mask) -> Lin
         scaled.grad = torch.from_numpy(gradient * scale)
         return float(np.logaddexp(0, scores).sum() - scores[targets].sum() + _DECAY / 2 * weights @ weights)
 
-    torch.optim.LBFGS([scaled], max_iter=60, history_size=10, line_search_fn="strong_wolfe").step(loss)
+    torch.optim.LBFGS([scaled], max_iter=100, history_size=10, line_search_fn="strong_wolfe").step(loss)
     steps = np.round(scaled.numpy() * scale / WEIGHT_STEP)
     return LinearModel(templates, steps.clip(-127, 127).astype(np.int8))
 
 
-def _documents(url: str) -> Iterator[str]:
+def read_batches(url: str) -> list[pa.StringArray]:
+    """The texts of a JSON Lines file. Each batch takes every n-th text, and so is a fair sample."""
     with open_text(url) as lines:
-        yield from (json.loads(line)["text"] for line in lines)
+        try:
+            texts = pa.array([json.loads(line)["text"] for line in lines if line.strip()], pa.string())
+        except (json.JSONDecodeError, KeyError, TypeError):
+            raise MorphrayError(f"{url} is not JSON Lines with a string under the key `text`") from None
+    if not (n_characters := pc.sum(pc.utf8_length(texts)).as_py()):
+        raise MorphrayError(f"{url} holds no text")
+    n_batches = min(-(-n_characters // _BATCH_CHARACTERS), len(texts))
+    return [texts[i::n_batches].drop_null() for i in range(n_batches)]
+
+
+def read_words(urls: Sequence[str]) -> pa.StringArray:
+    """The first column of each line."""
+    words: set[str] = set()
+    for url in urls:
+        with open_text(url) as lines:
+            words.update(line.partition("\t")[0].strip() for line in lines)
+    return pa.array(sorted(words), pa.string())
 
 
 def main(
-    treebanks: Annotated[list[str], typer.Argument(help="CoNLL-U files with SpaceAfter=No.")],
-    lang: Annotated[str, typer.Option(help="The language whose rules the scorer revises.")],
-    text: Annotated[str, typer.Option(help="JSON Lines with a `text` key: millions of unlabelled words.")],
+    lang: Annotated[str, typer.Option(help="A language's code, or its YAML file.")],
+    text: Annotated[
+        list[str], typer.Option(help="JSON Lines with a `text` key: millions of words. Repeatable.")
+    ],
     output: Annotated[Path, typer.Option(help="The safetensors file to write.")],
+    treebanks: Annotated[list[str] | None, typer.Argument(help="CoNLL-U files with SpaceAfter=No.")] = None,
+    lexicon: Annotated[
+        list[str] | None, typer.Option(help="A word a line, in its first column. Repeatable.")
+    ] = None,
 ) -> None:
-    """Train the scorer for doubtful sentence boundaries."""
-    build_context = ContextBuilder(load_language(lang).segmenter)
-    sentences = [sentence.text() for url in treebanks for sentence in conllu.read(url)]
-    statistics = learn_casing(build_context, _documents(text))
-    scorer = BoundaryScorer(statistics, {"sentences": learn_sentences(build_context, sentences, statistics)})
+    """Learn abbreviations and ordinals from raw text, and unmarked sentence boundaries from treebanks."""
+    config = load_language(lang).segmenter
+    if not (treebanks or config.stop_training):
+        raise MorphrayError(f"there is nothing to learn: give treebanks, or set `stop_training` for {lang}")
+    sentences = [sentence.text() for url in treebanks or () for sentence in conllu.read(url)]
+    scorer = train(config, [read_batches(url) for url in text], read_words(lexicon or ()), sentences)
     write_file([scorer.to_bytes()], str(output))
 
 
 if __name__ == "__main__":
-    typer.run(main)
+    try:
+        typer.run(main)
+    except MorphrayError as error:
+        raise SystemExit(f"error: {error}") from None

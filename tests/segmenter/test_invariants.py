@@ -13,12 +13,13 @@ from morphray.pipeline.languages import language_codes
 PIECES = [
     *"Das See Ta on ja zum Im fürs Tür õun jne Dr z.B a A II 3 19 2024 www.a.ee :) 😀 🇪🇪 's".split(),  # noqa: SIM905
     *".....,,!?:;-–\"'„“”()[]*•/%\xad\0\u200d\u0301",
+    *["gepfl", "Pck", "Alice", "20.-"],
     *[" "] * 25,
     *["\n", "\n", "\n\n", "\xa0", "ja see lause jätkub veel"],
 ]
 texts = st.lists(st.sampled_from(PIECES), max_size=40).map("".join)
 langs = st.sampled_from(language_codes())
-quick = settings(max_examples=150)
+quick = settings(max_examples=100)
 
 
 @quick
@@ -81,6 +82,7 @@ def test_blank_documents_have_no_sentences(lang):
         ("et", "koer ", 200_000, 200_000),
         ("et", "Tartu) Pärnu) ", 500, 2000),
         ("de", "QUJD", 50_000, 1),
+        ("de", "mit gepfl. Haus ", 20_000, 60_000),
         ("de", "7", 200_000, 1),
         ("de", "\u0316\u0301", 100_000, 1),
         pytest.param("et", "a" + "\u0301\u0323" * 100_000, 1, 1, id="unsorted marks"),

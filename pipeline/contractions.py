@@ -64,8 +64,8 @@ class SplitWords:
         return Tag("ADP", self.xpos, format_feats(feats))
 
 
-class ContractionSplitter:
-    """It splits nothing in a language without a `contraction_xpos`."""
+class GivenWordSplitter:
+    """Splits the contractions in given words, if the language has a `contraction_xpos`."""
 
     def __init__(self, config: SegmenterConfig) -> None:
         self._xpos = config.contraction_xpos

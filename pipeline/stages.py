@@ -20,7 +20,7 @@ from morphray.models.base.errors import MorphrayError
 from morphray.models.config import ModelConfig
 from morphray.models.data.batch import Batch
 from morphray.pipeline.analysers.hints import Hints
-from morphray.pipeline.contractions import ContractionSplitter, SplitWords
+from morphray.pipeline.contractions import GivenWordSplitter, SplitWords
 from morphray.pipeline.languages import read_language
 from morphray.pipeline.schema import build_column
 from morphray.pipeline.segmenter import Segmenter
@@ -116,7 +116,7 @@ class AnalyseStage:
 
     def __init__(self, folder: Path) -> None:
         self.hints = Hints(ModelConfig.load(folder).analyser, folder)
-        self.splitter = ContractionSplitter(read_language(folder).segmenter)
+        self.splitter = GivenWordSplitter(read_language(folder).segmenter)
 
     def __call__(self, unit: WorkUnit) -> WorkUnit:
         with unit.timed("analyse"):

@@ -51,10 +51,9 @@ def annotate_corpus(job: AnnotateJob, started: float) -> Summary:
             cost = ModelConfig.load(model).tagger.relative_cost
             pools = pools_for_cluster(job.device, dataflow.estimate_units(state.pending))
             groups = stage_groups(output.folder.url, state, pools[-1].gpus > 0, cost, job.mix_arithmetic)
+            broadcast = BroadcastModel(model, state.manifest.settings.model)
             units = dataflow.pending_units(state, pools, cost)
-            units = dataflow.map_stages(
-                units, BroadcastModel(model, state.manifest.settings.model), pools, groups
-            )
+            units = dataflow.map_stages(units, broadcast, pools, groups)
             dataflow.execute(units, on_finished=progress.advance)
     return resuming.finish(output, state.manifest, progress.run, started, progress.startup_seconds)
 

@@ -53,10 +53,6 @@ class Manifest(Settings):
     layout: Layout
     plan: Plan
 
-    @property
-    def recipe(self) -> JobSettings:
-        return self.settings
-
     def to_bytes(self) -> bytes:
         return json.dumps(self.model_dump(mode="json"), indent=1).encode()
 

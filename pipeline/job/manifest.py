@@ -1,1 +1,0 @@
-from morphray.pipeline.output.manifest import *  # noqa: F403

@@ -1,1 +1,0 @@
-from morphray.pipeline.output.statistics import *  # noqa: F403

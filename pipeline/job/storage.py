@@ -1,1 +1,0 @@
-from morphray.pipeline.output.storage import *  # noqa: F403

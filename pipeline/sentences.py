@@ -1,1 +1,0 @@
-from morphray.pipeline.schema import Word as Word

@@ -62,7 +62,7 @@ def run_peer(peer: str, python: str, request: dict[str, Any]) -> Any:
     return json.loads(reply)
 
 
-def accuracy(gold: list[conllu.Sentence], labels: list[tuple[str | None, str]], marks: str) -> str:
+def accuracy(gold: list[conllu.ConlluSentence], labels: list[tuple[str | None, str]], marks: str) -> str:
     """Lemmas are compared without their marks, and any lemma does for punctuation."""
     pairs = list(zip((row for sentence in gold for row in sentence.words), labels, strict=True))
     plain = str.maketrans("", "", marks)

@@ -15,7 +15,7 @@ from morphray.models.taggers.fast.floats import FloatEncoder
 from morphray.models.taggers.fast.integers import IntegerEncoder, has_vnni
 from morphray.models.taggers.fast.tagger import FastTagger
 from morphray.pipeline import corpus, stages
-from morphray.pipeline.analysers.hints import Hints
+from morphray.pipeline.analysers.hints import TypeAnalyser
 from morphray.pipeline.job.isolation import ONE_HEAP
 from morphray.pipeline.job.stages import EncodeStage
 from morphray.pipeline.segmenter import Segmenter
@@ -24,7 +24,7 @@ N_UNITS = 4
 OPTIONS = corpus.ReadOptions()
 STEPS = {
     "segmenting": (Segmenter, "__call__"),
-    "analysing types": (Hints, "__call__"),
+    "analysing types": (TypeAnalyser, "__call__"),
     "tagging": (FastTagger, "tag"),
     "  of which the biLSTM": (IntegerEncoder if has_vnni() else FloatEncoder, "__call__"),
     "  of which choosing tags": (FastTagger, "_decode"),

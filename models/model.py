@@ -23,9 +23,9 @@ from morphray.models.data.tags import Readings, Tag, Tagging
 from morphray.models.lemmatizers.base import Lemmas, Lemmatizer
 from morphray.models.lemmatizers.cascade import Cascade
 from morphray.models.lemmatizers.selector import AnalysisSelector
-from morphray.models.taggers.base import Tagger
 from morphray.models.taggers.fast.integers import has_vnni
 from morphray.models.taggers.fast.tagger import FastTagger, fastest
+from morphray.models.taggers.interface import Tagger
 from morphray.models.taggers.neural import NeuralTagger
 
 

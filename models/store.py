@@ -13,7 +13,7 @@ from marisa_trie import Trie
 
 from morphray.models.base.checksums import list_checksums, parse_checksums, sha256_of
 from morphray.models.base.errors import MorphrayError
-from morphray.models.base.files import reaching
+from morphray.models.base.files import storage_errors
 from morphray.models.config import (
     CARD_FILE,
     CHECKSUMS_FILE,
@@ -83,7 +83,7 @@ def seen_forms(folder: Path) -> Trie:
 
 
 def exists(url: str) -> bool:
-    with reaching(url):
+    with storage_errors(url):
         fs, root = fsspec.url_to_fs(url)
         fs.invalidate_cache()
         return bool(fs.exists(f"{root}/{CONFIG_FILE}"))
@@ -91,7 +91,7 @@ def exists(url: str) -> bool:
 
 def publish(folder: Path, url: str) -> None:
     """Copy a model to `url`. Its config goes last, so that an interrupted copy is never taken for a model."""
-    with reaching(url, "write"):
+    with storage_errors(url, "write"):
         fs, root = fsspec.url_to_fs(url)
         fs.invalidate_cache()
         listing = f"{root}/{CHECKSUMS_FILE}"
@@ -165,7 +165,7 @@ def _shipped(lang: str) -> Path:
 
 
 def _fetch(url: str) -> Path:
-    with reaching(url):
+    with storage_errors(url):
         fs, root = fsspec.url_to_fs(url)
         if isinstance(fs, LocalFileSystem):
             return Path(root)

@@ -7,7 +7,7 @@ import fsspec
 import yaml
 
 from morphray.models.base.errors import MorphrayError
-from morphray.models.base.files import reaching
+from morphray.models.base.files import storage_errors
 from morphray.models.base.packaged import load_config, packaged_files
 from morphray.models.base.settings import Settings
 from morphray.models.config import LANGUAGE_FILE, SEGMENTER_FILE
@@ -45,7 +45,7 @@ def load_language(code_or_url: str) -> Language:
 def save_language(language: Language, folder: Path) -> None:
     """Write the settings and the segmenter's weights into a model's folder."""
     if url := language.segmenter.scorer:
-        with reaching(url), fsspec.open(url, expand=False) as file:
+        with storage_errors(url), fsspec.open(url, expand=False) as file:
             weights = file.read()
         (folder / SEGMENTER_FILE).write_bytes(weights)
         language = language.with_scorer(SEGMENTER_FILE)

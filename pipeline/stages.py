@@ -19,7 +19,7 @@ from morphray.models.base.arrays import bounds_of, owners
 from morphray.models.base.errors import MorphrayError
 from morphray.models.config import ModelConfig
 from morphray.models.data.batch import Batch
-from morphray.pipeline.analysers.hints import Hints
+from morphray.pipeline.analysers.hints import TypeAnalyser
 from morphray.pipeline.contractions import GivenWordSplitter, SplitWords
 from morphray.pipeline.languages import read_language
 from morphray.pipeline.schema import build_column
@@ -115,7 +115,7 @@ class AnalyseStage:
     """Makes the model's input: normalised forms with their analyses."""
 
     def __init__(self, folder: Path) -> None:
-        self.hints = Hints(ModelConfig.load(folder).analyser, folder)
+        self.hints = TypeAnalyser(ModelConfig.load(folder).analyser, folder)
         self.splitter = GivenWordSplitter(read_language(folder).segmenter)
 
     def __call__(self, unit: WorkUnit) -> WorkUnit:

@@ -13,7 +13,7 @@ from morphray.models import store
 from morphray.models.data.batch import Batch
 from morphray.models.model import Model
 from morphray.models.training.grammar.constraints import Cohort, Grammar
-from morphray.pipeline.analysers.hints import Hints
+from morphray.pipeline.analysers.hints import TypeAnalyser
 from morphray.pipeline.languages import read_language
 from morphray.pipeline.training.recipe import Recipe
 from morphray.pipeline.training.unlabelled import forms_of, shards
@@ -28,7 +28,7 @@ def audit(
 ) -> None:
     folder, grammar = store.locate(lang, model, size), Grammar(Recipe.load(lang).grammar)
     loaded = Model.load(folder)
-    hints = Hints(loaded.config.analyser, folder)
+    hints = TypeAnalyser(loaded.config.analyser, folder)
     given, forced, missed = Counter(), Counter(), defaultdict(Counter)
     for shard in shards(texts, [1] * len(texts), read_language(folder), n_words):
         batch = hints(Batch.from_sentences(forms_of(shard)))

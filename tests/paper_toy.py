@@ -8,7 +8,7 @@ import torch
 import toy
 
 from morphray.models.data.batch import ANALYSES, Analysis, Batch
-from morphray.models.data.labels import Labelled
+from morphray.models.data.labels import LabelledBatch
 from morphray.models.taggers.neural import NeuralTagger
 from morphray.models.taggers.paper.config import PaperConfig
 from morphray.models.training.loop import TrainingSet
@@ -40,7 +40,7 @@ def batch(sentences):
 
 
 def labelled(examples):
-    data = Labelled.from_sentences(example.words for example in examples)
+    data = LabelledBatch.from_sentences(example.words for example in examples)
     return replace(data, batch=with_tags(data.batch, _tags))
 
 

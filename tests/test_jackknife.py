@@ -27,7 +27,9 @@ BLOCK = (
 
 def documents(sizes):
     word = [["1", *["_"] * 9]]
-    return [conllu.Sentence([] if i else ["# newdoc id = x"], word) for size in sizes for i in range(size)]
+    return [
+        conllu.ConlluSentence([] if i else ["# newdoc id = x"], word) for size in sizes for i in range(size)
+    ]
 
 
 def held_out(files, kinds):

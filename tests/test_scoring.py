@@ -11,7 +11,7 @@ from morphray.models.base.errors import MorphrayError
 from morphray.models.base.packaged import load_config
 from morphray.models.data import conllu
 from morphray.models.data.batch import ANALYSES, Analysis
-from morphray.models.data.labels import Label, Labelled, Word
+from morphray.models.data.labels import Label, LabelledBatch, LabelledWord
 from morphray.models.data.tags import Tag, Tagging
 from morphray.models.lemmatizers.base import Lemmas
 from morphray.models.lemmatizers.config import CascadeConfig
@@ -26,16 +26,16 @@ OFFICIAL |= {"ufeats": "UFeats", "all_tags": "AllTags", "lemmas": "Lemmas"}
 
 def test_a_word_counts_where_its_label_is_known():
     words = [
-        Word("raudtee", "raud_tee", Label("NOUN", "S", "Case=Gen")),
-        Word("ja", "ja", Label("CCONJ", None, "_")),
-        Word("Tartu", None, Label("PROPN", None, "Case=Nom", ("Case",))),
-        Word("on", "olema", Label("AUX", "V", None)),
+        LabelledWord("raudtee", "raud_tee", Label("NOUN", "S", "Case=Gen")),
+        LabelledWord("ja", "ja", Label("CCONJ", None, "_")),
+        LabelledWord("Tartu", None, Label("PROPN", None, "Case=Nom", ("Case",))),
+        LabelledWord("on", "olema", Label("AUX", "V", None)),
     ]
     tags = [Tag("NOUN", "S", "Case=Nom"), Tag("CCONJ", "J", "_"), Tag("NOUN", "S", "Case=Nom|Number=Sing")]
     tagging = Tagging([*tags, Tag("AUX", "V", "_")], np.arange(4), np.ones(4))
     found = pa.array(["raudtee", "ja", "Tartu", "on"])
     plain = [PlainLemma(lemma) for lemma in ("raudtee", "ja", "_", "olema")]
-    gold, lemmas = Labelled.from_sentences([words]), Lemmas(found, found, np.arange(4))
+    gold, lemmas = LabelledBatch.from_sentences([words]), Lemmas(found, found, np.arange(4))
     scores = score(gold, plain, tagging, lemmas, "_", {"ja", "on"})
     assert scores["all"] == {
         "words": 4,
@@ -72,11 +72,11 @@ def test_the_gold_for_the_lemma_column(lang, row, particle, expected):
     rows = [["1", *columns, "_", "_", "0", "root", "_", misc]]
     rows += [["2", particle, particle, "ADP", "_", "_", "1", "compound:prt", "_", "_"]] if particle else []
     config = load_config(CascadeConfig, "lemmatizers", lang)
-    assert plain_lemmas(conllu.Sentence([], rows), config)[0] == expected
+    assert plain_lemmas(conllu.ConlluSentence([], rows), config)[0] == expected
 
 
 def test_separated_verbs_are_scored_on_the_lemma_column():
-    gold = Labelled.from_sentences([[Word("geht", "gehen", Label("VERB", None, None))] * 3])
+    gold = LabelledBatch.from_sentences([[LabelledWord("geht", "gehen", Label("VERB", None, None))] * 3])
     plain = [PlainLemma("losgehen", True), PlainLemma("weggehen", True), PlainLemma("gehen")]
     lemmas = Lemmas(pa.array(["losgehen", "gehen"]), pa.array(["gehen"] * 2), np.array([0, 1, 1]))
     scores = score(
@@ -100,7 +100,7 @@ def test_a_feature_s_f1_is_the_mean_over_its_values():
         (Label("ADV", None, "_"), "NOUN", "Case=Par"),
         (Label(None, None, "Number=Sing", ("Number",)), "X", "Case=Ill|Number=Sing"),
     ]
-    gold = Labelled.from_sentences([[Word("a", None, label) for label, *_ in pairs]])
+    gold = LabelledBatch.from_sentences([[LabelledWord("a", None, label) for label, *_ in pairs]])
     tagging = Tagging([Tag(upos, "_", feats) for _, upos, feats in pairs], np.arange(6), np.ones(6))
     expected = {"POS": (8 / 9 + 0) / 2, "Case": (4 / 5 + 2 / 3 + 0) / 3, "Number": 1}
     assert [*feature_f1(gold, tagging).items()] == [
@@ -110,15 +110,17 @@ def test_a_feature_s_f1_is_the_mean_over_its_values():
 
 
 def test_a_word_with_two_values_counts_under_each():
-    gold = Labelled.from_sentences(
-        [[Word("a", None, Label("X", None, f"Case={v}")) for v in ("Gen,Nom", "Gen", "Nom")]]
+    gold = LabelledBatch.from_sentences(
+        [[LabelledWord("a", None, Label("X", None, f"Case={v}")) for v in ("Gen,Nom", "Gen", "Nom")]]
     )
     tagging = Tagging([Tag("X", "_", "Case=Gen"), Tag("X", "_", "Case=Nom")], np.array([0, 0, 1]), np.ones(3))
     assert feature_f1(gold, tagging)["Case"] == round(100 * (1 + 2 / 3) / 2, 2)
 
 
 def analysed(*words):
-    gold = Labelled.from_sentences([[Word(form, None, Label(upos, None, None)) for form, upos, _ in words]])
+    gold = LabelledBatch.from_sentences(
+        [[LabelledWord(form, None, Label(upos, None, None)) for form, upos, _ in words]]
+    )
     analyses = pa.array([[Analysis("", t) for t in tags] for *_, tags in words], ANALYSES)
     return replace(gold, batch=replace(gold.batch, analyses=analyses))
 
@@ -155,7 +157,7 @@ def annotate_at_random(chunks, rng):
                 rows.append([str(n + 1), form, *map(rng.choice, labels), str(n), "dep", "_", "_"])
                 n += 1
         if rng.random() < 0.3 or i == len(chunks) - 1:
-            sentences.append(conllu.Sentence([], rows))
+            sentences.append(conllu.ConlluSentence([], rows))
             rows, n = [], 0
     return sentences
 

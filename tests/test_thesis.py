@@ -6,7 +6,7 @@ import toy
 import yaml
 
 from morphray.models.base.errors import MorphrayError
-from morphray.models.data.labels import Label, Word
+from morphray.models.data.labels import Label, LabelledWord
 from morphray.models.data.tags import Tag
 from morphray.models.lemmatizers.config import CascadeConfig
 from morphray.models.lemmatizers.guessers.base import LemmaExample, TaggedForm
@@ -34,7 +34,8 @@ def test_types_are_distinct_open_and_regular_and_have_the_predicted_tags():
         ("unlabelled", None, "NOUN", "NOUN"),
     ]
     words = [
-        (Word(form, lemma, Label(gold, None, None)), Tag(upos, "_", "_")) for form, lemma, gold, upos in rows
+        (LabelledWord(form, lemma, Label(gold, None, None)), Tag(upos, "_", "_"))
+        for form, lemma, gold, upos in rows
     ]
     selection = TypeFilter(
         CascadeConfig(marks="_", linking=True, separable=["VERB"]), THESIS.closed, {"lopen"}

@@ -3,11 +3,11 @@
 import random
 
 from morphray.models.data import conllu
-from morphray.models.data.labels import Label, Word
+from morphray.models.data.labels import Label, LabelledWord
 from morphray.models.taggers.config import TaggerConfig
 from morphray.models.training.config import Schedule
-from morphray.models.training.sources import Example
-from morphray.pipeline.analysers.hints import Hints
+from morphray.models.training.sources import TrainingExample
+from morphray.pipeline.analysers.hints import TypeAnalyser
 
 TAGGER = TaggerConfig(embedding_width=16, type_width=16, hidden_width=16, output_width=16, dropout=0.1)
 SCHEDULE = Schedule(epochs=3, learning_rate=0.02)
@@ -36,12 +36,17 @@ def sentences(n, seed=0):
 
 
 def examples(n, seed=0):
-    return [Example([Word(f, lemma, Label(*tag)) for f, lemma, *tag in rows]) for rows in sentences(n, seed)]
+    return [
+        TrainingExample([LabelledWord(f, lemma, Label(*tag)) for f, lemma, *tag in rows])
+        for rows in sentences(n, seed)
+    ]
 
 
 def write_treebank(path, n, seed=0):
     blocks = (
-        conllu.Sentence([], [[str(i), *row, str(i - 1), "dep", "_", "_"] for i, row in enumerate(rows, 1)])
+        conllu.ConlluSentence(
+            [], [[str(i), *row, str(i - 1), "dep", "_", "_"] for i, row in enumerate(rows, 1)]
+        )
         for rows in sentences(n, seed)
     )
     path.write_text("".join(map(str, blocks)), encoding="utf-8")
@@ -51,7 +56,7 @@ def write_treebank(path, n, seed=0):
 def featurizer():
     from morphray.pipeline.training.data import Featurizer
 
-    return Featurizer(Hints("none", None), examples(30, seed=1))
+    return Featurizer(TypeAnalyser("none", None), examples(30, seed=1))
 
 
 def tiny_bert(folder, model_type="bert"):

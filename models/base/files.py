@@ -48,7 +48,7 @@ def compression_of(url: str) -> Compression | None:
 
 
 @contextmanager
-def reaching(url: str, verb: Literal["read", "write"] = "read") -> Iterator[None]:
+def storage_errors(url: str, verb: Literal["read", "write"] = "read") -> Iterator[None]:
     """Tell the storage's failures from the user's mistakes."""
     try:
         yield
@@ -107,7 +107,7 @@ def underlying_error(error: BaseException) -> BaseException:
 def open_text(url: str) -> Iterator[TextIO]:
     """UTF-8 with or without a byte order mark, unpacked according to the extension."""
     stream = {"mode": "rt", "compression": compression_of(url), "encoding": "utf-8-sig"}
-    with reaching(url), fsspec.open(url, expand=False, **stream) as file:
+    with storage_errors(url), fsspec.open(url, expand=False, **stream) as file:
         try:
             yield file
         except UnicodeDecodeError:

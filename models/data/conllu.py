@@ -12,7 +12,7 @@ _ID = re.compile(r"[0-9]+([-.][0-9]+)?")
 
 
 @dataclass(slots=True)
-class Sentence:
+class ConlluSentence:
     """Comment lines, and rows of ten columns: words, multi-word tokens and empty nodes."""
 
     comments: list[str] = field(default_factory=list)
@@ -52,15 +52,15 @@ class Sentence:
         return "\n".join([*self.comments, *map("\t".join, self.rows)]) + "\n\n"
 
 
-def parse(lines: Iterable[str], source: str, first_line: int = 1) -> Iterator[Sentence]:
+def parse(lines: Iterable[str], source: str, first_line: int = 1) -> Iterator[ConlluSentence]:
     """Yield each sentence as soon as its blank line is read. A block of comments alone has no rows."""
-    sentence = Sentence()
+    sentence = ConlluSentence()
     for number, line in enumerate(lines, first_line):
         line = line.rstrip("\r\n")
         if not line.strip():
             if sentence.rows or sentence.comments:
                 yield sentence
-                sentence = Sentence()
+                sentence = ConlluSentence()
         elif line.startswith("#"):
             sentence.comments.append(line)
         else:
@@ -76,12 +76,12 @@ def parse(lines: Iterable[str], source: str, first_line: int = 1) -> Iterator[Se
         yield sentence
 
 
-def read(url: str) -> Iterator[Sentence]:
+def read(url: str) -> Iterator[ConlluSentence]:
     """The sentences of a local or remote file, unpacked according to its extension."""
     return (block for block in read_blocks(url) if block.words)
 
 
-def read_blocks(url: str) -> Iterator[Sentence]:
+def read_blocks(url: str) -> Iterator[ConlluSentence]:
     """The same, with the blocks that have no words."""
     with open_text(url) as lines:
         yield from parse(lines, url)

@@ -1,9 +1,9 @@
 """Words that a treebank splits at hyphens (`E`, `-`, `Mail`), made whole as the segmenter leaves them."""
 
-from morphray.models.data.conllu import DEPREL, DEPS, FORM, HEAD, ID, LEMMA, MISC, Sentence
+from morphray.models.data.conllu import DEPREL, DEPS, FORM, HEAD, ID, LEMMA, MISC, ConlluSentence
 
 
-def join_hyphens(sentence: Sentence) -> Sentence:
+def join_hyphens(sentence: ConlluSentence) -> ConlluSentence:
     """Join words at hyphens with no space before them; a dash after a space stays a word.
 
     A joined word has its last part's tags, and that part's lemma after the others as written.
@@ -22,10 +22,10 @@ def join_hyphens(sentence: Sentence) -> Sentence:
         word = _merged(group)
         word[ID], word[HEAD], word[DEPS] = ids[word[ID]], ids.get(word[HEAD], word[HEAD]), "_"
         rows.append(word)
-    return Sentence(sentence.comments.copy(), rows)
+    return ConlluSentence(sentence.comments.copy(), rows)
 
 
-def _groups(sentence: Sentence) -> list[list[list[str]]]:
+def _groups(sentence: ConlluSentence) -> list[list[list[str]]]:
     """The rows of the words, gathered into the words to be."""
     words = sentence.words
     contracted = {word[ID] for token, parts in sentence.tokens() if "-" in token[ID] for word in parts}

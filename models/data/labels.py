@@ -36,7 +36,7 @@ class Label(NamedTuple):
         return Tag(self.upos, self.xpos, self.feats)
 
 
-class Word(NamedTuple):
+class LabelledWord(NamedTuple):
     form: str
     lemma: str | None
     """As the treebank has it, marks included."""
@@ -46,7 +46,7 @@ class Word(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Labelled:
+class LabelledBatch:
     """A batch with a lemma and a label for each word."""
 
     batch: Batch
@@ -56,7 +56,7 @@ class Labelled:
     words: Ints  # [words], into labels
 
     @classmethod
-    def from_sentences(cls, sentences: Iterable[Sequence[Word]]) -> Self:
+    def from_sentences(cls, sentences: Iterable[Sequence[LabelledWord]]) -> Self:
         """Gather sentences, with no analyses yet."""
         labels: dict[Label, int] = {}
         distinct: dict[str | None, str | None] = {}
@@ -64,7 +64,7 @@ class Labelled:
         marked: list[bool] = []
         words: list[int] = []
 
-        def forms(sentence: Sequence[Word]) -> list[str]:
+        def forms(sentence: Sequence[LabelledWord]) -> list[str]:
             lemmas.extend(distinct.setdefault(word.lemma, word.lemma) for word in sentence)
             marked.extend(word.marked for word in sentence)
             words.extend(labels.setdefault(word.label, len(labels)) for word in sentence)

@@ -11,7 +11,7 @@ import pyarrow.compute as pc
 
 from morphray.models.base.arrays import Ints
 from morphray.models.base.hashing import HashedStrings
-from morphray.models.data.labels import Labelled
+from morphray.models.data.labels import LabelledBatch
 from morphray.models.data.tags import Readings
 from morphray.models.lemmatizers.base import Lemmas
 from morphray.models.lemmatizers.config import CascadeConfig
@@ -55,7 +55,7 @@ class Cascade:
     def train(
         cls,
         config: CascadeConfig,
-        data: Labelled,
+        data: LabelledBatch,
         readings: Readings,
         selected: Ints,
         wordlist: Sequence[str],

@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 
 from morphray.models.base.arrays import Ints
 from morphray.models.base.hashing import Hashes, hashes, paired
-from morphray.models.data.labels import Labelled
+from morphray.models.data.labels import LabelledBatch
 from morphray.models.lemmatizers.config import CascadeConfig
 from morphray.models.lemmatizers.marks import split_marks
 from morphray.models.lemmatizers.queries import LONGEST_WORD, LemmaQueries
@@ -62,7 +62,7 @@ class GoldLemmas:
     folds: Ints  # [words]
 
     @classmethod
-    def of(cls, config: CascadeConfig, data: Labelled, queries: LemmaQueries, words: Ints) -> Self:
+    def of(cls, config: CascadeConfig, data: LabelledBatch, queries: LemmaQueries, words: Ints) -> Self:
         forms, separable = queries.forms.to_pylist(), queries.tagged(config.separable)
         keys = list(zip(words.tolist(), data.lemmas, data.marked.tolist(), strict=True))
         counts = Counter(keys)

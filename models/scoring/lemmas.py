@@ -3,7 +3,7 @@
 import re
 from typing import NamedTuple
 
-from morphray.models.data.conllu import DEPREL, FORM, HEAD, ID, LEMMA, MISC, UPOS, Sentence
+from morphray.models.data.conllu import DEPREL, FORM, HEAD, ID, LEMMA, MISC, UPOS, ConlluSentence
 from morphray.models.lemmatizers.config import CascadeConfig
 from morphray.models.lemmatizers.gold import read_lemma
 from morphray.models.lemmatizers.marks import strip_marks
@@ -18,7 +18,7 @@ class PlainLemma(NamedTuple):
     """It is a verb whose particle stands elsewhere."""
 
 
-def plain_lemmas(sentence: Sentence, config: CascadeConfig) -> list[PlainLemma]:
+def plain_lemmas(sentence: ConlluSentence, config: CascadeConfig) -> list[PlainLemma]:
     """One for each word. `compound:prt` counts only in a language whose model joins particles."""
     words = sentence.words
     particles = {row[HEAD]: row[FORM] for row in reversed(words) if row[DEPREL] == "compound:prt"}

@@ -5,7 +5,7 @@ from difflib import SequenceMatcher
 from itertools import accumulate
 from typing import NamedTuple
 
-from morphray.models.data.conllu import FEATS, FORM, LEMMA, UPOS, XPOS, Sentence
+from morphray.models.data.conllu import FEATS, FORM, LEMMA, UPOS, XPOS, ConlluSentence
 from morphray.models.data.tags import parse_feats
 from morphray.models.scoring.words import Scores
 
@@ -38,7 +38,7 @@ class _SpannedToken(NamedTuple):
     words: list[Row]
 
 
-def score_raw(gold: Sequence[Sentence], found: Sequence[Sentence]) -> Scores:
+def score_raw(gold: Sequence[ConlluSentence], found: Sequence[ConlluSentence]) -> Scores:
     """Both must have the same characters, white space aside."""
     (gold_tokens, gold_sentences), (found_tokens, found_sentences) = _spans(gold), _spans(found)
     pairs = list(_align(gold_tokens, found_tokens))
@@ -50,7 +50,7 @@ def score_raw(gold: Sequence[Sentence], found: Sequence[Sentence]) -> Scores:
     }
 
 
-def _spans(sentences: Sequence[Sentence]) -> tuple[list[_SpannedToken], set[tuple[int, int]]]:
+def _spans(sentences: Sequence[ConlluSentence]) -> tuple[list[_SpannedToken], set[tuple[int, int]]]:
     tokens: list[_SpannedToken] = []
     spans = set()
     start = 0

@@ -7,7 +7,7 @@ from numpy.typing import NDArray
 
 from morphray.models.base.errors import MorphrayError
 from morphray.models.data.batch import Batch
-from morphray.models.data.labels import Labelled
+from morphray.models.data.labels import LabelledBatch
 
 
 @dataclass(frozen=True)
@@ -21,7 +21,7 @@ class WordSelection:
         if len(self.homonyms) == 1:
             raise MorphrayError("homonyms need two or more categories, such as n,g,p,adt")
 
-    def __call__(self, gold: Labelled) -> NDArray[np.bool_]:
+    def __call__(self, gold: LabelledBatch) -> NDArray[np.bool_]:
         """[words]"""
         chosen = np.array([not self.upos or label.upos in self.upos for label in gold.labels], bool)[
             gold.words

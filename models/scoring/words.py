@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from morphray.models.base.arrays import Mask
-from morphray.models.data.labels import Label, Labelled
+from morphray.models.data.labels import Label, LabelledBatch
 from morphray.models.data.tags import Tag, Tagging, parse_feats
 from morphray.models.lemmatizers.base import Lemmas
 from morphray.models.lemmatizers.marks import strip_marks
@@ -23,18 +23,18 @@ _METRICS = ("upos", "xpos", "feats", "upos_feats", "full_tag", "lemma", "lemma_m
 _CONFIDENCE_BINS = 10
 
 
-def label_accuracy(gold: Labelled, tagging: Tagging) -> float:
+def label_accuracy(gold: LabelledBatch, tagging: Tagging) -> float:
     """The percentage of words whose UPOS and features are right as far as they are known."""
     return 100 * float(gold.right_tags(tagging).mean())
 
 
-def score_tags(gold: Labelled, tagging: Tagging) -> Scores:
+def score_tags(gold: LabelledBatch, tagging: Tagging) -> Scores:
     judge = cache(_judge_tag)
     pairs = zip(gold.words, tagging.words, strict=True)
     return _average([judge(gold.labels[label], tagging.tags[tag]) for label, tag in pairs])
 
 
-def feature_f1(gold: Labelled, tagging: Tagging, selection: WordSelection = ALL_WORDS) -> Scores:
+def feature_f1(gold: LabelledBatch, tagging: Tagging, selection: WordSelection = ALL_WORDS) -> Scores:
     """For `POS` and each feature of the gold words, the mean F1 of its values; the commonest comes first.
 
     The values are those that either side has. Lacking the feature is not one of them, and `Int,Rel` is two.
@@ -72,7 +72,7 @@ def calibration_error(confidence: NDArray[np.floating], right: Mask) -> float:
 
 
 def score(
-    gold: Labelled,
+    gold: LabelledBatch,
     plain: Sequence[PlainLemma],
     tagging: Tagging,
     lemmas: Lemmas,
@@ -100,7 +100,7 @@ def score(
 
 
 def _judge_words(
-    gold: Labelled, plain: Sequence[PlainLemma], tagging: Tagging, lemmas: Lemmas, marks: str
+    gold: LabelledBatch, plain: Sequence[PlainLemma], tagging: Tagging, lemmas: Lemmas, marks: str
 ) -> Iterator[dict[str, bool]]:
     judge_tag = cache(_judge_tag)
     found_plain, found_marked = (

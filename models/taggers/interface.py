@@ -1,4 +1,4 @@
-"""What tagging and training ask of a network, so that both are written once for every kind."""
+"""What a model asks of its tagger, and what tagging and training ask of each kind of network."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable
@@ -10,9 +10,18 @@ from torch import Tensor, nn
 
 from morphray.models.base.arrays import Ints
 from morphray.models.data.batch import Batch
-from morphray.models.data.labels import Labelled
+from morphray.models.data.labels import LabelledBatch
+from morphray.models.data.tags import Tagging
 from morphray.models.taggers.decoder import Prediction, Targets
 from morphray.models.taggers.tagset import Tagset
+
+
+class Tagger(Protocol):
+    def tag(self, batch: Batch) -> Tagging:
+        """Tag every word, however long its sentence. No sentence has a say in another's tags."""
+
+    def save(self, folder: Path) -> None: ...
+
 
 if TYPE_CHECKING:  # it needs an extra
     from morphray.models.taggers.pretrained.encoder import PretrainedEncoder
@@ -45,7 +54,7 @@ class TaggingNetwork(nn.Module, ABC, Generic[InputsT]):
 
     @classmethod
     @abstractmethod
-    def untrained(cls, config: Any, data: Labelled) -> Self:
+    def untrained(cls, config: Any, data: LabelledBatch) -> Self:
         """With the vocabulary and the tagset of the data."""
 
     @classmethod

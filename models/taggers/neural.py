@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from morphray.models.base.arrays import Ints, bounds_of
 from morphray.models.base.devices import to_device
 from morphray.models.data.batch import Batch
-from morphray.models.data.labels import Labelled
+from morphray.models.data.labels import LabelledBatch
 from morphray.models.data.tags import Tag, Tagging
 from morphray.models.taggers.config import AnyTaggerConfig
 from morphray.models.taggers.decoder import Targets
@@ -37,7 +37,7 @@ class NeuralTagger:
         self.network = network
 
     @classmethod
-    def untrained(cls, config: AnyTaggerConfig, data: Labelled) -> Self:
+    def untrained(cls, config: AnyTaggerConfig, data: LabelledBatch) -> Self:
         return cls(NETWORKS[config.kind].untrained(config, data))
 
     @classmethod
@@ -61,11 +61,11 @@ class NeuralTagger:
     def tag(self, batch: Batch) -> Tagging:
         return self._tag(batch, lambda _: None)
 
-    def complete(self, data: Labelled) -> Tagging:
+    def complete(self, data: LabelledBatch) -> Tagging:
         """The labels' own tags, with whatever they leave unknown filled in."""
         return self._tag(data.batch, self.targets(data))
 
-    def targets(self, data: Labelled) -> Callable[[Ints], Targets]:
+    def targets(self, data: LabelledBatch) -> Callable[[Ints], Targets]:
         """A function from positions of words to what their labels allow."""
         tagset, device = self.network.tagset, self.network.device
         allowed = torch.as_tensor(tagset.allowed(data.labels), device=device)

@@ -11,7 +11,7 @@ import torch
 import torch.distributed as dist
 
 from morphray.models.base.arrays import Ints
-from morphray.models.data.labels import Labelled
+from morphray.models.data.labels import LabelledBatch
 from morphray.models.scoring.words import label_accuracy
 from morphray.models.taggers.config import AnyTaggerConfig
 from morphray.models.taggers.neural import NeuralTagger, window_costs
@@ -30,9 +30,9 @@ class TrainingSet:
 
     tagger: AnyTaggerConfig
     schedule: Schedule
-    train: Labelled
+    train: LabelledBatch
     repeats: Ints  # [train's sentences]
-    dev: Labelled
+    dev: LabelledBatch
 
     def step_words(self) -> int:
         """The words of one step, over all workers."""

@@ -3,14 +3,14 @@
 import random
 from collections.abc import Callable, Iterable, Iterator, Sequence
 
-from morphray.models.data.labels import Word
+from morphray.models.data.labels import LabelledWord
 from morphray.models.training.config import Noise
-from morphray.models.training.sources import Example
+from morphray.models.training.sources import TrainingExample
 
 _TYPOS_PER_WORD = 0.2
 
 
-def with_noise(examples: Iterable[Example], noise: Noise, seed: int) -> Iterator[Example]:
+def with_noise(examples: Iterable[TrainingExample], noise: Noise, seed: int) -> Iterator[TrainingExample]:
     """Each example, and after some of them a spoilt copy."""
     rng = random.Random(seed)
 
@@ -23,12 +23,12 @@ def with_noise(examples: Iterable[Example], noise: Noise, seed: int) -> Iterator
         words = example.words
         for share, respell in respellings:
             if rng.random() < share:
-                yield Example(_respelt(words, respell), example.repeat)
+                yield TrainingExample(_respelt(words, respell), example.repeat)
         if rng.random() < noise.no_final_stop and len(words) > 1 and words[-1].label.upos == "PUNCT":
-            yield Example(words[:-1], example.repeat)
+            yield TrainingExample(words[:-1], example.repeat)
 
 
-def _respelt(words: Sequence[Word], respell: Callable[[str], str]) -> list[Word]:
+def _respelt(words: Sequence[LabelledWord], respell: Callable[[str], str]) -> list[LabelledWord]:
     return [word._replace(form=respell(word.form)) for word in words]
 
 

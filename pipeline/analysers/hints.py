@@ -8,7 +8,7 @@ import pyarrow.compute as pc
 
 from morphray.models.config import LEXICON_FILE, AnalyserKind
 from morphray.models.data.batch import Batch
-from morphray.models.data.labels import Labelled
+from morphray.models.data.labels import LabelledBatch
 from morphray.pipeline.analysers.base import Analyser
 from morphray.pipeline.analysers.disambiguator import Disambiguator
 from morphray.pipeline.analysers.lexicon import LexiconAnalyser
@@ -20,7 +20,7 @@ _STARTING = Lock()
 """EstNLTK's one Vabamorf is found half made by a thread that asks while another is making it."""
 
 
-class Hints:
+class TypeAnalyser:
     """Turns forms as written into types: normalised and analysed."""
 
     def __init__(self, kind: AnalyserKind, folder: Path) -> None:
@@ -38,5 +38,5 @@ class Hints:
         batch = Batch.unanalysed(forms.dictionary, forms.indices.to_numpy()[written.words], written.bounds)
         return self._analyser(batch) if self._analyser else batch
 
-    def labelled(self, written: Labelled) -> Labelled:
+    def labelled(self, written: LabelledBatch) -> LabelledBatch:
         return replace(written, batch=self(written.batch))

@@ -11,7 +11,7 @@ import fsspec
 from fsspec.implementations.local import LocalFileSystem
 
 from morphray.models.base.errors import MorphrayError
-from morphray.models.base.files import OUTAGE_SECONDS, reaching, underlying_error, wait_out_outage
+from morphray.models.base.files import OUTAGE_SECONDS, storage_errors, underlying_error, wait_out_outage
 
 _PARTITION = re.compile(r"/([^\W\d][\w.-]*)=([^/]*)(?=/)")
 _SECRET = re.compile(r"://[^/:]*:(?![0-9]+/).*@|^https?://([^/]*@|.*\?)", re.IGNORECASE)
@@ -71,7 +71,7 @@ class Location:
 
 def patiently(url: str, read: Callable[[], T], seconds: float = OUTAGE_SECONDS) -> T:
     """Call `read`, and wait out a fault of HTTP. The clients of other stores retry by themselves."""
-    attempt = reaching(url)(read)
+    attempt = storage_errors(url)(read)
     return wait_out_outage(attempt, seconds) if url.startswith(("http://", "https://")) else attempt()
 
 
@@ -83,7 +83,7 @@ def partition_columns(url: str) -> dict[str, str | None]:
     }
 
 
-def refuse_fleeting(output: str) -> None:
+def refuse_ray_working_dir(output: str) -> None:
     """A relative path under `ray job submit` lasts only as long as the job."""
     if "/runtime_resources/working_dir_files/" in Location.of(output).url:
         raise MorphrayError(

@@ -8,8 +8,8 @@ from fnmatch import fnmatchcase
 import fsspec
 
 from morphray.models.base.errors import MorphrayError
-from morphray.models.base.files import reaching, write_file
-from morphray.pipeline.training.workers import Workers
+from morphray.models.base.files import storage_errors, write_file
+from morphray.pipeline.training.workers import TrainingWorkers
 
 
 class Trial(ABC):
@@ -23,11 +23,11 @@ class Trial(ABC):
         """Of the result."""
 
     @abstractmethod
-    def run(self, workers: Workers) -> bytes:
+    def run(self, workers: TrainingWorkers) -> bytes:
         """The content of the result."""
 
     def stored(self) -> bytes | None:
-        with reaching(self.url):
+        with storage_errors(self.url):
             fs, path = fsspec.url_to_fs(self.url)
             return bytes(fs.cat_file(path)) if fs.exists(path) else None
 
@@ -44,7 +44,7 @@ def select_rows(rows: Collection[str], patterns: Sequence[str]) -> list[str]:
 
 
 def run_trials(
-    trials: Iterable[Trial], workers: Workers, after_each: Callable[[], object] | None = None
+    trials: Iterable[Trial], workers: TrainingWorkers, after_each: Callable[[], object] | None = None
 ) -> None:
     """Run those that are not done, side by side. Of trials with the same result, only the first runs."""
 

@@ -6,9 +6,9 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from morphray.models.base.errors import MorphrayError
-from morphray.models.base.files import OUTAGE_SECONDS, reaching, wait_out_outage
+from morphray.models.base.files import OUTAGE_SECONDS, storage_errors, wait_out_outage
 from morphray.pipeline.corpus import Plan, Source, Task, infer_layout, refuse_misread
-from morphray.pipeline.corpus.locations import Location, refuse_fleeting
+from morphray.pipeline.corpus.locations import Location, refuse_ray_working_dir
 from morphray.pipeline.output import manifest as manifests
 from morphray.pipeline.output.manifest import FORMAT_VERSION, MANIFEST, JobSettings, Manifest
 from morphray.pipeline.output.parts import SUCCESS, OutputFolder
@@ -48,7 +48,7 @@ def begin(
         _refuse_other_settings(output.folder.url, stored, settings, retry_rejected)
         return _extend(output, stored, sources, redo_changed)
 
-    refuse_fleeting(output.folder.url)
+    refuse_ray_working_dir(output.folder.url)
     wait = OUTAGE_SECONDS if any("://" in source.url for source in sources) else 0
     state = _survey(output, wait_out_outage(lambda: manifests.agree(output.folder, revise), wait))
     if retry_rejected:
@@ -186,7 +186,7 @@ def _refuse_loss(output: OutputFolder, state: OutputState, task: Task, kept: Con
 
 
 def _exists(url: str) -> bool:
-    with reaching(url):
+    with storage_errors(url):
         return Location.of(url).info() is not None
 
 

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from morphray.models.base.arrays import Ints, Mask
 from morphray.models.base.errors import MorphrayError
-from morphray.models.base.files import reaching
+from morphray.models.base.files import storage_errors
 from morphray.pipeline.segmenter import kinds as k
 from morphray.pipeline.segmenter.context import TokenContext
 from morphray.pipeline.segmenter.features import (
@@ -53,7 +53,7 @@ class BoundaryScorer:
 
     @classmethod
     def load(cls, url: str) -> Self:
-        with reaching(url), fsspec.open(url, expand=False) as file:
+        with storage_errors(url), fsspec.open(url, expand=False) as file:
             content = file.read()
         try:
             tensors = safetensors.numpy.load(content)

@@ -10,7 +10,7 @@ import marisa_trie
 
 from morphray.models import store
 from morphray.models.config import LARGE_PREFIX, SEEN_FILE, LargeConfig, ModelConfig
-from morphray.models.data.labels import Labelled
+from morphray.models.data.labels import LabelledBatch
 from morphray.models.data.tags import Readings
 from morphray.models.lemmatizers.cascade import Cascade
 from morphray.models.lemmatizers.guessers.base import GUESSER_FILES
@@ -21,7 +21,7 @@ from morphray.models.taggers.calibration import Calibration
 from morphray.models.taggers.config import AnyTaggerConfig
 from morphray.models.taggers.fast.tagger import FastTagger
 from morphray.models.taggers.neural import NeuralTagger
-from morphray.models.training.sources import Example
+from morphray.models.training.sources import TrainingExample
 from morphray.pipeline.languages import save_language
 from morphray.pipeline.training.data import Featurizer
 from morphray.pipeline.training.recipe import Recipe
@@ -34,17 +34,17 @@ class ModelBuilder:
     featurizer: Featurizer
     wordlist: Sequence[str]
     analyser_files: Sequence[Path] = ()
-    jackknifed: Sequence[Example] = ()
+    jackknifed: Sequence[TrainingExample] = ()
     """What the guesser learns from, if not the gold examples."""
 
     def save(
         self,
         config: AnyTaggerConfig,
         tagger: NeuralTagger,
-        gold: Sequence[Example],
+        gold: Sequence[TrainingExample],
         folder: Path,
         teacher: TrainedTagger | None = None,
-        from_grammar: Sequence[Example] = (),
+        from_grammar: Sequence[TrainingExample] = (),
     ) -> None:
         """The teacher becomes the model's large size. `from_grammar` shows the tags that the gold lacks."""
         recipe = self.recipe
@@ -67,7 +67,7 @@ class ModelBuilder:
             shutil.copy(path, folder)
         store.write_checksums(folder)
 
-    def save_with_tagger_of(self, kept: Path, gold: Sequence[Example], folder: Path) -> None:
+    def save_with_tagger_of(self, kept: Path, gold: Sequence[TrainingExample], folder: Path) -> None:
         """A copy of the model in `kept`, with a new lemmatizer."""
         old = Model.load(kept)
         tagger = NeuralTagger.load(old.config.tagger, kept)
@@ -92,12 +92,14 @@ class ModelBuilder:
         tagging = tagger.tag(dev.batch)
         return Calibration.fit(tagging.confidence, dev.right_tags(tagging))
 
-    def _read(self, examples: Sequence[Example], tagger: NeuralTagger) -> tuple[Labelled, Readings]:
+    def _read(
+        self, examples: Sequence[TrainingExample], tagger: NeuralTagger
+    ) -> tuple[LabelledBatch, Readings]:
         data = self.featurizer.labelled(examples)
         return data, Readings.of(data.batch, data.tagging() or tagger.complete(data))
 
     def _lemmatizer(
-        self, data: Labelled, readings: Readings, tagger: NeuralTagger, selector: AnalysisSelector
+        self, data: LabelledBatch, readings: Readings, tagger: NeuralTagger, selector: AnalysisSelector
     ) -> Cascade:
         config, for_guesser = self.recipe.lemmatizer, None
         if self.jackknifed:

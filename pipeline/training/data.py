@@ -8,43 +8,46 @@ from dataclasses import dataclass
 import numpy as np
 import pyarrow as pa
 
-from morphray.models.data.labels import Labelled, Word
+from morphray.models.data.labels import LabelledBatch, LabelledWord
 from morphray.models.taggers.config import AnyTaggerConfig
 from morphray.models.training.config import Schedule
 from morphray.models.training.grammar.constraints import Grammar
 from morphray.models.training.grammar.examples import UNKNOWN, lacking, narrowed, variants_of
 from morphray.models.training.loop import TrainingSet
 from morphray.models.training.noise import with_noise
-from morphray.models.training.sources import Example
-from morphray.pipeline.analysers.hints import Hints
+from morphray.models.training.sources import TrainingExample
+from morphray.pipeline.analysers.hints import TypeAnalyser
 
 _SENTENCES_PER_VARIANT = 6
 
 
 @dataclass(frozen=True)
 class Featurizer:
-    hints: Hints
-    dev: Sequence[Example]
+    hints: TypeAnalyser
+    dev: Sequence[TrainingExample]
 
-    def labelled(self, examples: Iterable[Example]) -> Labelled:
-        return self.hints.labelled(Labelled.from_sentences(example.words for example in examples))
+    def labelled(self, examples: Iterable[TrainingExample]) -> LabelledBatch:
+        return self.hints.labelled(LabelledBatch.from_sentences(example.words for example in examples))
 
-    def narrowed(self, examples: Sequence[Example], grammar: Grammar) -> list[Example]:
+    def narrowed(self, examples: Sequence[TrainingExample], grammar: Grammar) -> list[TrainingExample]:
         """The examples with what the grammar adds to their labels."""
         data = self.labelled(examples)
         labels, of_words = narrowed(data, grammar)
         found = (labels[number] for number in of_words.tolist())
         return [
-            Example([Word(f, lemma, next(found), m) for f, lemma, _, m in words], n) for words, n in examples
+            TrainingExample([LabelledWord(f, lemma, next(found), m) for f, lemma, _, m in words], n)
+            for words, n in examples
         ]
 
     def lacking(
-        self, gold: Sequence[Example], shards: Iterable[list[list[str]]], grammar: Grammar
-    ) -> list[Example]:
+        self, gold: Sequence[TrainingExample], shards: Iterable[list[list[str]]], grammar: Grammar
+    ) -> list[TrainingExample]:
         """Sentences of the text that show what the gold lacks, labelled by the grammar; some are informal."""
-        config, pool = grammar.config, list[Example]()
+        config, pool = grammar.config, list[TrainingExample]()
         for sentences in shards:
-            pool += [Example([Word(form, None, UNKNOWN) for form in forms]) for forms in sentences]
+            pool += [
+                TrainingExample([LabelledWord(form, None, UNKNOWN) for form in forms]) for forms in sentences
+            ]
             if sum(len(example.words) for example in pool) >= config.n_searched_words:
                 break
         pool = self.narrowed(pool, grammar)
@@ -54,16 +57,16 @@ class Featurizer:
         return [pool[i] for i in chosen] + random.Random(0).sample(variants, n_variants)
 
     def training_set(
-        self, tagger: AnyTaggerConfig, schedule: Schedule, examples: Iterable[Example]
+        self, tagger: AnyTaggerConfig, schedule: Schedule, examples: Iterable[TrainingExample]
     ) -> TrainingSet:
         repeats = []
 
-        def sentences() -> Iterator[Sequence[Word]]:
+        def sentences() -> Iterator[Sequence[LabelledWord]]:
             for words, repeat in with_noise(examples, schedule.noise, schedule.seed):
                 repeats.append(repeat)
                 yield words
 
-        train = self.hints.labelled(Labelled.from_sentences(sentences()))
+        train = self.hints.labelled(LabelledBatch.from_sentences(sentences()))
         return TrainingSet(tagger, schedule, train, np.array(repeats), self.labelled(self.dev))
 
 

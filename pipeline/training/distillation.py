@@ -21,17 +21,17 @@ from ray.util import ActorPool
 from morphray.models.base.devices import choose_device
 from morphray.models.base.files import write_atomically
 from morphray.models.data.batch import Batch
-from morphray.models.data.labels import Label, Word
+from morphray.models.data.labels import Label, LabelledWord
 from morphray.models.data.tags import Tag
 from morphray.models.taggers.config import AnyTaggerConfig
 from morphray.models.taggers.tagset import Tagset
 from morphray.models.training.grammar.constraints import Cohort, Grammar
 from morphray.models.training.grammar.examples import UNKNOWN, combined, variants_of, xpos_by_grammar
-from morphray.models.training.sources import Example
-from morphray.pipeline.analysers.hints import Hints
+from morphray.models.training.sources import TrainingExample
+from morphray.pipeline.analysers.hints import TypeAnalyser
 from morphray.pipeline.training.trainer import TrainedTagger, load_tagger
 from morphray.pipeline.training.unlabelled import Shard, forms_of
-from morphray.pipeline.training.workers import Workers
+from morphray.pipeline.training.workers import TrainingWorkers
 
 _N_BEST = 8
 _ODDS_AGAINST_GRAMMAR = 300
@@ -39,8 +39,12 @@ _ODDS_AGAINST_GRAMMAR = 300
 
 
 def model_labelled(
-    shards: Sequence[Shard], teacher: TrainedTagger, hints: Hints, grammar: Grammar | None, workers: Workers
-) -> Iterator[Example]:
+    shards: Sequence[Shard],
+    teacher: TrainedTagger,
+    hints: TypeAnalyser,
+    grammar: Grammar | None,
+    workers: TrainingWorkers,
+) -> Iterator[TrainingExample]:
     """Each shard's tags are stored under a hash of its text, so that no shard is labelled twice."""
     named = {shard_url(teacher.url, shard): shard for shard in shards}
     fs, _ = fsspec.url_to_fs(teacher.url)
@@ -78,7 +82,9 @@ class Labeller:
         write_atomically(url, file.getvalue())
 
 
-def _read(url: str, shard: Shard, tagset: Tagset, hints: Hints, grammar: Grammar | None) -> list[Example]:
+def _read(
+    url: str, shard: Shard, tagset: Tagset, hints: TypeAnalyser, grammar: Grammar | None
+) -> list[TrainingExample]:
     with fsspec.open(url, expand=False) as file, np.load(file) as stored:
         tags, xpos, chances = stored["tags"], stored["xpos"], stored["chances"]  # [words, n_best]
     sentences = forms_of(shard)
@@ -94,8 +100,11 @@ def _read(url: str, shard: Shard, tagset: Tagset, hints: Hints, grammar: Grammar
 
     labels = map(label, tags[best].tolist(), xpos[best].tolist(), of_words.tolist())
     examples = [
-        Example(
-            [Word(form, None, found) for form, found in zip(forms, islice(labels, len(forms)), strict=True)]
+        TrainingExample(
+            [
+                LabelledWord(form, None, found)
+                for form, found in zip(forms, islice(labels, len(forms)), strict=True)
+            ]
         )
         for forms in sentences
     ]

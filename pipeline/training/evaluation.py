@@ -11,7 +11,7 @@ from morphray.models.base.errors import MorphrayError
 from morphray.models.config import ModelConfig
 from morphray.models.data import conllu
 from morphray.models.data.hyphens import join_hyphens
-from morphray.models.data.labels import Labelled
+from morphray.models.data.labels import LabelledBatch
 from morphray.models.data.tags import parse_feats
 from morphray.models.model import Annotation, Model
 from morphray.models.scoring.lemmas import plain_lemmas
@@ -20,10 +20,10 @@ from morphray.models.scoring.selection import ALL_WORDS, WordSelection
 from morphray.models.scoring.words import Scores, feature_f1, label_accuracy, score
 from morphray.models.training.config import FileRule
 from morphray.models.training.sources import examples_of
-from morphray.pipeline.analysers.hints import Hints
+from morphray.pipeline.analysers.hints import TypeAnalyser
 from morphray.pipeline.annotator import Annotator
-from morphray.pipeline.filtering import annotated
 from morphray.pipeline.stages import annotate_words
+from morphray.pipeline.streaming import annotated
 
 
 def refuse_unknown(gold_url: str, upos: Sequence[str], features: Sequence[str]) -> None:
@@ -62,7 +62,7 @@ def evaluate_tagger(gold_url: str, folder: Path) -> tuple[Scores, Scores]:
     """
     torch.set_num_threads(1)
     model, written = Model.load(folder), _labelled(_sentences(gold_url, FileRule()), FileRule())
-    hints = Hints(model.config.analyser, folder)
+    hints = TypeAnalyser(model.config.analyser, folder)
     start = time.thread_time()
     gold = hints.labelled(written)
     tagging = model.tagger.tag(gold.batch)
@@ -79,7 +79,7 @@ def evaluate_raw(gold_url: str, annotator: Annotator, *, whole_hyphens: bool = F
     return score_raw([join_hyphens(sentence) for sentence in gold] if whole_hyphens else gold, found)
 
 
-def _sentences(url: str, rule: FileRule) -> list[conllu.Sentence]:
+def _sentences(url: str, rule: FileRule) -> list[conllu.ConlluSentence]:
     """With `join_hyphens`, a sentence that changes counts in both ways, as it does in training."""
     if not (sentences := list(conllu.read(url))):
         raise MorphrayError(f"{url} holds no sentences")
@@ -87,18 +87,18 @@ def _sentences(url: str, rule: FileRule) -> list[conllu.Sentence]:
     return sentences + [new for old, new in joined if len(new.words) < len(old.words)]
 
 
-def _labelled(sentences: Sequence[conllu.Sentence], rule: FileRule) -> Labelled:
+def _labelled(sentences: Sequence[conllu.ConlluSentence], rule: FileRule) -> LabelledBatch:
     examples = examples_of(sentences, rule.model_copy(update={"join_hyphens": False}))
-    return Labelled.from_sentences(example.words for example in examples)
+    return LabelledBatch.from_sentences(example.words for example in examples)
 
 
-def _annotate(written: Labelled, folder: Path) -> tuple[Labelled, Annotation]:
+def _annotate(written: LabelledBatch, folder: Path) -> tuple[LabelledBatch, Annotation]:
     """The gold words with their analyses, and what a user who gives those words gets."""
-    hints = Hints(ModelConfig.load(folder).analyser, folder)
+    hints = TypeAnalyser(ModelConfig.load(folder).analyser, folder)
     return hints.labelled(written), annotate_words(folder, written.batch)
 
 
-def _text(sentence: conllu.Sentence) -> str:
+def _text(sentence: conllu.ConlluSentence) -> str:
     """The stated text has the true spacing, but is of no use unless it has the tokens' characters."""
     stated, rebuilt = sentence.comment("text") or "", sentence.text()
     return stated if "".join(stated.split()) == "".join(rebuilt.split()) else rebuilt

@@ -10,15 +10,15 @@ import fsspec
 
 from morphray.models import store
 from morphray.models.base.errors import MorphrayError
-from morphray.models.base.files import open_text, reaching
+from morphray.models.base.files import open_text, storage_errors
 from morphray.models.config import CARD_FILE, LEXICON_FILE, ModelConfig
 from morphray.models.scoring.words import Scores
 from morphray.models.training.grammar.constraints import Grammar
-from morphray.models.training.sources import Example, read_examples, rule_for
-from morphray.pipeline.analysers.hints import Hints
+from morphray.models.training.sources import TrainingExample, read_examples, rule_for
+from morphray.pipeline.analysers.hints import TypeAnalyser
 from morphray.pipeline.analysers.stored import save_analyses
 from morphray.pipeline.analysers.vabamorf import Vabamorf
-from morphray.pipeline.corpus.locations import refuse_fleeting
+from morphray.pipeline.corpus.locations import refuse_ray_working_dir
 from morphray.pipeline.training.builder import ModelBuilder
 from morphray.pipeline.training.card import write_card
 from morphray.pipeline.training.data import Featurizer
@@ -34,16 +34,16 @@ from morphray.pipeline.training.unlabelled import (
     shard_of,
     shards,
 )
-from morphray.pipeline.training.workers import Workers
+from morphray.pipeline.training.workers import TrainingWorkers
 
 
 def train(job: TrainJob) -> dict[str, Scores]:
     """Make a model, and return its scores on dev."""
-    with Workers(job.n_workers) as workers:
+    with TrainingWorkers(job.n_workers) as workers:
         return train_with(workers, job, "tagger")
 
 
-def train_with(workers: Workers, job: TrainJob, role: str) -> dict[str, Scores]:
+def train_with(workers: TrainingWorkers, job: TrainJob, role: str) -> dict[str, Scores]:
     """The same with workers that other jobs may be using. `role` names the job in reports of progress."""
     _check(job)
     job = replace(job, recipe=job.recipe.with_vectors(job.vectors))
@@ -53,7 +53,7 @@ def train_with(workers: Workers, job: TrainJob, role: str) -> dict[str, Scores]:
     kept = store.locate(recipe.lang, job.tagger) if job.tagger else None
     with tempfile.TemporaryDirectory() as scratch:
         folder, model = Path(scratch), Path(scratch, "model")
-        hints = Hints(ModelConfig.load(kept).analyser, kept) if kept else _new_hints(job, folder)
+        hints = TypeAnalyser(ModelConfig.load(kept).analyser, kept) if kept else _new_hints(job, folder)
         featurizer = Featurizer(hints, list(read_examples(job.dev, dev_rule)))
         wordlist, jackknifed = read_wordlist(job.wordlist), _examples(job.jackknifed, recipe)
         builder = ModelBuilder(recipe, featurizer, wordlist, [*folder.iterdir()], jackknifed)
@@ -67,22 +67,27 @@ def train_with(workers: Workers, job: TrainJob, role: str) -> dict[str, Scores]:
     return scores
 
 
-def _examples(urls: Sequence[str], recipe: Recipe) -> list[Example]:
+def _examples(urls: Sequence[str], recipe: Recipe) -> list[TrainingExample]:
     return [example for url in urls for example in read_examples(url, rule_for(url, recipe.files))]
 
 
-def _new_hints(job: TrainJob, folder: Path) -> Hints:
+def _new_hints(job: TrainJob, folder: Path) -> TypeAnalyser:
     """With the analyser's files put into `folder`."""
     recipe = job.recipe
     copy_lexicon(job.lexicon, recipe, folder)
     if recipe.stored_analyses and job.unlabelled:
         forms = commonest_forms(job.unlabelled, recipe.load_language(), recipe.stored_analyses)
         save_analyses(Vabamorf(), forms, folder)
-    return Hints(recipe.analyser, folder)
+    return TypeAnalyser(recipe.analyser, folder)
 
 
 def _train_model(
-    job: TrainJob, gold: list[Example], builder: ModelBuilder, workers: Workers, role: str, folder: Path
+    job: TrainJob,
+    gold: list[TrainingExample],
+    builder: ModelBuilder,
+    workers: TrainingWorkers,
+    role: str,
+    folder: Path,
 ) -> None:
     """The grammar labels some of the unlabelled text. A teacher learns from that too, and labels all."""
     recipe, featurizer = job.recipe, builder.featurizer
@@ -92,13 +97,13 @@ def _train_model(
     if grammar:
         gold = featurizer.narrowed(gold, grammar)
         from_grammar = featurizer.lacking(gold, map(forms_of, text), grammar) if text else []
-    examples: Iterable[Example] = [*gold, *from_grammar]
+    examples: Iterable[TrainingExample] = [*gold, *from_grammar]
     schedule, teacher = recipe.schedule, None
     if plan:
         training_set = featurizer.training_set(plan.tagger, plan.schedule, examples)
         teacher = train_tagger(training_set, job.work, workers, "teacher")
         examples = chain(
-            (Example(words, repeat * plan.gold_repeat) for words, repeat in examples),
+            (TrainingExample(words, repeat * plan.gold_repeat) for words, repeat in examples),
             model_labelled(text, teacher, featurizer.hints, grammar, workers),
         )
         schedule = schedule.model_copy(update={"epochs": plan.student_epochs})
@@ -130,8 +135,8 @@ def _check(job: TrainJob) -> None:
         raise MorphrayError(
             "--unlabelled, --lexicon and --vectors are for training a tagger, not for --tagger"
         )
-    refuse_fleeting(job.output)
-    with reaching(job.output, "write"):
+    refuse_ray_working_dir(job.output)
+    with storage_errors(job.output, "write"):
         fs, root = fsspec.url_to_fs(job.output)
         if not job.overwrite and (fs.isfile(root) or fs.find(root, maxdepth=1, withdirs=True)[1:]):
             raise MorphrayError(f"{root} is not empty: choose another --output, or add --overwrite")
@@ -149,7 +154,7 @@ def copy_lexicon(url: str | None, recipe: Recipe, folder: Path) -> None:
         raise MorphrayError(
             f"no lexicon ships for {recipe.lang!r}: give --lexicon a file made by `morphray lexicon`"
         )
-    with reaching(url := url or str(shipped)), fsspec.open(url, expand=False) as file:
+    with storage_errors(url := url or str(shipped)), fsspec.open(url, expand=False) as file:
         (folder / LEXICON_FILE).write_bytes(file.read())
 
 

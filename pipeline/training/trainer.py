@@ -15,13 +15,13 @@ from ray.train import Checkpoint, CheckpointConfig, FailureConfig, RunConfig, Sc
 from ray.train.torch import TorchTrainer, get_device
 
 from morphray.models.base.errors import MorphrayError
-from morphray.models.base.files import reaching
+from morphray.models.base.files import storage_errors
 from morphray.models.taggers.config import AnyTaggerConfig
 from morphray.models.taggers.neural import NeuralTagger
 from morphray.models.training.loop import Trainer, TrainingSet
 from morphray.pipeline.runtime.training import torch_config
 from morphray.pipeline.training.data import fingerprint
-from morphray.pipeline.training.workers import Workers
+from morphray.pipeline.training.workers import TrainingWorkers
 
 _STATE_FILE = "state.pt"
 _DONE_FILE = "done"
@@ -35,10 +35,12 @@ class TrainedTagger:
     """A folder for this tagger alone."""
 
 
-def train_tagger(training_set: TrainingSet, work_url: str, workers: Workers, role: str) -> TrainedTagger:
+def train_tagger(
+    training_set: TrainingSet, work_url: str, workers: TrainingWorkers, role: str
+) -> TrainedTagger:
     """Train, go on from the last checkpoint, or only load, as the folder at `work_url` has it."""
     name = f"{role}-{fingerprint(training_set, workers.n)}"
-    with reaching(work_url):
+    with storage_errors(work_url):
         fs, root = fsspec.url_to_fs(f"{work_url}/{name}")
         is_done = fs.exists(f"{root}/{_DONE_FILE}")
     if not is_done:

@@ -15,7 +15,7 @@ T = TypeVar("T")
 R = TypeVar("R")
 
 
-class Workers(ExitStack):
+class TrainingWorkers(ExitStack):
     """`n` processes for each training, and room for `at_once` trainings."""
 
     def __init__(self, n: int, at_once: int = 1) -> None:

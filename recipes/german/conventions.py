@@ -2,7 +2,7 @@
 
 import re
 
-from morphray.models.data.conllu import FEATS, FORM, LEMMA, UPOS, XPOS, Sentence
+from morphray.models.data.conllu import FEATS, FORM, LEMMA, UPOS, XPOS, ConlluSentence
 from morphray.models.data.tags import format_feats, parse_feats
 from morphray.pipeline.analysers.lexicon import LexiconAnalyser
 
@@ -45,7 +45,7 @@ def determiner_lemma(form: str) -> str | None:
     return next((lemma for forms, lemma, _ in _DETERMINERS if forms.fullmatch(form.lower())), None)
 
 
-def convert(sentence: Sentence, lexicon: LexiconAnalyser) -> None:
+def convert(sentence: ConlluSentence, lexicon: LexiconAnalyser) -> None:
     """XPOS must hold STTS tags, which tell the uses of a word apart."""
     initial = True
     for word in sentence.words:

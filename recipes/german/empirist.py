@@ -5,7 +5,7 @@ import re
 from conventions import determiner_lemma
 from stts import punctuation_tag
 
-from morphray.models.data.conllu import FORM, LEMMA, MISC, XPOS, Sentence
+from morphray.models.data.conllu import FORM, LEMMA, MISC, XPOS, ConlluSentence
 from morphray.pipeline.analysers.lexicon import LexiconAnalyser
 
 
@@ -71,7 +71,7 @@ _CONTRACTIONS = {
 }
 
 
-def convert(sentence: Sentence, lexicon: LexiconAnalyser) -> Sentence:
+def convert(sentence: ConlluSentence, lexicon: LexiconAnalyser) -> ConlluSentence:
     rows: list[list[str]] = []
     number = 1
     for word in sentence.words:
@@ -87,7 +87,7 @@ def convert(sentence: Sentence, lexicon: LexiconAnalyser) -> Sentence:
             joined = [item for item in word[MISC].split("|") if item.startswith("ParticleVerb=")]
             rows.append([str(number), *columns, *"_" * 4, joined[0] if joined and columns[1] != "_" else "_"])
             number += 1
-    return Sentence(sentence.comments, rows)
+    return ConlluSentence(sentence.comments, rows)
 
 
 def _labels(word: list[str], lexicon: LexiconAnalyser) -> tuple[str, str, str]:

@@ -15,7 +15,7 @@ from lemmas import mend_lemma
 from spacing import glue_hyphens
 from stts import Spacy, reconcile
 
-from morphray.models.data.conllu import FEATS, FORM, LEMMA, MISC, UPOS, Sentence, read
+from morphray.models.data.conllu import FEATS, FORM, LEMMA, MISC, UPOS, ConlluSentence, read
 from morphray.pipeline.analysers.lexicon import LexiconAnalyser
 
 NOTES = """\
@@ -40,10 +40,10 @@ def prepare(
 ) -> None:
     analyser, spacy = LexiconAnalyser(lexicon), Spacy(spacy_python, output / "_spacy")
 
-    def source(name: str) -> Iterator[Sentence]:
+    def source(name: str) -> Iterator[ConlluSentence]:
         return read(str(data / f"{name}.conllu.xz"))
 
-    def relabelled(sentences: list[Sentence]) -> list[Sentence]:
+    def relabelled(sentences: list[ConlluSentence]) -> list[ConlluSentence]:
         spacy.label(sentences)
         for sentence in sentences:
             conventions.convert(sentence, analyser)
@@ -53,7 +53,7 @@ def prepare(
                 word[LEMMA] = analyser.rules.reformed(word[LEMMA], "EIG" if word[UPOS] == "PROPN" else "")
         return sentences
 
-    def gsd(name: str, *, feats: bool, lemmas: bool = True, without: list[str]) -> list[Sentence]:
+    def gsd(name: str, *, feats: bool, lemmas: bool = True, without: list[str]) -> list[ConlluSentence]:
         taken = {_wording(sentence) for other in without for sentence in source(f"ud-gsd/{other}")}
         sentences = [sentence for sentence in source(f"ud-gsd/{name}") if _wording(sentence) not in taken]
         for sentence in sentences:
@@ -63,10 +63,10 @@ def prepare(
             _blank(sentence, *([] if feats else [FEATS]), *([] if lemmas else [LEMMA]))
         return sentences
 
-    def web(*, held_out: bool) -> list[Sentence]:
+    def web(*, held_out: bool) -> list[ConlluSentence]:
         return [empirist.convert(s, analyser) for s in _empirist_part(source("empirist/train"), held_out)]
 
-    files: dict[str, Callable[[], list[Sentence]]] = {
+    files: dict[str, Callable[[], list[ConlluSentence]]] = {
         "gsd-feats": lambda: gsd("train-with-feats", feats=True, without=["dev", "test"]),
         "gsd-weak": lambda: gsd("train-weak-feats", feats=False, without=["dev", "test", "train-with-feats"]),
         "gsd-upos": lambda: gsd(
@@ -91,24 +91,24 @@ def prepare(
     (output / "NOTES.txt").write_text(NOTES, "utf-8")
 
 
-def _wording(sentence: Sentence) -> str:
+def _wording(sentence: ConlluSentence) -> str:
     """Letters and digits alone, as releases differ in quotes and in where they split words."""
     return "".join(filter(str.isalnum, "".join(word[FORM] for word in sentence.words).casefold()))
 
 
-def _blank(sentence: Sentence, *columns: int) -> None:
+def _blank(sentence: ConlluSentence, *columns: int) -> None:
     for word in sentence.words:
         for column in columns:
             word[column] = "_"
 
 
-def _pud_half(sentences: Iterable[Sentence], held_out: bool) -> list[Sentence]:
+def _pud_half(sentences: Iterable[ConlluSentence], held_out: bool) -> list[ConlluSentence]:
     """Every other document. A sentence's id is its document's and three digits."""
     documents = groupby(sentences, lambda sentence: str(sentence.comment("sent_id"))[:-3])
     return [s for i, (_, document) in enumerate(documents) if i % 2 == held_out for s in document]
 
 
-def _empirist_part(sentences: Iterable[Sentence], held_out: bool) -> list[Sentence]:
+def _empirist_part(sentences: Iterable[ConlluSentence], held_out: bool) -> list[ConlluSentence]:
     """Every third document is held out: a third of the chat and of the web text."""
     documents = groupby(sentences, lambda sentence: str(sentence.comment("sent_id")).partition("-")[0])
     return [s for i, (_, document) in enumerate(documents) if (i % 3 == 2) == held_out for s in document]

@@ -1,12 +1,12 @@
 """Spacing around hyphens, for files that have none."""
 
-from morphray.models.data.conllu import FORM, MISC, UPOS, Sentence
+from morphray.models.data.conllu import FORM, MISC, UPOS, ConlluSentence
 
 _PARTS = {"NOUN", "PROPN", "ADJ", "NUM", "X"}
 _COORDINATORS = {"und", "oder", "bzw", "bzw.", "sowie", "bis", "als", "u.", "&", ",", "/"}
 
 
-def glue_hyphens(sentence: Sentence) -> None:
+def glue_hyphens(sentence: ConlluSentence) -> None:
     """Mark hyphens that are inside or at the end of a word, and not dashes, with `SpaceAfter=No`."""
     words = sentence.words
     for before, hyphen, after in zip(words, words[1:], words[2:], strict=False):

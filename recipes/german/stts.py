@@ -7,7 +7,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from morphray.models.data.conllu import FEATS, FORM, UPOS, XPOS, Sentence
+from morphray.models.data.conllu import FEATS, FORM, UPOS, XPOS, ConlluSentence
 from morphray.models.data.hyphens import join_hyphens
 from morphray.models.data.tags import parse_feats
 
@@ -45,7 +45,7 @@ class Spacy:
     """An interpreter that has spaCy and de_core_news_lg."""
     cache: Path
 
-    def label(self, sentences: Sequence[Sentence]) -> None:
+    def label(self, sentences: Sequence[ConlluSentence]) -> None:
         """Overwrite XPOS. spaCy is shown hyphenated words whole, as it was in training."""
         joined = [[word[FORM] for word in join_hyphens(sentence).words] for sentence in sentences]
         for sentence, forms, tags in zip(sentences, joined, self._tags(joined), strict=True):

@@ -1,13 +1,13 @@
 import pytest
 
 from morphray.models.data.batch import Batch
-from morphray.pipeline.analysers.hints import Hints
+from morphray.pipeline.analysers.hints import TypeAnalyser
 
 SENTENCES = [["Ma", "ei", "tee", "."], ["See", "on", "pikk", "tee", "."], ["New", "Yorgis"]]
 
 
 def analysed(sentences):
-    return Hints("vabamorf-disambiguated", None)(Batch.from_sentences(sentences))
+    return TypeAnalyser("vabamorf-disambiguated", None)(Batch.from_sentences(sentences))
 
 
 def tags(sentences):

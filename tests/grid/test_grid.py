@@ -14,7 +14,7 @@ from morphray.pipeline.experiments.grid.baseline import evaluate_vabamorf
 from morphray.pipeline.experiments.grid.config import Grid
 from morphray.pipeline.experiments.grid.run import GridJob, run_grid
 from morphray.pipeline.experiments.grid.tables import GridResult
-from morphray.pipeline.training.workers import Workers
+from morphray.pipeline.training.workers import TrainingWorkers
 
 
 @pytest.fixture
@@ -51,7 +51,7 @@ def scored(monkeypatch):
         return {"accuracy": 90 + len(cell.row) / 10, "words_per_second": 1234}, f1
 
     monkeypatch.setattr(run.GridTrial, "_score", score)
-    monkeypatch.setattr(Workers, "start", lambda self: None)
+    monkeypatch.setattr(TrainingWorkers, "start", lambda self: None)
     return rows
 
 

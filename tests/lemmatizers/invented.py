@@ -8,7 +8,7 @@ import numpy as np
 import pyarrow as pa
 
 from morphray.models.data.batch import ANALYSES, Analysis
-from morphray.models.data.labels import Label, Labelled, Word
+from morphray.models.data.labels import Label, LabelledBatch, LabelledWord
 from morphray.models.data.tags import Readings, Tag, Tagging
 from morphray.models.lemmatizers.cascade import Cascade
 from morphray.models.lemmatizers.config import CascadeConfig
@@ -23,12 +23,12 @@ def word(spec, lemma=None, marked=True):
     """From `form/UPOS` or `form/UPOS/feats`. `UPOS:XPOS` gives both."""
     form, pos, feats = [*spec.split("/"), "_"][:3]
     upos, _, xpos = pos.partition(":")
-    return Word(form, lemma, Label(upos, xpos or "_", feats), marked)
+    return LabelledWord(form, lemma, Label(upos, xpos or "_", feats), marked)
 
 
 def read(sentences, lexicon=None):
     """`lexicon` gives a form's analyses as pairs of lemma and tags."""
-    data = Labelled.from_sentences(sentences)
+    data = LabelledBatch.from_sentences(sentences)
     found = [(lexicon or {}).get(form, ()) for form in data.batch.forms.to_pylist()]
     analyses = pa.array([[Analysis(*pair)._asdict() for pair in pairs] for pairs in found], ANALYSES)
     data = replace(data, batch=replace(data.batch, analyses=analyses))

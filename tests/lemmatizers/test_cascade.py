@@ -5,7 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from lemmatizers.invented import NEW, SEEN, Trained, word, words
 
-from morphray.models.data.labels import Label, Word
+from morphray.models.data.labels import Label, LabelledWord
 from morphray.models.lemmatizers.cascade import Cascade
 from morphray.models.lemmatizers.steps import choice
 
@@ -126,7 +126,7 @@ def test_copied_forms_and_lists_of_alternatives_are_not_learned(analysed):
     ids=lambda form: form[:20],
 )
 def test_symbols_addresses_and_endless_forms_are_their_own_lemma(analysed, form):
-    assert analysed.lemmas([[Word(form, None, Label("PROPN", "_", "_"))]]) == [(form, form)]
+    assert analysed.lemmas([[LabelledWord(form, None, Label("PROPN", "_", "_"))]]) == [(form, form)]
 
 
 def test_unknown_characters_are_copied(dutch):
@@ -139,7 +139,9 @@ FORMS = st.text(min_size=1, max_size=8) | st.lists(
     max_size=4,
 ).map("".join)
 LABELS = st.builds(Label, st.sampled_from(["NOUN", "VERB", "ADP"]), st.just("_"), st.just("_"))
-SENTENCES = st.lists(st.lists(st.builds(Word, FORMS, st.none(), LABELS), min_size=1, max_size=5), max_size=4)
+SENTENCES = st.lists(
+    st.lists(st.builds(LabelledWord, FORMS, st.none(), LABELS), min_size=1, max_size=5), max_size=4
+)
 
 
 @given(SENTENCES)

@@ -2,7 +2,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from morphray.models.data.conllu import FORM, HEAD, ID, LEMMA, Sentence, parse
+from morphray.models.data.conllu import FORM, HEAD, ID, LEMMA, ConlluSentence, parse
 from morphray.models.data.hyphens import join_hyphens
 
 
@@ -78,7 +78,7 @@ def test_unknown_lemma_stays_unknown():
 @given(st.lists(st.sampled_from(["a", "a~", "1~", "-", "-~", ".~"]), min_size=1, max_size=12))
 def test_text_and_tree_survive(forms):
     split = sentence(*(f"{i} {form} x X {i - 1} dep" for i, form in enumerate(forms, 1)))
-    joined: Sentence = join_hyphens(split)
+    joined: ConlluSentence = join_hyphens(split)
     assert joined.text() == split.text()
     assert [(int(word[ID]), int(word[HEAD])) for word in joined.words] == [
         (i + 1, i) for i in range(len(joined.words))

@@ -12,14 +12,16 @@ from morphray.models.config import ModelConfig
 from morphray.models.data.batch import Batch
 from morphray.models.taggers import network
 from morphray.models.taggers.neural import NeuralTagger
-from morphray.pipeline.analysers.hints import Hints
+from morphray.pipeline.analysers.hints import TypeAnalyser
 
 
 def tags(device):
     folder = store.locate("de")
     config, choose = ModelConfig.load(folder), random.Random(0).choices
     forms = forms_of("de")
-    batch = Hints(config.analyser, folder)(Batch.from_sentences(choose(forms, k=8) for _ in range(1000)))
+    batch = TypeAnalyser(config.analyser, folder)(
+        Batch.from_sentences(choose(forms, k=8) for _ in range(1000))
+    )
     tagging = NeuralTagger.load(config.tagger, folder, device).tag(batch)
     return np.array([" ".join(tagging.tags[i]) for i in tagging.words]), tagging.confidence
 

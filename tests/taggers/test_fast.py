@@ -16,14 +16,14 @@ from hypothesis import strategies as st
 from morphray.models import store
 from morphray.models.config import SHORTLIST_FILE, ModelConfig
 from morphray.models.data.batch import Batch
-from morphray.models.data.labels import Label, Labelled, Word
+from morphray.models.data.labels import Label, LabelledBatch, LabelledWord
 from morphray.models.model import Model
 from morphray.models.taggers.fast import shortlist, tagger
 from morphray.models.taggers.fast.floats import FloatEncoder
 from morphray.models.taggers.fast.integers import IntegerEncoder
 from morphray.models.taggers.fast.tagger import FastTagger
 from morphray.models.taggers.neural import NeuralTagger
-from morphray.pipeline.analysers.hints import Hints
+from morphray.pipeline.analysers.hints import TypeAnalyser
 
 FORMS = [f"w{i}" for i in range(400)]
 
@@ -47,8 +47,8 @@ def text(lengths, forms=FORMS, seed=0):
 def plain():
     """Random weights and 400 tags."""
     torch.manual_seed(0)
-    words = [Word(form, form, Label("X", form[-1], f"Form={form}")) for form in FORMS]
-    untrained = NeuralTagger.untrained(toy.TAGGER, Labelled.from_sentences([words, words]))
+    words = [LabelledWord(form, form, Label("X", form[-1], f"Form={form}")) for form in FORMS]
+    untrained = NeuralTagger.untrained(toy.TAGGER, LabelledBatch.from_sentences([words, words]))
     untrained.network.decoder.tag_vectors.data.normal_(std=4)
     untrained.network.decoder.xpos_by_part.data.normal_()
     untrained.network.types.embeddings.weight.data.normal_(std=3)
@@ -88,7 +88,7 @@ def shipped(lang, encoder):
     """The plain tagger, the fast one, and what makes a batch for them."""
     folder = store.locate(lang)
     config = ModelConfig.load(folder)
-    plain, hints = NeuralTagger.load(config.tagger, folder), Hints(config.analyser, folder)
+    plain, hints = NeuralTagger.load(config.tagger, folder), TypeAnalyser(config.analyser, folder)
     fast = FastTagger(plain, shortlist.Shortlist.load(folder), encoder)
     return plain, fast, lambda sentences: hints(Batch.from_sentences(sentences))
 

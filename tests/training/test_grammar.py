@@ -5,13 +5,13 @@ import pytest
 from morphray.models import store
 from morphray.models.base.errors import MorphrayError
 from morphray.models.base.packaged import load_config
-from morphray.models.data.labels import Label, Word
+from morphray.models.data.labels import Label, LabelledWord
 from morphray.models.taggers.tagset import Tagset
 from morphray.models.training.grammar.config import GrammarConfig
 from morphray.models.training.grammar.constraints import Grammar, written
 from morphray.models.training.grammar.examples import UNKNOWN, variants_of
-from morphray.models.training.sources import Example
-from morphray.pipeline.analysers.hints import Hints
+from morphray.models.training.sources import TrainingExample
+from morphray.pipeline.analysers.hints import TypeAnalyser
 from morphray.pipeline.training.data import Featurizer
 
 CONFIG = load_config(GrammarConfig, "grammars", "de")
@@ -20,11 +20,11 @@ GRAMMAR = Grammar(CONFIG)
 
 @pytest.fixture(scope="module")
 def featurizer():
-    return Featurizer(Hints("lexicon", store.locate("de")), [])
+    return Featurizer(TypeAnalyser("lexicon", store.locate("de")), [])
 
 
 def example(text, **labels):
-    return Example([Word(form, None, labels.get(form, UNKNOWN)) for form in text.split()])
+    return TrainingExample([LabelledWord(form, None, labels.get(form, UNKNOWN)) for form in text.split()])
 
 
 def options(label):

@@ -11,7 +11,7 @@ from morphray.models.scoring.words import label_accuracy
 from morphray.models.taggers.neural import NeuralTagger
 from morphray.models.training import loop
 from morphray.models.training.loop import Trainer
-from morphray.models.training.sources import Example
+from morphray.models.training.sources import TrainingExample
 from morphray.pipeline.training.data import fingerprint
 
 
@@ -56,7 +56,7 @@ def test_completing_keeps_what_a_label_says(tagger):
     words = list(toy.examples(1)[0].words)
     words[0] = words[0]._replace(label=Label("ADV", None, None))
     words[1] = words[1]._replace(label=Label(None, "LET", None))
-    tagging = tagger.complete(toy.featurizer().labelled([Example(words)]))
+    tagging = tagger.complete(toy.featurizer().labelled([TrainingExample(words)]))
     assert tagging.tags[tagging.words[0]].upos == "ADV"
     assert tagging.tags[tagging.words[1]].xpos == "LET"
 

@@ -1,7 +1,7 @@
 import pytest
 
 from morphray.models.base.errors import MorphrayError
-from morphray.models.data.labels import Label, Word
+from morphray.models.data.labels import Label, LabelledWord
 from morphray.models.training.config import FileRule
 from morphray.models.training.sources import read_examples, rule_for
 
@@ -23,9 +23,9 @@ def read(tmp_path, content=TREEBANK, encoding="utf-8", **rule):
 def test_words_are_read_without_tokens_and_empty_nodes(tmp_path):
     assert read(tmp_path) == [
         [
-            Word("in", "in", Label("ADP", "APPR", "_")),
-            Word("dem", None, Label("DET", None, "Case=Dat|Number=Sing")),
-            Word("Haus", "Haus", Label("NOUN", "NN", "Case=Dat|Number=Sing")),
+            LabelledWord("in", "in", Label("ADP", "APPR", "_")),
+            LabelledWord("dem", None, Label("DET", None, "Case=Dat|Number=Sing")),
+            LabelledWord("Haus", "Haus", Label("NOUN", "NN", "Case=Dat|Number=Sing")),
         ]
     ]
 
@@ -37,7 +37,7 @@ def test_a_file_saved_on_windows_is_the_same(tmp_path):
 def test_a_rule_says_what_counts(tmp_path):
     (words,) = read(tmp_path, columns=["plain_lemma", "feats"], features=["Case"], features_of=["NOUN"])
     assert words[1].label == Label(None, None, None)
-    assert words[2] == Word(
+    assert words[2] == LabelledWord(
         "Haus", "Haus", Label(None, None, "Case=Dat|Number=Sing", ("Case",)), marked=False
     )
 

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from morphray.models.base.arrays import Ints
 from morphray.models.base.hashing import distinct, hashes, paired
-from morphray.models.data.labels import Labelled
+from morphray.models.data.labels import LabelledBatch
 from morphray.models.data.tags import Readings
 from morphray.models.lemmatizers.config import CascadeConfig, GuessingConfig
 from morphray.models.lemmatizers.gold import GoldLemmas
@@ -53,7 +53,7 @@ class GuesserVote:
 
 
 def guesser_examples(
-    config: CascadeConfig, data: Labelled, readings: Readings, selected: Ints
+    config: CascadeConfig, data: LabelledBatch, readings: Readings, selected: Ints
 ) -> list[LemmaExample]:
     """What a guesser learns from: each distinct form, tag and lemma once."""
     gold = GoldLemmas.of(config, data, *LemmaQueries.of(readings, selected, config))

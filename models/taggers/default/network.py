@@ -12,7 +12,7 @@ from torch import Tensor, nn
 from morphray.models.base.arrays import Ints
 from morphray.models.base.devices import half_precision, to_device
 from morphray.models.data.batch import Batch
-from morphray.models.data.labels import Labelled
+from morphray.models.data.labels import LabelledBatch
 from morphray.models.taggers.config import TaggerConfig
 from morphray.models.taggers.decoder import Decoder, Prediction, Targets
 from morphray.models.taggers.default.features import FeatureBags, FeatureVocabulary
@@ -66,7 +66,7 @@ class DefaultNetwork(TaggingNetwork[DefaultInputs]):
         self.decoder = Decoder(tagset, config.output_width)
 
     @classmethod
-    def untrained(cls, config: TaggerConfig, data: Labelled) -> Self:
+    def untrained(cls, config: TaggerConfig, data: LabelledBatch) -> Self:
         pretrained = _pretrained_class().download(config.pretrained) if config.pretrained else None
         vocabulary = FeatureVocabulary.of(data.batch, config.max_features)
         return cls(config, vocabulary, Tagset.of(data.labels), pretrained)

@@ -13,11 +13,11 @@ from morphray.models.base.arrays import Ints, bounds_of, ranges
 from morphray.models.base.matmul import linear
 from morphray.models.data.batch import Batch
 from morphray.models.data.tags import Tagging
-from morphray.models.taggers.base import Tagger
 from morphray.models.taggers.default.network import DefaultNetwork
 from morphray.models.taggers.fast.floats import FloatEncoder
 from morphray.models.taggers.fast.integers import IntegerEncoder, has_vnni
 from morphray.models.taggers.fast.shortlist import N_TAGS, Shortlist
+from morphray.models.taggers.interface import Tagger
 from morphray.models.taggers.neural import NeuralTagger, named
 from morphray.models.taggers.windows import Windows
 

@@ -12,7 +12,7 @@ from torch import Tensor, nn
 from morphray.models.base.arrays import Ints
 from morphray.models.base.errors import MorphrayError
 from morphray.models.data.batch import Batch
-from morphray.models.data.labels import Labelled
+from morphray.models.data.labels import LabelledBatch
 from morphray.models.taggers.decoder import Prediction, Targets
 from morphray.models.taggers.interface import Predictor, TaggingNetwork
 from morphray.models.taggers.paper.analyses import AnalysisEmbeddings, AnalysisMasks, symbols_of
@@ -55,7 +55,7 @@ class PaperNetwork(TaggingNetwork[PaperInputs]):
         self.xpos_by_value = nn.EmbeddingBag(len(self.values), len(tagset.xpos), mode="sum", padding_idx=EDGE)
 
     @classmethod
-    def untrained(cls, config: PaperConfig, data: Labelled) -> Self:
+    def untrained(cls, config: PaperConfig, data: LabelledBatch) -> Self:
         batch, tagset, vectors = data.batch, Tagset.of(data.labels), config.vectors
         if config.decoder == "seq" and tagset.allowed(data.labels).sum(1).max() > 1:
             raise MorphrayError("`decoder: seq` needs the UPOS and all features of every word; `mc` does not")

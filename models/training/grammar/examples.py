@@ -8,19 +8,19 @@ from functools import cache
 import numpy as np
 
 from morphray.models.base.arrays import Ints, owners
-from morphray.models.data.labels import Label, Labelled, Word
+from morphray.models.data.labels import Label, LabelledBatch, LabelledWord
 from morphray.models.data.tags import Tag, parse_feats
 from morphray.models.taggers.tagset import Tagset
 from morphray.models.training.grammar.config import Variant
 from morphray.models.training.grammar.constraints import Cohort, Grammar, written
-from morphray.models.training.sources import Example
+from morphray.models.training.sources import TrainingExample
 
 UNKNOWN = Label(None, None, None)
 _ENOUGH_EXAMPLES = 60
 """A treebank with this many words of some kind teaches it without help."""
 
 
-def narrowed(data: Labelled, grammar: Grammar) -> tuple[list[Label], Ints]:
+def narrowed(data: LabelledBatch, grammar: Grammar) -> tuple[list[Label], Ints]:
     """The data's labels with what the grammar adds to each, and each word's."""
     cohorts, of_words = grammar(data.batch)
     pairs, words = np.unique(data.words.astype(np.int64) * len(cohorts) + of_words, return_inverse=True)
@@ -67,7 +67,7 @@ def xpos_by_grammar(tag: Tag, cohort: Cohort) -> str:
     return (found.pop() if len(found) == 1 else None) or tag.xpos
 
 
-def lacking(text: Labelled, treebank: Labelled, n_words: int) -> Ints:
+def lacking(text: LabelledBatch, treebank: LabelledBatch, n_words: int) -> Ints:
     """The sentences of a grammar-labelled text that best show what the treebank lacks, up to `n_words`.
 
     A kind of word is a label, and whether the word opens its sentence. Each lacking kind gets sentences by
@@ -93,7 +93,7 @@ def lacking(text: Labelled, treebank: Labelled, n_words: int) -> Ints:
     return ranked[np.cumsum(lengths[ranked]) <= n_words]
 
 
-def _kinds(data: Labelled) -> Ints:
+def _kinds(data: LabelledBatch) -> Ints:
     kinds = 2 * data.words.astype(np.int64)
     kinds[data.batch.bounds[:-1]] += 1
     return kinds
@@ -107,7 +107,9 @@ def _earlier(values: Ints) -> Ints:
     return counts
 
 
-def variants_of(examples: Iterable[Example], variants: Sequence[Variant], seed: int) -> Iterator[Example]:
+def variants_of(
+    examples: Iterable[TrainingExample], variants: Sequence[Variant], seed: int
+) -> Iterator[TrainingExample]:
     """Some of the examples as they might be written informally."""
     rng = random.Random(seed)
     whole_words = [re.compile(rf"(?<!\S)(?:{variant.match.pattern})(?!\S)") for variant in variants]
@@ -120,4 +122,4 @@ def variants_of(examples: Iterable[Example], variants: Sequence[Variant], seed: 
                 label, form = words[start:end][variant.keep].label, match.expand(variant.to)
                 if all(variant.tag.search(written(option)) for option in label.any_of or [label]):
                     form = form[0].upper() + form[1:] if match[0][0].isupper() else form
-                    yield Example([*words[:start], Word(form, None, label), *words[end:]])
+                    yield TrainingExample([*words[:start], LabelledWord(form, None, label), *words[end:]])

@@ -92,16 +92,16 @@ def _parse(content: bytes, record: Record, options: ReadOptions) -> Document:
     return Document("".join(pieces), fields, tokens)
 
 
-def _with_words(blocks: list[conllu.Sentence]) -> list[conllu.Sentence]:
+def _with_words(blocks: list[conllu.ConlluSentence]) -> list[conllu.ConlluSentence]:
     """A block without words joins the next sentence, or at the end the last."""
-    sentences: list[conllu.Sentence] = []
-    pending = conllu.Sentence()
+    sentences: list[conllu.ConlluSentence] = []
+    pending = conllu.ConlluSentence()
     for block in blocks:
         pending.comments += block.comments
         pending.rows += block.rows
         if block.words:
             sentences.append(pending)
-            pending = conllu.Sentence()
+            pending = conllu.ConlluSentence()
     if not sentences:
         return [pending]
     sentences[-1].comments += pending.comments

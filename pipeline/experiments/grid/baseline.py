@@ -11,11 +11,11 @@ import pyarrow.compute as pc
 
 from morphray.models.base.arrays import bounds_of
 from morphray.models.data.batch import Analysis
-from morphray.models.data.labels import Labelled
+from morphray.models.data.labels import LabelledBatch
 from morphray.models.data.tags import format_feats, parse_feats
 from morphray.models.training.config import FileRule
 from morphray.models.training.sources import read_examples
-from morphray.pipeline.analysers.hints import Hints
+from morphray.pipeline.analysers.hints import TypeAnalyser
 from morphray.pipeline.experiments.treebanks.conversion import FeatureConverter
 from morphray.pipeline.experiments.treebanks.formats import Format, read_cg
 
@@ -31,8 +31,8 @@ def evaluate_vabamorf(train: str, test: str, kind: Literal["conllu"] | Format) -
     """
     counts = Counter((w.label.upos, w.label.feats) for e in read_examples(train, FileRule()) for w in e.words)
     in_use = {name for _, feats in counts for name in parse_feats(feats or "_")}
-    written = Labelled.from_sentences(example.words for example in read_examples(test, FileRule()))
-    gold = Hints("vabamorf-disambiguated", Path()).labelled(written)
+    written = LabelledBatch.from_sentences(example.words for example in read_examples(test, FileRule()))
+    gold = TypeAnalyser("vabamorf-disambiguated", Path()).labelled(written)
     batch = gold.batch
     forms = batch.forms.take(pc.list_parent_indices(batch.analyses)).to_pylist()
     text = _text(forms, [Analysis(**fields) for fields in batch.analyses.flatten().to_pylist()])

@@ -10,7 +10,7 @@ from typing import NamedTuple
 import fsspec
 
 from morphray.models.base.errors import MorphrayError
-from morphray.models.base.files import reaching
+from morphray.models.base.files import storage_errors
 from morphray.pipeline.experiments.grid.config import GridCorpus
 from morphray.pipeline.experiments.treebanks.conversion import PARTS, convert
 
@@ -23,7 +23,7 @@ class CorpusSplit(NamedTuple):
 
 def find_files(folder: str, corpus: GridCorpus) -> list[str]:
     """The files that count; of CoNLL-U, those of train, dev and test in that order."""
-    with reaching(folder):
+    with storage_errors(folder):
         fs, root = fsspec.url_to_fs(folder)
         paths = sorted(fs.find(root, maxdepth=1))
     named = {PurePosixPath(path).name: fs.unstrip_protocol(path) for path in paths}
@@ -52,7 +52,7 @@ def digest_of(urls: Iterable[str]) -> str:
     """Of the files' content, so that they may move."""
     digest = hashlib.sha256()
     for url in urls:
-        with reaching(url), fsspec.open(url, expand=False) as file:
+        with storage_errors(url), fsspec.open(url, expand=False) as file:
             while block := file.read(1 << 20):
                 digest.update(block)
     return digest.hexdigest()[:16]

@@ -17,7 +17,7 @@ from morphray.pipeline.experiments.runner import Trial, run_trials, select_rows
 from morphray.pipeline.training.evaluation import evaluate_tagger
 from morphray.pipeline.training.job import train_with
 from morphray.pipeline.training.recipe import Recipe, TrainJob
-from morphray.pipeline.training.workers import Workers
+from morphray.pipeline.training.workers import TrainingWorkers
 
 
 @dataclass(frozen=True)
@@ -67,7 +67,7 @@ class GridTrial(Trial):
     def is_done(self) -> bool:
         return self.result() is not None
 
-    def run(self, workers: Workers) -> bytes:
+    def run(self, workers: TrainingWorkers) -> bytes:
         assert self.split
         assert self.data
         scores, f1 = self._score(self.split, workers)
@@ -77,7 +77,9 @@ class GridTrial(Trial):
             .encode()
         )
 
-    def _score(self, split: CorpusSplit, workers: Workers) -> tuple[dict[str, float], dict[str, float]]:
+    def _score(
+        self, split: CorpusSplit, workers: TrainingWorkers
+    ) -> tuple[dict[str, float], dict[str, float]]:
         job, recipe = self.job, self.recipe
         if recipe is None:
             return evaluate_vabamorf(split.train, split.test, job.grid.corpora[self.corpus].format), {}
@@ -121,7 +123,10 @@ def run_grid(job: GridJob) -> str:
 
     trials = [trial(*cell) for cell in cells]
     pending = [t for t in trials if t.data and t.row in chosen and not t.is_done()]
-    with tempfile.TemporaryDirectory() as scratch, Workers(1, min(job.at_once, len(pending) or 1)) as workers:
+    with (
+        tempfile.TemporaryDirectory() as scratch,
+        TrainingWorkers(1, min(job.at_once, len(pending) or 1)) as workers,
+    ):
         needed = dict.fromkeys(t.corpus for t in pending)
         splits = {name: split_of(files[name], grid.corpora[name], f"{scratch}/{name}") for name in needed}
         run_trials((replace(t, split=splits[t.corpus]) for t in pending), workers, write_tables)

@@ -12,12 +12,12 @@ import numpy as np
 from morphray.models.base.errors import MorphrayError
 from morphray.models.base.files import write_file
 from morphray.models.data.batch import Batch
-from morphray.models.data.labels import Labelled, Word
+from morphray.models.data.labels import LabelledBatch, LabelledWord
 from morphray.models.lemmatizers.guessers.base import reranked
 from morphray.models.lemmatizers.marks import strip_marks
 from morphray.models.lemmatizers.vocabulary import Wordlist
-from morphray.models.training.sources import Example, read_examples, rule_for
-from morphray.pipeline.analysers.hints import Hints
+from morphray.models.training.sources import TrainingExample, read_examples, rule_for
+from morphray.pipeline.analysers.hints import TypeAnalyser
 from morphray.pipeline.experiments.runner import run_trials, select_rows
 from morphray.pipeline.experiments.thesis.config import ThesisProtocol
 from morphray.pipeline.experiments.thesis.tables import Answer, shared_errors, tables
@@ -26,7 +26,7 @@ from morphray.pipeline.experiments.thesis.types import TypeFilter, TypeFold, Wor
 from morphray.pipeline.training.jackknife.run import JackknifeJob, hints_for, jackknife_with
 from morphray.pipeline.training.job import read_wordlist
 from morphray.pipeline.training.recipe import Recipe
-from morphray.pipeline.training.workers import Workers
+from morphray.pipeline.training.workers import TrainingWorkers
 
 
 @dataclass(frozen=True)
@@ -52,7 +52,7 @@ def run_thesis(job: ThesisJob) -> str:
     protocol, rows = job.protocol, _chosen(job)
     wordlist = Wordlist.of(read_wordlist(job.wordlist))
     n_folds = min(job.n_folds or protocol.n_folds, protocol.n_folds)
-    with tempfile.TemporaryDirectory() as scratch, Workers(1, job.at_once) as workers:
+    with tempfile.TemporaryDirectory() as scratch, TrainingWorkers(1, job.at_once) as workers:
         hints, types, others = _types(job, workers, Path(scratch))
         folds = [make_fold(types, others, number, protocol.n_folds) for number in range(n_folds)]
         trials = {name: [_trial(job, name, *fold, wordlist) for fold in enumerate(folds, 1)] for name in rows}
@@ -90,7 +90,9 @@ def _lack(job: ThesisJob, name: str) -> str | None:
     return "a recipe with an `analyser`" if reranking.analysed and job.recipe.analyser == "none" else None
 
 
-def _types(job: ThesisJob, workers: Workers, scratch: Path) -> tuple[Hints, list[WordType], list[WordType]]:
+def _types(
+    job: ThesisJob, workers: TrainingWorkers, scratch: Path
+) -> tuple[TypeAnalyser, list[WordType], list[WordType]]:
     """The treebanks' types under jackknifed tags, and the others' under the tags of one fold's tagger."""
     recipe, protocol = job.recipe, job.protocol
     selection = TypeFilter(recipe.lemmatizer, protocol.closed, set(read_wordlist(job.irregular)))
@@ -102,17 +104,17 @@ def _types(job: ThesisJob, workers: Workers, scratch: Path) -> tuple[Hints, list
     types = selection.types(zip(_words(own), (tag for *_, tags in blocks for tag in tags), strict=True))
     if len(types) < protocol.n_folds:
         raise MorphrayError(f"the treebanks have {len(types)} open-class types with lemmas, which is too few")
-    tagging = tagger.tag(hints(Labelled.from_sentences(each.words for each in others).batch))
+    tagging = tagger.tag(hints(LabelledBatch.from_sentences(each.words for each in others).batch))
     other_tags = (tagging.tags[tag] for tag in tagging.words)
     return hints, types, selection.types(zip(_words(others), other_tags, strict=True))
 
 
-def _read(urls: Sequence[str], recipe: Recipe) -> list[Example]:
+def _read(urls: Sequence[str], recipe: Recipe) -> list[TrainingExample]:
     rules = {url: rule_for(url, recipe.files).as_given() for url in urls}
     return [example for url in urls for example in read_examples(url, rules[url])]
 
 
-def _words(examples: Sequence[Example]) -> Iterator[Word]:
+def _words(examples: Sequence[TrainingExample]) -> Iterator[LabelledWord]:
     return (word for example in examples for word in example.words)
 
 
@@ -125,7 +127,7 @@ def _trial(job: ThesisJob, name: str, number: int, fold: TypeFold, wordlist: Wor
 
 
 def _answers(
-    job: ThesisJob, name: str, trials: Sequence[GuesserTrial], test: str, hints: Hints
+    job: ThesisJob, name: str, trials: Sequence[GuesserTrial], test: str, hints: TypeAnalyser
 ) -> Iterator[Answer]:
     reranking = job.protocol.rows[name].reranking
     for trial in trials:
@@ -137,7 +139,7 @@ def _answers(
         yield from (Answer(each.example, guess) for each, guess in zip(types, best, strict=True))
 
 
-def _offered(types: Sequence[WordType], hints: Hints, marks: str) -> set[tuple[int, str]]:
+def _offered(types: Sequence[WordType], hints: TypeAnalyser, marks: str) -> set[tuple[int, str]]:
     """Each pair of a type's number and a lemma that the analyser gives it."""
     batch = hints(Batch.from_sentences([each.written] for each in types))
     found = enumerate(batch.analyses.take(batch.words).to_pylist())

@@ -19,7 +19,7 @@ from morphray.models.lemmatizers.guessers.base import Guesses
 from morphray.models.lemmatizers.vocabulary import Wordlist
 from morphray.pipeline.experiments.runner import Trial
 from morphray.pipeline.experiments.thesis.types import TypeFold
-from morphray.pipeline.training.workers import Workers
+from morphray.pipeline.training.workers import TrainingWorkers
 
 
 @dataclass
@@ -38,7 +38,7 @@ class GuesserTrial(Trial):
         digest.update(self.wordlist.trie.tobytes())
         return f"{self.folder}/{digest.hexdigest()[:16]}.parquet"
 
-    def run(self, workers: Workers) -> bytes:
+    def run(self, workers: TrainingWorkers) -> bytes:
         needs = workers.resources()
         remote = ray.remote(num_cpus=needs["CPU"], num_gpus=needs.get("GPU", 0))(
             GuesserTrial._train_and_guess

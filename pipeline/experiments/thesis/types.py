@@ -4,7 +4,7 @@ import random
 from collections.abc import Container, Iterable, Sequence
 from typing import NamedTuple
 
-from morphray.models.data.labels import Word
+from morphray.models.data.labels import LabelledWord
 from morphray.models.data.tags import Tag
 from morphray.models.lemmatizers.config import CascadeConfig
 from morphray.models.lemmatizers.gold import read_lemma
@@ -23,7 +23,7 @@ class TypeFilter(NamedTuple):
     closed: Container[str]
     irregular: Container[str]
 
-    def types(self, words: Iterable[tuple[Word, Tag]]) -> list[WordType]:
+    def types(self, words: Iterable[tuple[LabelledWord, Tag]]) -> list[WordType]:
         """Each distinct form, plain lemma and predicted tag, in lower case. Gold UPOS choose the words."""
         types: dict[LemmaExample, str] = {}
         for word, tag in dict.fromkeys(words):

@@ -10,7 +10,7 @@ from dataclasses import dataclass, field
 import fsspec
 
 from morphray.models.base.errors import MorphrayError
-from morphray.models.base.files import open_text, reaching
+from morphray.models.base.files import open_text, storage_errors
 from morphray.models.data import conllu
 from morphray.models.data.categories import categorise, load_categories
 from morphray.models.data.tags import format_feats
@@ -65,7 +65,7 @@ def convert(urls: Sequence[str], kind: Format, output: str, seed: int = 1) -> Co
         elif forms in blocks:
             summary.repeated += 1
         else:
-            blocks[forms] = str(conllu.Sentence([], [*_rows(sentence, features)]))
+            blocks[forms] = str(conllu.ConlluSentence([], [*_rows(sentence, features)]))
     if len(blocks) < 10:
         raise MorphrayError(f"a split needs ten different sentences, and the files have {len(blocks)}")
     order = list(blocks)
@@ -75,7 +75,7 @@ def convert(urls: Sequence[str], kind: Format, output: str, seed: int = 1) -> Co
         PARTS, (order[2 * tenth :], order[:tenth], order[tenth : 2 * tenth]), strict=True
     ):
         url = f"{output}/{part}.conllu"
-        with reaching(url, "write"), fsspec.open(url, "wt", encoding="utf-8", expand=False) as file:
+        with storage_errors(url, "write"), fsspec.open(url, "wt", encoding="utf-8", expand=False) as file:
             file.writelines(blocks[forms] for forms in chosen)
         summary.words[part] = sum(map(len, chosen))
     return summary

@@ -35,7 +35,7 @@ def visible(text: str) -> str:
     return _CONTROLS.sub(lambda found: ascii(found[0])[1:-1], text)
 
 
-def _table(sentence: conllu.Sentence) -> Table:
+def _table(sentence: conllu.ConlluSentence) -> Table:
     names = ("word", "lemma", "UPOS", "XPOS", "features")
     columns = Column(justify="right", style="dim"), *(Column(name, overflow="fold") for name in names)
     table = Table(*columns, box=None, header_style="dim underline")

@@ -7,7 +7,7 @@ import numpy as np
 
 from morphray.models.base.arrays import Ints
 from morphray.models.base.errors import MorphrayError
-from morphray.models.data.conllu import Sentence
+from morphray.models.data.conllu import ConlluSentence
 
 _MOST_IMBALANCE = 1.25
 _DEV_EVERY = 20
@@ -21,7 +21,7 @@ class Fold(NamedTuple):
     held_out: Ints
 
 
-def make_folds(files: Sequence[Sequence[Sentence]], kinds: Sequence[int], k: int) -> list[Fold]:
+def make_folds(files: Sequence[Sequence[ConlluSentence]], kinds: Sequence[int], k: int) -> list[Fold]:
     """The files of each kind are divided apart, so that every model learns from every kind of label."""
     kind_of = np.repeat(kinds, [len(file) for file in files])
     if (most := np.bincount(kind_of, minlength=1).max()) < 2 * k:
@@ -39,7 +39,7 @@ def make_folds(files: Sequence[Sequence[Sentence]], kinds: Sequence[int], k: int
     return folds
 
 
-def _opens_document(sentence: Sentence) -> bool:
+def _opens_document(sentence: ConlluSentence) -> bool:
     return any(line[1:].lstrip().startswith("newdoc") for line in sentence.comments)
 
 

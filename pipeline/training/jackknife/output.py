@@ -5,10 +5,10 @@ from collections.abc import Iterator, Sequence
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from morphray.models.data.conllu import HEAD, MISC, UPOS, Sentence
+from morphray.models.data.conllu import HEAD, MISC, UPOS, ConlluSentence
 from morphray.models.data.tags import Tag
 
-Tagged = tuple[Sentence, int | None, Sequence[Tag]]
+Tagged = tuple[ConlluSentence, int | None, Sequence[Tag]]
 """A block of the input, its fold, and a tag for each of its words."""
 
 _GOLD_KEYS = ("GoldUPOS", "GoldXPOS", "GoldFeats")
@@ -23,7 +23,7 @@ _SCHEMA = pa.schema(
 )
 
 
-def has_gold_beside(block: Sentence) -> bool:
+def has_gold_beside(block: ConlluSentence) -> bool:
     """Whether it is from this job's output, so that its tags are predicted ones."""
     return any(f"|{_GOLD_KEYS[0]}=" in f"|{row[MISC]}" for row in block.words)
 
@@ -38,7 +38,7 @@ def as_conllu(blocks: Sequence[Tagged]) -> Iterator[bytes]:
             ]
             misc = kept if kept and row[MISC] == "_" else [row[MISC], *kept]
             rows.append([*row[:MISC], "|".join(misc)])
-        yield str(Sentence(block.comments, rows)).encode()
+        yield str(ConlluSentence(block.comments, rows)).encode()
 
 
 def as_parquet(blocks: Sequence[Tagged]) -> Iterator[bytes]:
@@ -55,7 +55,7 @@ def as_parquet(blocks: Sequence[Tagged]) -> Iterator[bytes]:
     yield file.getvalue().to_pybytes()
 
 
-def _rows(block: Sentence, tags: Sequence[Tag]) -> Iterator[tuple[list[str], list[str]]]:
+def _rows(block: ConlluSentence, tags: Sequence[Tag]) -> Iterator[tuple[list[str], list[str]]]:
     """Each row as it is to be, and the columns that it lost: none for a multi-word token or an empty node."""
     predicted = iter(tags)
     for row in block.rows:

@@ -10,15 +10,15 @@ from typing import NamedTuple
 
 from morphray.models.base.arrays import Ints
 from morphray.models.base.errors import MorphrayError
-from morphray.models.base.files import reaching, write_file
+from morphray.models.base.files import storage_errors, write_file
 from morphray.models.data import conllu
 from morphray.models.data.tags import Tag
 from morphray.models.scoring.words import Scores, score_tags
-from morphray.models.taggers.base import Tagger
+from morphray.models.taggers.interface import Tagger
 from morphray.models.training.config import FileRule
-from morphray.models.training.sources import Example, examples_of, rule_for
-from morphray.pipeline.analysers.hints import Hints
-from morphray.pipeline.corpus.locations import Location, refuse_fleeting
+from morphray.models.training.sources import TrainingExample, examples_of, rule_for
+from morphray.pipeline.analysers.hints import TypeAnalyser
+from morphray.pipeline.corpus.locations import Location, refuse_ray_working_dir
 from morphray.pipeline.runtime.session import is_embedded, usable_cpus
 from morphray.pipeline.training.data import Featurizer
 from morphray.pipeline.training.jackknife.folds import Fold, make_folds
@@ -26,7 +26,7 @@ from morphray.pipeline.training.jackknife.output import Tagged, as_conllu, as_pa
 from morphray.pipeline.training.job import copy_lexicon
 from morphray.pipeline.training.recipe import Recipe
 from morphray.pipeline.training.trainer import train_tagger
-from morphray.pipeline.training.workers import Workers
+from morphray.pipeline.training.workers import TrainingWorkers
 
 
 @dataclass(frozen=True)
@@ -50,7 +50,7 @@ class Retagged(NamedTuple):
 
 
 class _TreebankSentence(NamedTuple):
-    sentence: conllu.Sentence
+    sentence: conllu.ConlluSentence
     file: int
     rule: FileRule
 
@@ -58,16 +58,16 @@ class _TreebankSentence(NamedTuple):
 def jackknife(job: JackknifeJob) -> list[Scores]:
     """Write the re-tagged treebank, and return each fold's scores."""
     at_once = min(job.n_folds, usable_cpus()) if is_embedded() else job.n_folds
-    with tempfile.TemporaryDirectory() as folder, Workers(1, at_once) as workers:
+    with tempfile.TemporaryDirectory() as folder, TrainingWorkers(1, at_once) as workers:
         return jackknife_with(workers, job, hints_for(job, Path(folder))).scores
 
 
-def hints_for(job: JackknifeJob, scratch: Path) -> Hints:
+def hints_for(job: JackknifeJob, scratch: Path) -> TypeAnalyser:
     copy_lexicon(job.lexicon, job.recipe, scratch)
-    return Hints(job.recipe.analyser, scratch)
+    return TypeAnalyser(job.recipe.analyser, scratch)
 
 
-def jackknife_with(workers: Workers, job: JackknifeJob, hints: Hints) -> Retagged:
+def jackknife_with(workers: TrainingWorkers, job: JackknifeJob, hints: TypeAnalyser) -> Retagged:
     _check_output(job.output)
     files = [_read(url) for url in job.treebanks]
     rules = [rule_for(url, job.recipe.files) for url in job.treebanks]
@@ -86,14 +86,14 @@ def jackknife_with(workers: Workers, job: JackknifeJob, hints: Hints) -> Retagge
 
 def _check_output(url: str) -> None:
     """Before the training, rather than after it."""
-    refuse_fleeting(url)
-    with reaching(url, "write"):
+    refuse_ray_working_dir(url)
+    with storage_errors(url, "write"):
         info = Location.of(url).info()
     if url.endswith("/") or (info and info["type"] == "directory"):
         raise MorphrayError(f"{url} names a folder: add the name of a file")
 
 
-def _read(url: str) -> list[conllu.Sentence]:
+def _read(url: str) -> list[conllu.ConlluSentence]:
     blocks = list(conllu.read_blocks(url))
     if any(map(has_gold_beside, blocks)):
         raise MorphrayError(f"{url} is re-tagged already, as MISC has GoldUPOS: give the original treebank")
@@ -104,13 +104,13 @@ def _retag(
     recipe: Recipe,
     work: str,
     sentences: Sequence[_TreebankSentence],
-    hints: Hints,
-    workers: Workers,
+    hints: TypeAnalyser,
+    workers: TrainingWorkers,
     numbered: tuple[int, Fold],
 ) -> tuple[list[Tag], Scores, Tagger]:
     """Train a new tagger, vocabulary and tagset included, on the other folds alone; then tag this one."""
 
-    def examples(numbers: Ints, *, as_given: bool) -> Iterator[Example]:
+    def examples(numbers: Ints, *, as_given: bool) -> Iterator[TrainingExample]:
         for (_, rule), of_file in groupby((sentences[i] for i in numbers), lambda s: (s.file, s.rule)):
             counted = rule.as_given() if as_given else rule
             yield from examples_of([each.sentence for each in of_file], counted)
@@ -127,7 +127,7 @@ def _retag(
 
 
 def _in_order(
-    blocks: Sequence[conllu.Sentence], folds: Sequence[Fold], tags: Sequence[list[Tag]]
+    blocks: Sequence[conllu.ConlluSentence], folds: Sequence[Fold], tags: Sequence[list[Tag]]
 ) -> list[Tagged]:
     fold_of = {int(i): number for number, fold in enumerate(folds) for i in fold.held_out}
     numbers, remaining = iter(sorted(fold_of)), [iter(of_fold) for of_fold in tags]

@@ -15,7 +15,7 @@ from morphray.models.training import loop
 from morphray.models.training.config import Sgd
 from morphray.models.training.loop import Trainer
 from morphray.models.training.optimiser import Optimiser
-from morphray.models.training.sources import Example
+from morphray.models.training.sources import TrainingExample
 from morphray.pipeline import Annotator
 from morphray.pipeline.training.builder import ModelBuilder
 from morphray.pipeline.training.data import fingerprint
@@ -74,7 +74,7 @@ def test_a_tagger_learns_the_grammar_and_makes_a_whole_model(decoder, analyses, 
     assert (konijn == 0.5).all()
     assert (kat != 0.5).all()
     without_xpos = [
-        Example([word._replace(label=word.label._replace(xpos=None)) for word in example.words])
+        TrainingExample([word._replace(label=word.label._replace(xpos=None)) for word in example.words])
         for example in toy.examples(50)
     ]
     ModelBuilder(Recipe(lang="nl"), toy.featurizer(), []).save(
@@ -91,7 +91,7 @@ def test_a_tagger_learns_the_grammar_and_makes_a_whole_model(decoder, analyses, 
 
 def test_seq_refuses_partial_labels_and_mc_takes_them():
     words = toy.examples(1)[0].words
-    partial = Example([word._replace(label=Label("NOUN", None, None)) for word in words])
+    partial = TrainingExample([word._replace(label=Label("NOUN", None, None)) for word in words])
     data = paper_toy.labelled([*toy.examples(20), partial])
     NeuralTagger.untrained(paper_toy.config("mc"), data)
     with pytest.raises(MorphrayError, match="all features"):

@@ -1,1 +1,0 @@
-from morphray.pipeline.streaming import annotated as annotated

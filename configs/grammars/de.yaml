@@ -113,6 +113,7 @@ readings:
   - {match: 'der PRO:\w+:GEN', tags: [PRON, DET]}
   - {match: 'der PRO', tags: [PRON], features: *nominal}
   - {match: '(dies|jen|jed|kein|welch|manch|solch|all)\w* PRO:\w+:(NOM|GEN|DAT|AKK):(SIN|PLU)', tags: [DET, PRON], features: *nominal}
+  - {match: 'wer PRO', tags: [PRON, ADV]}
   - {match: '\S+ (PRO|ART)', tags: [DET, PRON, ADJ, ADV]}
 
   - {match: '\S+ INJ', tags: [INTJ], complete: true}
@@ -141,6 +142,7 @@ sets:
   stop: {form: '["“”»«:;.!]+'}
   sentence_end: {form: '[.!?]'}
   um: {form: 'um|darum'}
+  phrase_end: {form: '[.!?,;]|ist|sind|war|waren|und|oder'}
   und: {form: und}
   polite_imperative: {all: 'Mood=Imp\|Person=2\|Polite'}
   question: {form: '[!?]*\?[!?]*'}
@@ -190,7 +192,9 @@ sets:
   takes_dative: {form: '(?i)geht|fehlt|gehört|steht|passt|paßt|tut|schmeckt|bleibt|scheint|gelingt|liegt|droht|folgt|genügt|reicht|nützt|schadet|dient|passiert|begegnet|ähnelt|gebührt'}
   # Verbs that far more often drop their `ich` than give an order: `Hoffe, das hilft`.
   drops_ich: {form: '(?i)habe?|hoffe?|brauche?|wünsche?|kenne?|verstehe?|meine|fürchte|gratuliere|wohne|heiße|besitze|vermute|schätze|bezweifle|weiß|möchte|wäre?|würde?|hätte?'}
-  may_drop_ich: {form: '(?i)habe?|suche|finde?|denke|glaube|freue?|werde?|verkaufe|biete|komme|fahre|arbeite|liebe|danke|bitte|grüße|stimme|warte|bleibe|muss|kann|tausche|verschenke|vermiete|sitze|stehe|lebe|überlege|plane|frage|fühle'}
+  may_drop_ich: {form: '(?i)habe?|suche|finde?|denke|glaube|freue?|werde?|verkaufe|biete|komme|fahre|arbeite|liebe|danke|bitte|grüße|stimme|muss|kann|tausche|verschenke|vermiete|sitze|lebe|überlege|frage|fühle|bedanke'}
+  orders_with_force: {form: '(?i)denke?|glaube?|finde|komme|fahre|arbeite|lebe|frage|überlege|werde|habe?'}
+  reflexive_verb: {form: '(?i)freue?|frage?|fühle?|bedanke|melde|erinnere|entschuldige'}
   drops_es: {form: '(?i)klingt|macht|freut|lohnt|funktioniert|klappt|stimmt|kommt|hört|wird|bringt|kostet|dauert|interessiert|wundert|nervt|erinnert|wirkt'}
   not_a_verb: {form: '(?i)bitte|danke|mal|ein|eine|meine|heute|ohne|liebe|lange|gerade|eben|wohl|ende|weh|halt|gleich|nah|nahe|lang|schnell|klar|ruhig|still|sicher|willkommen|weg|zeit|recht|hoch|los|fort|wegen'}
 
@@ -206,7 +210,7 @@ sets:
   accusative_preposition: {form: '(?i)für|gegen|durch'}
   local_preposition: {form: '(?i)in|auf|an|unter|hinter|neben|zwischen|vor|über'}
   # The lexicon lacks a common use of these.
-  unlisted_use: {form: '(?i)all|lange|paar|dank|voller|super|top|klasse|spitze|vorhanden|bereit|zufrieden'}
+  unlisted_use: {form: '(?i)all|lange|paar|dank|voller|super|top|klasse|spitze|vorhanden|bereit|zufrieden|unsre[mnrs]?|unser[mn]'}
   was: {form: '(?i)was'}
   in_noun_phrase: {any: '^(DET|PRON) \S+ Case'}
 
@@ -259,13 +263,16 @@ rules:
 
   # A verb that opens a sentence without a subject gives an order, or has dropped its `ich`.
   - {select: 'Number=Sing\|Person=1\|Tense', when: [-1 start, 0 drops_ich, 1 object, not 1 impersonal, not around dich, not right exclamation]}
+  - {select: 'Number=Sing\|Person=1\|Tense', when: [-1 start, 0 reflexive_verb, 1 mich, right sentence_end, not right exclamation, not around dich]}
   - {select: &order 'Mood=Imp\|Number=Sing', when: [-1 start, 0 verb, not 0 drops_ich, not 0 may_drop_ich, not 1 mein, not right ich until punctuation]}
   - {select: *order, when: [-1 start, 1 object, not 0 not_a_verb, not 0 drops_ich, not 0 may_drop_ich, not 1 mein, not right finite until clause_edge, not 0 adjective, not right ich until punctuation]}
   - {select: *order, when: [-1 start, 0 may_drop_ich, not 0 not_a_verb, not 0 drops_ich, 1 dich, right exclamation]}
+  - {select: *order, when: [-1 start, 0 verb, 0 orders_with_force, not 0 drops_ich, not 1 comma, not around ich, not around mein, right exclamation]}
   - {select: *order, when: [-1 bitte, 0 verb]}
   - {select: *order, when: [-1 before_verb, 0 verb, 1 request, not around ich]}
   - {select: *order, when: [-1 clause_edge, 0 verb, left imperative, not around ich, not 0 drops_ich, not 0 may_drop_ich]}
   - {select: *order, when: [-1 comma, 0 verb, 1 object, not 1 impersonal, around du, not around ich, not 0 drops_ich, not 0 may_drop_ich]}
+  - {select: 'Number=Sing\|Person=1\|Tense', when: [-1 start, 0 reflexive_verb, 1 mich, right sentence_end, not right exclamation, not around dich]}
   - {select: &orders 'Mood=Imp\|Number=Plur', when: [-1 before_verb, 0 verb, not 0 may_be_third_singular, not around ihr]}
   - {select: *orders, when: [-1 start, 1 request, not around ihr, not 0 takes_dative, not right other_subject until clause_edge, not right impersonal until clause_edge, right exclamation]}
   - {select: *orders, when: [-1 start, 0 verb, 1 euch, not around ihr, not 0 takes_dative, not right other_subject until clause_edge, not right question]}
@@ -292,6 +299,7 @@ rules:
 
   - {select: 'PTKANT|^INTJ', when: [0 answer, -1 start, 1 punctuation]}
   - {select: '^INTJ', when: [-1 punctuation, 1 punctuation]}
+  - {remove: 'PPOSS', when: [not 1 phrase_end]}
   - {select: 'PPOSS', when: [0 possessive, not 0 ihr, not 0 verb, not 0 may_be_finite, 1 sentence_end]}
 
   - {release: true, when: [0 unlisted_use]}
@@ -305,7 +313,22 @@ rules:
   - *article
 
 variants:
-  - {match: '^Ich (\w+)', to: '\1', keep: 1, tag: 'Person=1.*Fin', share: 0.06}
+  # Most verbs in -e that open a sentence are imperatives, so only some drop their `ich`.
+  - {match: '^Ich (\w+[^e\s]|\w+[^r]te|würde|wäre)', to: '\1', keep: 1, tag: 'Person=1.*Fin', share: 0.03}
+  - {match: '^Ich (habe|werde|hoffe|kenne|verstehe|wohne|gebe|nehme|sehe|lese)', to: '\1', keep: 1, tag: 'Person=1.*Fin', share: 0.03}
+  - {match: '^Ich (suche|biete|verkaufe|brauche|wünsche|freue|fahre|komme|(?:denke|glaube|finde)(?= ,))', to: '\1', keep: 1, tag: 'Person=1.*Fin', share: 0.12}
+  # The text has imperatives of few verbs, so more are made from `Wir teilen` and `Teilen Sie`.
+  - match: '^Wir (?!hoff|brauch|wünsch|such|kenn|wiss|versteh|glaub|denk|mein|dank|wohn|bitt|\w*(?:geb|nehm|seh|les|helf|sprech|ess|werf|tret|brech|treff|sterb|werb|empfehl)en )(\w+e)n(?!.* (?:uns|wir|dich|dir|Sie|Ihnen|Ihre?n?)\b)'
+    to: '\1'
+    keep: 1
+    tag: 'VVFIN .*Person=1\|Tense=Pres'
+    becomes: &imperative VERB VVIMP Mood=Imp|Number=Sing|Person=2|VerbForm=Fin
+    share: 0.6
+  - match: '^(?!Wiss|(?i:\w*(?:geb|nehm|seh|les|helf|sprech|ess|werf|tret|brech|treff|werb|empfehl))en )(\w+e)n Sie(?!.* (?:sich|Sie|Ihnen|Ihr\w*)\b)'
+    to: '\1'
+    tag: 'VVFIN Mood=Imp'
+    becomes: *imperative
+    share: 0.6
   - {match: '^(?:Das|Es) (\w+t)', to: '\1', keep: 1, tag: 'Person=3.*Fin', share: 0.05}
   - {match: '(\w+[dt]) es', to: '\1s', tag: 'VerbForm=Fin', share: 0.04}
   - {match: '([Ww]enn|[Ww]eil|[Oo]b|ich|du|mir|dir) es', to: '\1s', share: 0.01}

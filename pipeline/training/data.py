@@ -18,7 +18,7 @@ from morphray.models.training.noise import with_noise
 from morphray.models.training.sources import TrainingExample
 from morphray.pipeline.analysers.hints import TypeAnalyser
 
-_SENTENCES_PER_VARIANT = 6
+_SENTENCES_PER_VARIANT = 4
 
 
 @dataclass(frozen=True)

@@ -34,8 +34,11 @@ from morphray.pipeline.training.unlabelled import Shard, forms_of
 from morphray.pipeline.training.workers import TrainingWorkers
 
 _N_BEST = 8
-_ODDS_AGAINST_GRAMMAR = 300
-"""A tag that the grammar rules out wins only if the teacher finds it this much likelier."""
+_ODDS_FOR_FEATURES, _ODDS_FOR_UPOS = 100, 4
+"""How much likelier the teacher must find a tag that the grammar rules out, for that tag to win.
+
+A lexicon lacks a word's other classes far more often than it lacks forms of a class that it has.
+"""
 
 
 def model_labelled(
@@ -91,7 +94,9 @@ def _read(
     unconstrained = [Cohort()], np.zeros(len(tags), np.int64)
     cohorts, of_words = grammar(hints(Batch.from_sentences(sentences))) if grammar else unconstrained
     allowed = tagset.allowed([combined(UNKNOWN, cohort) for cohort in cohorts])[of_words[:, None], tags]
-    best = np.arange(len(tags)), np.where(allowed, chances * _ODDS_AGAINST_GRAMMAR, chances).argmax(1)
+    upos = np.unique([upos for upos, _ in tagset.tags], return_inverse=True)[1][tags]
+    odds = np.where(upos == upos[:, :1], _ODDS_FOR_FEATURES, _ODDS_FOR_UPOS)
+    best = np.arange(len(tags)), np.where(allowed, chances * odds, chances).argmax(1)
 
     @cache
     def label(tag: int, own_xpos: int, cohort: int) -> Label:

@@ -26,6 +26,8 @@ try:
 except ImportError:
     raise MorphrayError(MISSING_EXTRA) from None
 
+_SINGLE_QUOTES = str.maketrans("’‘´`", "'" * 4)
+"""An encoder's vocabulary may lack all but the plain one."""
 _HEAD_PIECES, _TAIL_PIECES = 2, 3
 """A longer word loses its middle, so that a window of 100 words fits the encoder's 512 positions."""
 
@@ -78,7 +80,7 @@ class PretrainedEncoder(nn.Module):
 
     def split(self, forms: list[str]) -> Subwords:
         encodings = self.tokenizer.encode_batch_fast(
-            [form[-100:] for form in forms], add_special_tokens=False
+            [form[-100:].translate(_SINGLE_QUOTES) for form in forms], add_special_tokens=False
         )
         split = [encoding.ids or [self._closing] for encoding in encodings]
         kept = [pieces[:_HEAD_PIECES] + pieces[_HEAD_PIECES:][-_TAIL_PIECES:] for pieces in split]

@@ -88,6 +88,8 @@ class Variant(Settings):
     """Which of the words gives its label."""
     tag: re.Pattern[str] = re.compile("")
     """Found in every reading of that word."""
+    becomes: str | None = None
+    """A whole tag for the new word, in place of that word's label."""
     share: float = Field(gt=0, le=1)
     """Of the sentences that match, which are then shown once more."""
 

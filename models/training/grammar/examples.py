@@ -122,4 +122,6 @@ def variants_of(
                 label, form = words[start:end][variant.keep].label, match.expand(variant.to)
                 if all(variant.tag.search(written(option)) for option in label.any_of or [label]):
                     form = form[0].upper() + form[1:] if match[0][0].isupper() else form
+                    if variant.becomes:
+                        label = Label(*Tag(*variant.becomes.split()))
                     yield TrainingExample([*words[:start], LabelledWord(form, None, label), *words[end:]])

@@ -20,11 +20,11 @@ from morphray.models.config import (
     CONFIG_FILE,
     LARGE_PREFIX,
     SEEN_FILE,
-    SHORTLIST_FILE,
     ModelConfig,
     Size,
     format_of,
 )
+from morphray.models.taggers.config import SHORTLIST_FILE
 from morphray.models.taggers.pretrained.files import WEIGHTS_FILE, EncoderSpec
 
 SHIPPED = Path(__file__).parent / "shipped"

@@ -12,7 +12,7 @@ from morphray.models.lemmatizers.config import CascadeConfig
 from morphray.models.lemmatizers.guessers.base import LemmaExample, TaggedForm
 from morphray.pipeline.experiments.thesis.config import ThesisProtocol
 from morphray.pipeline.experiments.thesis.run import ThesisJob, run_thesis
-from morphray.pipeline.experiments.thesis.tables import Answer, shared_errors, tables
+from morphray.pipeline.experiments.thesis.tables import GuessedExample, shared_errors, tables
 from morphray.pipeline.experiments.thesis.types import TypeFilter, WordType, make_fold
 from morphray.pipeline.training.recipe import Recipe
 
@@ -65,13 +65,13 @@ def test_the_tables_count_ambiguous_long_and_shared_errors():
         "Lemming-List": "a b autos y",
     }
     answers = {
-        name: {"held-out": [*map(Answer, types, found.split())], "other": [], "misspelt": []}
+        name: {"held-out": [*map(GuessedExample, types, found.split())], "other": [], "misspelt": []}
         for name, found in guesses.items()
     }
     text = tables(THESIS, "de", types, 1, answers)
     assert "| Att | 25.00 | 96.16 |  | 78.82 |  |" in text
     assert "| Att | 50.00 | 60.87 | 100.00 | 50.00 |  | 100.00 |" in text
-    assert shared_errors(THESIS, answers) == [Answer(types[2], "autos")]
+    assert shared_errors(THESIS, answers) == [GuessedExample(types[2], "autos")]
 
 
 def test_the_exact_preset_is_appendix_a():

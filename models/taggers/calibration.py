@@ -35,8 +35,10 @@ class Calibration(Settings):
 
 def _log_odds(chances: NDArray[np.floating]) -> NDArray[np.floating]:
     chances = np.clip(chances, 1 - _SUREST, _SUREST)
-    return np.subtract(np.log(chances), np.log1p(-chances))
+    log_odds: NDArray[np.floating] = np.log(chances / (1 - chances))
+    return log_odds
 
 
 def _chances(log_odds: NDArray[np.floating]) -> NDArray[np.floating]:
-    return np.exp(-np.logaddexp(0, -log_odds))
+    chances: NDArray[np.floating] = (1 + np.tanh(log_odds / 2)) / 2
+    return chances

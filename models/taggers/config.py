@@ -8,6 +8,8 @@ from morphray.models.base.errors import MorphrayError
 from morphray.models.base.settings import Settings
 from morphray.models.taggers.paper.config import PaperConfig
 
+SHORTLIST_FILE = "shortlist.safetensors"
+
 Share = Annotated[float, Field(ge=0, lt=1)]
 
 
@@ -35,8 +37,12 @@ class TaggerConfig(Settings):
     output_width: PositiveInt = 128
     max_features: PositiveInt = 120_000
     """The most frequent words, lemmas, affixes and analyser tags get an embedding. This bounds the size."""
-    dropout: Share = 0.25
-    group_dropout: Share = 0.1
+    dropout: SHORTLIST_FILE = "shortlist.safetensors"
+
+Share = 0.25
+    group_dropout: SHORTLIST_FILE = "shortlist.safetensors"
+
+Share = 0.1
     pretrained: PretrainedConfig | None = None
     """Makes a large model: slower by two orders of magnitude, and more accurate."""
 

@@ -30,7 +30,7 @@ def allowed_loss(scores: Tensor, allowed: Tensor) -> tuple[Tensor, Tensor]:
     return -log_allowed.sum(), best[:, 0]
 
 
-class Decoder(nn.Module):
+class TagDecoder(nn.Module):
     """One softmax over whole tags, so that each is well-formed; XPOS follows from the state and the tag.
 
     A tag's vector is its own plus those of its UPOS and features, so rare tags learn from common ones.

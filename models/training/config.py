@@ -29,7 +29,7 @@ class FileRule(Settings):
         return self.model_copy(update={"join_hyphens": False})
 
 
-class Noise(Settings):
+class NoiseConfig(Settings):
     """The shares of sentences that are shown once more, as the web might write them."""
 
     lower_case: Share = 0.04
@@ -38,7 +38,7 @@ class Noise(Settings):
     no_final_stop: Share = 0.02
 
 
-class Sgd(Settings):
+class SgdConfig(Settings):
     """Plain stochastic gradient descent, as in the tagging paper."""
 
     learning_rate: PositiveFloat = 1
@@ -60,7 +60,7 @@ class Schedule(Settings):
     embedding_learning_rate: PositiveFloat = 1.5e-2
     pretrained_learning_rate: PositiveFloat = 1e-3
     """For a pretrained encoder's adapters."""
-    sgd: Sgd | None = None
+    sgd: SgdConfig | None = None
     """Takes the place of Adam, its three rates and `batch_words`."""
-    noise: Noise = Noise()
+    noise: NoiseConfig = NoiseConfig()
     seed: int = 1

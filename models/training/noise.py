@@ -4,13 +4,15 @@ import random
 from collections.abc import Callable, Iterable, Iterator, Sequence
 
 from morphray.models.data.labels import LabelledWord
-from morphray.models.training.config import Noise
+from morphray.models.training.config import NoiseConfig
 from morphray.models.training.sources import TrainingExample
 
 _TYPOS_PER_WORD = 0.2
 
 
-def with_noise(examples: Iterable[TrainingExample], noise: Noise, seed: int) -> Iterator[TrainingExample]:
+def with_noise(
+    examples: Iterable[TrainingExample], noise: NoiseConfig, seed: int
+) -> Iterator[TrainingExample]:
     """Each example, and after some of them a spoilt copy."""
     rng = random.Random(seed)
 

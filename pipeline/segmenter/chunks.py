@@ -23,7 +23,7 @@ _BLANK_LINE = rf"[\f\x{{2029}}]|{_BREAK}(?s:.*){_BREAK}"
 
 
 @dataclass(frozen=True)
-class Chunks:
+class TextChunks:
     """Stretches between white space. A document that starts with white space has an empty one first."""
 
     texts: pa.StringArray  # [texts], with few repeats

@@ -8,7 +8,7 @@ import pyarrow.compute as pc
 
 from morphray.models.base.arrays import Ints, Mask, bounds_of
 from morphray.pipeline.segmenter import kinds as k
-from morphray.pipeline.segmenter.chunks import LINE, NO_GAP, PARAGRAPH, SPACE, Chunks
+from morphray.pipeline.segmenter.chunks import LINE, NO_GAP, PARAGRAPH, SPACE, TextChunks
 from morphray.pipeline.segmenter.config import SegmenterConfig
 from morphray.pipeline.segmenter.kinds import FormClassifier, has
 from morphray.pipeline.segmenter.tokens import RawTokens, Tokeniser
@@ -106,7 +106,7 @@ class ContextBuilder:
         self._classify = FormClassifier(config)
 
     def __call__(self, texts: pa.StringArray) -> TokenContext:
-        tokens = self._tokenise(Chunks.of(texts))
+        tokens = self._tokenise(TextChunks.of(texts))
         return TokenContext(tokens, *self._classify(tokens.forms))
 
 

@@ -10,7 +10,7 @@ from morphray.pipeline.segmenter.context import TokenContext
 from morphray.pipeline.segmenter.kinds import has
 
 
-class Stops(NamedTuple):
+class FullStops(NamedTuple):
     """What each full stop is. That of a sentence's last abbreviation is both."""
 
     owned: Mask  # [tokens + 1]: belongs to an abbreviation or an ordinal
@@ -18,7 +18,7 @@ class Stops(NamedTuple):
     guessed: Mask  # [tokens + 1]: no list and no mark beside it settles the matter
 
 
-class Draft(NamedTuple):
+class TokenSentences(NamedTuple):
     """Tokens in sentences, before they are joined or split into words."""
 
     context: TokenContext
@@ -27,17 +27,17 @@ class Draft(NamedTuple):
     starts: Mask  # [tokens + 1]: starts a sentence
 
 
-def read_stops(context: TokenContext) -> Stops:
+def read_stops(context: TokenContext) -> FullStops:
     owned, guessed = np.zeros((2, len(context.kinds)), bool)
     final = has(context.kinds, k.STOP)
     at = np.flatnonzero(final & context.attached & has(context.before, k.WORD))
     is_number = has(context.before[at], k.NUMBER)
     for part, read in (at[is_number], _after_numbers), (at[~is_number], _after_words):
         owned[part], final[part], guessed[part] = read(context, part, context.head_after(part))
-    return Stops(owned, final, guessed)
+    return FullStops(owned, final, guessed)
 
 
-def _after_words(context: TokenContext, at: Ints, head: Ints) -> Stops:
+def _after_words(context: TokenContext, at: Ints, head: Ints) -> FullStops:
     word, earlier, after = context.before[at], context.before[at - 1], context.after[at]
     leading = has(word, k.LEADING) | (has(word, k.NUMBERING) & has(after, k.DIGIT))
     abbreviation = leading | has(word, k.SHORTENED) | (has(after, k.PAUSE) & context.attached[at + 1])
@@ -51,10 +51,10 @@ def _after_words(context: TokenContext, at: Ints, head: Ints) -> Stops:
     guessed = (
         (~abbreviation | has(word, k.VOWELLESS)) & ~has(after, k.PAUSE) & ~has(word, k.ADDRESS) & ~footnote
     )
-    return Stops(abbreviation & ~(ends & label), ~abbreviation | ends, guessed)
+    return FullStops(abbreviation & ~(ends & label), ~abbreviation | ends, guessed)
 
 
-def _after_numbers(context: TokenContext, at: Ints, head: Ints) -> Stops:
+def _after_numbers(context: TokenContext, at: Ints, head: Ints) -> FullStops:
     word, earlier, after = context.before[at], context.before[at - 1], context.after[at]
     earliest = context.before[at - 2] * ~context.starts_line[at - 1]
     ordinal = has(head, k.LOWER) | has(after, k.PAUSE)
@@ -78,10 +78,10 @@ def _after_numbers(context: TokenContext, at: Ints, head: Ints) -> Stops:
     owned = ordinal | (has(word, k.DAY) & announced)
     settled = has(word, k.SMALL_NUMBER) & (lists | followed | has(earlier, k.LEFT_BRACKET | k.QUOTE))
     settled |= has(word, k.DAY | k.ORDINAL_RANGE)
-    return Stops(owned, ~ordinal, has(after, k.LOWER | k.CAPITAL) & ~settled)
+    return FullStops(owned, ~ordinal, has(after, k.LOWER | k.CAPITAL) & ~settled)
 
 
-def find_sentences(context: TokenContext, stops: Stops) -> Draft:
+def find_sentences(context: TokenContext, stops: FullStops) -> TokenSentences:
     kinds, attached, final_stops, trailing = context.kinds, context.attached, stops.final, _trailing(context)
     final = final_stops | has(kinds, k.EXCLAMATION | k.ELLIPSIS)
     # The token after each run of final marks, closing marks and smileys.
@@ -114,7 +114,7 @@ def find_sentences(context: TokenContext, stops: Stops) -> Draft:
     result[at] |= (
         has(kinds[at], k.CAPITAL) & ~has(kinds[at], k.UPPER) & (attached[at] | has(kinds[at], k.OPENER))
     )
-    return Draft(context, stops.owned, trailing, result)
+    return TokenSentences(context, stops.owned, trailing, result)
 
 
 def _trailing(context: TokenContext) -> Mask:

@@ -22,7 +22,7 @@ from morphray.pipeline.segmenter.features import (
     shapes,
 )
 from morphray.pipeline.segmenter.kinds import has
-from morphray.pipeline.segmenter.rules import Draft, Stops
+from morphray.pipeline.segmenter.rules import FullStops, TokenSentences
 from morphray.pipeline.segmenter.tokens import only_letters
 
 WEIGHT_STEP = 1 / 16
@@ -69,7 +69,7 @@ class BoundaryScorer:
         names = {"templates": np.frombuffer(templates.encode(), np.uint8)}
         return safetensors.numpy.save({**self.statistics.to_tensors(), **weights, **names})
 
-    def revise_stops(self, context: TokenContext, stops: Stops) -> Stops:
+    def revise_stops(self, context: TokenContext, stops: FullStops) -> FullStops:
         """Decide the stops that the rules guessed at, and which abbreviations end a sentence."""
         if "stops" not in self.models or not (stops.guessed | stops.owned).any():
             return stops
@@ -89,7 +89,7 @@ class BoundaryScorer:
             final[at] = has(context.kinds[head], k.OPENER) | rarely_capital
         return stops._replace(owned=owned, final=final)
 
-    def revise_sentences(self, draft: Draft) -> Draft:
+    def revise_sentences(self, draft: TokenSentences) -> TokenSentences:
         if "sentences" not in self.models or not len(at := doubtful_starts(draft)):
             return draft
         context, starts = draft.context, draft.starts.copy()
@@ -110,7 +110,7 @@ class BoundaryScorer:
         return draft._replace(starts=starts, owned=owned)
 
 
-def doubtful_stops(context: TokenContext, stops: Stops, statistics: WordStatistics) -> tuple[Ints, Ints]:
+def doubtful_stops(context: TokenContext, stops: FullStops, statistics: WordStatistics) -> tuple[Ints, Ints]:
     """Of the stops that the rules guessed at, those that need a model, and those of learned abbreviations."""
     at = np.flatnonzero(stops.guessed)
     used, ids = np.unique(context.tokens.ids[at - 1], return_inverse=True)
@@ -137,7 +137,7 @@ def stop_window(context: TokenContext, at: Ints, statistics: WordStatistics) -> 
     return FeatureWindow(context, statistics, at, positions, values, hashed_last_parts)
 
 
-def doubtful_starts(draft: Draft) -> Ints:
+def doubtful_starts(draft: TokenSentences) -> Ints:
     """The tokens that may or may not start a sentence, such as the first after a heading."""
     context = draft.context
     # This leaves out the lower-case words within a sentence, which are most of any text.
@@ -160,7 +160,7 @@ def doubtful_starts(draft: Draft) -> Ints:
     return at[possible & ~certain & ~inside & has(head, k.WORD)]
 
 
-def start_window(draft: Draft, at: Ints, statistics: WordStatistics) -> FeatureWindow:
+def start_window(draft: TokenSentences, at: Ints, statistics: WordStatistics) -> FeatureWindow:
     """The surroundings of tokens that may start a sentence. `head` is the first that is no opening mark."""
     context, starts = draft.context, np.flatnonzero(draft.starts)
     head = context.head(at)

@@ -12,7 +12,13 @@ from morphray.pipeline.segmenter.config import SegmenterConfig
 from morphray.pipeline.segmenter.context import ContextBuilder, TokenContext
 from morphray.pipeline.segmenter.features import hashed
 from morphray.pipeline.segmenter.kinds import has
-from morphray.pipeline.segmenter.rules import Draft, apostrophes, find_sentences, read_stops, truncated
+from morphray.pipeline.segmenter.rules import (
+    TokenSentences,
+    apostrophes,
+    find_sentences,
+    read_stops,
+    truncated,
+)
 from morphray.pipeline.segmenter.scorer import BoundaryScorer
 from morphray.pipeline.segmenter.tokens import RawTokens
 from morphray.pipeline.segments import TOKENS, Segments
@@ -38,7 +44,7 @@ class Segmenter:
         joined &= ~draft.starts
         return _to_segments(context.tokens, draft.starts[:-1], joined[:-1], self._split_contractions(context))
 
-    def _genitives(self, draft: Draft) -> Ints:
+    def _genitives(self, draft: TokenSentences) -> Ints:
         """The endings of names, as in `Alice's`. After any other word they are clitics, as in `Geht's`."""
         context, statistics = draft.context, self._scorer.statistics
         at = context.where(k.GENITIVE)

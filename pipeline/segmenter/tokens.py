@@ -11,7 +11,7 @@ import pyarrow.compute as pc
 import regex
 
 from morphray.models.base.arrays import Ints, Mask, bounds_of, mask, ranges
-from morphray.pipeline.segmenter.chunks import NO_GAP, PARAGRAPH, Chunks
+from morphray.pipeline.segmenter.chunks import NO_GAP, PARAGRAPH, TextChunks
 from morphray.pipeline.segmenter.config import SegmenterConfig
 from morphray.pipeline.segmenter.patterns import token_pattern
 
@@ -47,7 +47,7 @@ class Tokeniser:
         self._pattern = token_pattern(config)
         self._cached = lru_cache(CACHED)(self._cut)
 
-    def __call__(self, chunks: Chunks) -> RawTokens:
+    def __call__(self, chunks: TextChunks) -> RawTokens:
         pieces, firsts, counts = self._pieces(chunks.texts)
         encoded = pc.dictionary_encode(pieces)
         counts = counts[chunks.ids]

@@ -16,7 +16,7 @@ from morphray.models.taggers.config import AnyTaggerConfig, TaggerConfig
 from morphray.models.training.config import FileRule, Schedule
 from morphray.models.training.grammar.config import GrammarConfig
 from morphray.pipeline.languages import Language, load_language
-from morphray.pipeline.training.unlabelled import Rewrite
+from morphray.pipeline.training.unlabelled import TextRewrite
 
 
 class TeacherConfig(Settings):
@@ -26,7 +26,7 @@ class TeacherConfig(Settings):
     """How much of the unlabelled text it labels."""
     weights: dict[str, PositiveFloat] = Field(default_factory=dict)
     """Shell patterns for the names of unlabelled inputs, and their shares of the text. Others have 1."""
-    rewrites: tuple[Rewrite, ...] = ()
+    rewrites: tuple[TextRewrite, ...] = ()
     """Changes to that text before it is labelled."""
     student_epochs: PositiveInt = 6
     gold_repeat: PositiveInt = 2

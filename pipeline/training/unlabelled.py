@@ -95,7 +95,7 @@ def _segmented(urls: Sequence[str], language: Language) -> Iterator[Segments]:
             yield segmenter(corpus.parse(unit, layout, options).documents["text"].combine_chunks())
 
 
-class Rewrite(Settings):
+class TextRewrite(Settings):
     """Puts into the text what it lacks and the web has, such as digits and addresses."""
 
     match: re.Pattern[str]
@@ -110,7 +110,7 @@ class Rewrite(Settings):
     """Of the words that match."""
 
 
-def rewritten(forms: Sequence[str], rewrites: Sequence[Rewrite]) -> list[str]:
+def rewritten(forms: Sequence[str], rewrites: Sequence[TextRewrite]) -> list[str]:
     """The same sentence always gives the same result, so that its labels can be kept."""
     rng = random.Random(" ".join(forms))
     fillers = [form.lower() for form in forms if form.isalpha() and form.isascii()] or ["www"]

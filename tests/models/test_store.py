@@ -28,8 +28,7 @@ def two_sizes(tiny_model, tmp_path_factory):
     with pytest.MonkeyPatch.context() as patch:
         patch.chdir(folder)
         config = TaggerConfig(**toy.TAGGER.model_dump() | {"pretrained": toy.tiny_bert("tiny-bert")})
-        schedule = toy.SCHEDULE.model_copy(update={"epochs": 1})
-        training = Trainer(toy.featurizer().training_set(config, schedule, toy.examples(200)))
+        training = Trainer(toy.featurizer().training_set(config, toy.SCHEDULE, toy.examples(300)))
         list(training.run())
     teacher, small = TrainedTagger(config, training.best(), ""), NeuralTagger.load(toy.TAGGER, tiny_model)
     builder = ModelBuilder(Recipe(lang="nl"), toy.featurizer(), [])

@@ -14,7 +14,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from morphray.models import store
-from morphray.models.config import SHORTLIST_FILE, ModelConfig
+from morphray.models.config import ModelConfig
 from morphray.models.data.batch import Batch
 from morphray.models.data.labels import Label, LabelledBatch, LabelledWord
 from morphray.models.model import Model
@@ -136,10 +136,3 @@ def test_a_callers_autocast_changes_nothing(tiny_model):
     with torch.autocast("cpu"):
         found = Model.load(tiny_model).annotate(batch).tagging
     assert found.confidence.tolist() == Model.load(tiny_model).annotate(batch).tagging.confidence.tolist()
-
-
-def test_a_model_that_replaces_another_does_not_inherit_its_shortlist(tiny_model, tmp_path):
-    store.publish(store.locate("et"), str(tmp_path))
-    assert (tmp_path / SHORTLIST_FILE).exists()
-    store.publish(tiny_model, str(tmp_path))
-    assert not (tmp_path / SHORTLIST_FILE).exists()

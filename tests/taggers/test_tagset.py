@@ -4,7 +4,7 @@ import pytest
 import torch
 
 from morphray.models.data.labels import Label
-from morphray.models.taggers.decoder import Decoder, Targets
+from morphray.models.taggers.decoder import TagDecoder, Targets
 from morphray.models.taggers.tagset import Tagset
 
 TAGSET = Tagset(
@@ -35,7 +35,7 @@ def test_partial_labels_add_no_half_empty_tags():
 
 
 def test_the_loss_of_a_partial_label_sums_the_probabilities_of_its_tags():
-    decoder = Decoder(TAGSET, 4)
+    decoder = TagDecoder(TAGSET, 4)
     decoder.bias.data = torch.tensor([0.1, 0.2, 0.3, 0.4]).log()
     targets = Targets(torch.tensor([[False, True, True, False]]), torch.tensor([-1]))
     loss = decoder.loss(torch.zeros(1, 4), targets)

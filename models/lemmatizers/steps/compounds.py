@@ -14,7 +14,12 @@ from morphray.models.lemmatizers.gold import GoldLemmas, MarkedLemma
 from morphray.models.lemmatizers.queries import LemmaQueries
 from morphray.models.lemmatizers.ranker.loglinear import Ranker, RankingBatch
 from morphray.models.lemmatizers.ranker.suffix_rules import EditTable, SuffixEdit
-from morphray.models.lemmatizers.steps.splitting import TEMPLATES, CompoundSplitter, Remainders, Splits
+from morphray.models.lemmatizers.steps.splitting import (
+    TEMPLATES,
+    CompoundSplits,
+    CompoundSplitter,
+    Remainders,
+)
 from morphray.models.lemmatizers.vocabulary import KnownWords
 
 _MOST_MARKS = 5
@@ -47,12 +52,15 @@ class CompoundMarker:
         for known, (outside, _) in zip(folds, gold.splits(), strict=True):
             is_seen = (np.bincount(inverse, outside[marked]) > 0)[owners]
             seen, new = np.flatnonzero(is_seen), np.flatnonzero(~is_seen)
-            splitter = CompoundSplitter.train(remainders.take(seen), Splits(at[seen], numbers[seen]), edits)
+            splitter = CompoundSplitter.train(
+                remainders.take(seen), CompoundSplits(at[seen], numbers[seen]), edits
+            )
             cuts, features = splitter.propose(remainders.take(new), known)
             right = (cuts.at == at[new][features.groups]) & (cuts.edits == numbers[new][features.groups])
             batches.append(RankingBatch(features, right, np.ones_like(new)))
         return cls(
-            CompoundSplitter.train(remainders, Splits(at, numbers), edits), Ranker.train(TEMPLATES, batches)
+            CompoundSplitter.train(remainders, CompoundSplits(at, numbers), edits),
+            Ranker.train(TEMPLATES, batches),
         )
 
     def __call__(

@@ -62,7 +62,7 @@ class Remainders(NamedTuple):
         return Remainders(self.strings.take(rows), *columns)
 
 
-class Splits(NamedTuple):
+class CompoundSplits(NamedTuple):
     """The last part starts at byte `at`, and an edit joins it to what goes before. Edit 0 is no cut."""
 
     at: Ints
@@ -80,7 +80,7 @@ class CompoundSplitter:
     modifiers: HashCounts
 
     @classmethod
-    def train(cls, remainders: Remainders, cuts: Splits, edits: EditTable) -> Self:
+    def train(cls, remainders: Remainders, cuts: CompoundSplits, edits: EditTable) -> Self:
         rows = np.flatnonzero(cuts.edits)
         text, numbers = HashedStrings(remainders.strings.take(rows)), cuts.edits[rows]
         at = text.starts + cuts.at[rows]
@@ -93,7 +93,7 @@ class CompoundSplitter:
     def marks(self) -> pa.StringArray:
         return pa.array([chr(kind) if kind else "" for kind in self.edits.kinds], pa.string())
 
-    def propose(self, remainders: Remainders, known: KnownWords) -> tuple[Splits, CandidateFeatures]:
+    def propose(self, remainders: Remainders, known: KnownWords) -> tuple[CompoundSplits, CandidateFeatures]:
         """The ways to cut each remainder, the first of which is not to."""
         text = HashedStrings(pc.ascii_lower(remainders.strings))  # keeps every byte in its place
         owners, at = self._places(text, remainders.hints, known)
@@ -108,7 +108,7 @@ class CompoundSplitter:
         offsets, edits, strengths = (
             np.append(uncut, column[kept])[order] for column in (at - text.starts[owners], edits, strengths)
         )
-        groups, cuts = groups[order], Splits(offsets, edits)
+        groups, cuts = groups[order], CompoundSplits(offsets, edits)
         return cuts, self._describe(remainders, text, groups, cuts, strengths, known)
 
     def _places(self, text: HashedStrings, hints: Hashes, known: KnownWords) -> tuple[Ints, Ints]:
@@ -133,7 +133,7 @@ class CompoundSplitter:
         remainders: Remainders,
         text: HashedStrings,
         groups: Ints,
-        cuts: Splits,
+        cuts: CompoundSplits,
         strengths: Ints,
         known: KnownWords,
     ) -> CandidateFeatures:

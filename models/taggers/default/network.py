@@ -14,7 +14,7 @@ from morphray.models.base.devices import half_precision, to_device
 from morphray.models.data.batch import Batch
 from morphray.models.data.labels import LabelledBatch
 from morphray.models.taggers.config import TaggerConfig
-from morphray.models.taggers.decoder import Decoder, Prediction, Targets
+from morphray.models.taggers.decoder import Prediction, TagDecoder, Targets
 from morphray.models.taggers.default.features import FeatureBags, FeatureVocabulary
 from morphray.models.taggers.default.type_encoder import TypeEncoder
 from morphray.models.taggers.interface import Predictor, TaggingNetwork
@@ -63,7 +63,7 @@ class DefaultNetwork(TaggingNetwork[DefaultInputs]):
             bidirectional=True,
         )
         self.merge = nn.Linear(word_width + 2 * config.hidden_width, config.output_width)
-        self.decoder = Decoder(tagset, config.output_width)
+        self.decoder = TagDecoder(tagset, config.output_width)
 
     @classmethod
     def untrained(cls, config: TaggerConfig, data: LabelledBatch) -> Self:

@@ -23,7 +23,7 @@ _TINY = 1e-20
 
 def has_vnni() -> bool:
     """Without it, torch multiplies integers in a plain loop. If oneDNN is told to shun it, sums saturate."""
-    if not (HAS_ONEDNN and torch.cpu.get_capabilities().get("avx512_vnni")):
+    if not (HAS_ONEDNN and hasattr(torch, "_int_mm") and torch.cpu.get_capabilities().get("avx512_vnni")):
         return False
     extreme = torch.full((64, 64), _TOP, dtype=torch.int8)
     return bool((torch._int_mm(extreme, extreme) == 64 * _TOP**2).all())

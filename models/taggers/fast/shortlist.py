@@ -9,7 +9,7 @@ from safetensors.torch import load_file, save
 from torch import Tensor, nn
 
 from morphray.models.base.matmul import linear
-from morphray.models.config import SHORTLIST_FILE
+from morphray.models.taggers.config import SHORTLIST_FILE
 
 N_TAGS, _N_ALARMS = 160, 64
 _MARGIN = 4.0

@@ -11,7 +11,7 @@ from morphray.models.taggers.paper.config import PaperConfig
 from morphray.models.taggers.paper.values import EDGE, FeatureValues
 
 
-class Decoded(NamedTuple):
+class DecodedSequences(NamedTuple):
     sequences: Tensor  # [words, steps]
     confidence: Tensor  # [words]
 
@@ -44,12 +44,12 @@ class MulticlassDecoder(nn.Module):
         loss, best = allowed_loss(self.output(states, offered), allowed)
         return loss, self.sequences[best]
 
-    def predict(self, states: Tensor, offered: Tensor, allowed: Tensor | None) -> Decoded:
+    def predict(self, states: Tensor, offered: Tensor, allowed: Tensor | None) -> DecodedSequences:
         scores = self.output(states, offered)
         if allowed is not None:
             scores.masked_fill_(~allowed, -torch.inf)
         confidence, tags = scores.softmax(-1).max(-1)
-        return Decoded(self.sequences[tags], confidence)
+        return DecodedSequences(self.sequences[tags], confidence)
 
 
 class SequenceDecoder(nn.Module):
@@ -90,7 +90,7 @@ class SequenceDecoder(nn.Module):
         scores = self.output(torch.cat(hiddens), offered[order.expand_as(going)[going]])
         return nn.functional.cross_entropy(scores, wanted[going], reduction="sum"), gold
 
-    def predict(self, states: Tensor, offered: Tensor, allowed: Tensor | None) -> Decoded:
+    def predict(self, states: Tensor, offered: Tensor, allowed: Tensor | None) -> DecodedSequences:
         """The likeliest value at each step, among those that keep the tag well-formed and allowed."""
         found = self.sequences.new_full((len(states), self.sequences.shape[1]), EDGE)
         confidence = states.new_ones(len(states))
@@ -112,7 +112,7 @@ class SequenceDecoder(nn.Module):
             if not len(more):
                 break
             going, last, memory = going[more], last[more], (memory[0][more], memory[1][more])
-        return Decoded(found, confidence)
+        return DecodedSequences(found, confidence)
 
     def _step(self, gates: Tensor, memory: tuple[Tensor, Tensor] | None) -> tuple[Tensor, Tensor]:
         """The next hidden and cell state. Before the first step both are zero."""

@@ -36,7 +36,7 @@ class WordSet(Settings):
     """Found in every reading, of which there is at least one."""
 
 
-class Condition(Settings):
+class RuleCondition(Settings):
     """Written as `-1 pronoun`, or `not right question until comma`."""
 
     negated: bool
@@ -68,7 +68,7 @@ class ContextRule(Settings):
     """Features that the word shares with the next word that is not in `across`, if that is in `head`."""
     across: str | None = None
     head: str | None = None
-    when: tuple[Condition, ...] = ()
+    when: tuple[RuleCondition, ...] = ()
 
     @model_validator(mode="after")
     def _does_one_thing(self) -> Self:
@@ -78,7 +78,7 @@ class ContextRule(Settings):
         return self
 
 
-class Variant(Settings):
+class InformalVariant(Settings):
     """An informal way to write some words as one, which keeps the label of one of them: `gibts`."""
 
     match: re.Pattern[str]
@@ -107,7 +107,7 @@ class GrammarConfig(Settings):
     """The UPOS tags whose features in the training files give way where the grammar contradicts them."""
     sets: dict[str, WordSet] = Field(default_factory=dict)
     rules: tuple[ContextRule, ...] = ()
-    variants: tuple[Variant, ...] = ()
+    variants: tuple[InformalVariant, ...] = ()
     n_words: PositiveInt = 100_000
     """How much of the unlabelled text is added to the training files, for the tags that those lack."""
     n_searched_words: PositiveInt = 1_500_000

@@ -16,7 +16,7 @@ from morphray.models.base.arrays import Ints, owners
 from morphray.models.data.batch import Batch
 from morphray.models.data.labels import Label
 from morphray.models.data.tags import format_feats, parse_feats
-from morphray.models.training.grammar.config import Condition, ContextRule, GrammarConfig, WordSet
+from morphray.models.training.grammar.config import ContextRule, GrammarConfig, RuleCondition, WordSet
 
 Bools = NDArray[np.bool_]
 
@@ -133,16 +133,20 @@ class _CohortText:
             places = places[self._holds(condition, places) != condition.negated]
         return places
 
-    def _holds(self, condition: Condition, places: Ints) -> Bools:
+    def _holds(self, condition: RuleCondition, places: Ints) -> Bools:
         wanted = self._members(condition.words)
         stops = self._is_edge if isinstance(condition.where, int) else wanted | self._is_edge
         barriers = np.flatnonzero(stops | self._members(condition.until))
         after = np.searchsorted(barriers, places, "right")
         left, right = barriers[np.searchsorted(barriers, places) - 1], barriers[after]
+        holds: Bools
         if isinstance(condition.where, int):
-            at: Ints = np.clip(places + condition.where, left, right)
-            return wanted[at]
-        return (wanted[left] & (condition.where != "right")) | (wanted[right] & (condition.where != "left"))
+            holds = wanted[np.clip(places + condition.where, left, right)]
+        else:
+            holds = (wanted[left] & (condition.where != "right")) | (
+                wanted[right] & (condition.where != "left")
+            )
+        return holds
 
     def _members(self, name: str | None) -> Bools:
         """[places]"""
@@ -158,7 +162,7 @@ class _CohortText:
         return members
 
     def _match_forms(self, pattern: re.Pattern[str]) -> Bools:
-        return np.array([bool(pattern.fullmatch(form)) for form in self._forms])[self._types]
+        return np.array([bool(pattern.fullmatch(form)) for form in self._forms], bool).take(self._types)
 
     def _number(self, cohort: Cohort) -> int:
         if cohort not in self._numbers:

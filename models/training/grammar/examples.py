@@ -11,7 +11,7 @@ from morphray.models.base.arrays import Ints, owners
 from morphray.models.data.labels import Label, LabelledBatch, LabelledWord
 from morphray.models.data.tags import Tag, parse_feats
 from morphray.models.taggers.tagset import Tagset
-from morphray.models.training.grammar.config import Variant
+from morphray.models.training.grammar.config import InformalVariant
 from morphray.models.training.grammar.constraints import Cohort, Grammar, written
 from morphray.models.training.sources import TrainingExample
 
@@ -108,7 +108,7 @@ def _earlier(values: Ints) -> Ints:
 
 
 def variants_of(
-    examples: Iterable[TrainingExample], variants: Sequence[Variant], seed: int
+    examples: Iterable[TrainingExample], variants: Sequence[InformalVariant], seed: int
 ) -> Iterator[TrainingExample]:
     """Some of the examples as they might be written informally."""
     rng = random.Random(seed)

@@ -7,7 +7,7 @@ from re import Pattern
 
 from morphray.models.data.batch import Analysis
 from morphray.pipeline.analysers.base import FormAnalyser
-from morphray.pipeline.analysers.lexicon.rules import Compounds, Edit
+from morphray.pipeline.analysers.lexicon.rules import CompoundRules, Edit
 from morphray.pipeline.analysers.lexicon.store import LexiconFile
 
 _SHORTEST_STEM = 3
@@ -156,7 +156,7 @@ class LexiconAnalyser(FormAnalyser):
                 return found
         return []
 
-    def _is_modifier(self, part: str, rules: Compounds) -> bool:
+    def _is_modifier(self, part: str, rules: CompoundRules) -> bool:
         part = part.lower()
         return part in self._store or any(
             part.endswith(link) and part.removesuffix(link) + ending in self._store

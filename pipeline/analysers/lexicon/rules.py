@@ -12,7 +12,7 @@ Edit = tuple[Pattern[str], str]
 """A regular expression and what replaces it."""
 
 
-class Shape(Settings):
+class ShapeRule(Settings):
     """Words that their shape alone analyses."""
 
     form: Pattern[str]
@@ -21,7 +21,7 @@ class Shape(Settings):
     tags: str
 
 
-class Nominalisation(Settings):
+class NominalisationRule(Settings):
     """Nouns made by capitalising a word of another class."""
 
     tags: Edit
@@ -30,7 +30,7 @@ class Nominalisation(Settings):
     """Applied to the form."""
 
 
-class Compounds(Settings):
+class CompoundRules(Settings):
     heads: Pattern[str]
     """The tags that a head may have."""
     heads_after_hyphen: Pattern[str]
@@ -41,7 +41,7 @@ class Compounds(Settings):
     """For a head whose modifier is not a listed word."""
 
 
-class Prefixes(Settings):
+class PrefixRules(Settings):
     """Particles that are written together with a verb."""
 
     particles: tuple[str, ...]
@@ -50,7 +50,7 @@ class Prefixes(Settings):
     """What may stand between particle and verb, and the edit of the tags that it may stand before."""
 
 
-class Enclitic(Settings):
+class EncliticRule(Settings):
     """An ending that may follow a listed word: `gibt` + `s`."""
 
     ending: Pattern[str]
@@ -58,7 +58,7 @@ class Enclitic(Settings):
     """Only the listed word's tags that match are taken."""
 
 
-class Reform(Settings):
+class SpellingReform(Settings):
     """A change of spelling. Lemmas follow it, so that a frequency list has each word once."""
 
     old: Pattern[str]
@@ -78,19 +78,19 @@ class LexiconRules(Settings):
     """Tags, and uninflected words that the table lacks."""
     entries: tuple[str, ...] = ()
     """Further rows for the table, each a form, a lemma and tags, split by spaces."""
-    reforms: tuple[Reform, ...] = ()
-    enclitics: tuple[Enclitic, ...] = ()
+    reforms: tuple[SpellingReform, ...] = ()
+    enclitics: tuple[EncliticRule, ...] = ()
     """Each is tried on a form that is not listed."""
     lower_cased: Pattern[str] | None = None
     """The tags with which a capitalised word is also offered for its lower-case form."""
     respellings: tuple[Edit, ...] = ()
     """Each is tried alone on a form that is not listed."""
-    shapes: tuple[Shape, ...] = ()
-    nominalisations: tuple[Nominalisation, ...] = ()
+    shapes: tuple[ShapeRule, ...] = ()
+    nominalisations: tuple[NominalisationRule, ...] = ()
     analogies: tuple[tuple[Pattern[str], str], ...] = ()
     """A suffix with its endings, and the lower-case stem of a listed word that has it."""
-    compounds: Compounds | None = None
-    prefixes: Prefixes | None = None
+    compounds: CompoundRules | None = None
+    prefixes: PrefixRules | None = None
 
     def reformed(self, word: str, tags: str) -> str:
         """The word in today's spelling."""

@@ -20,7 +20,7 @@ from morphray.models.training.sources import TrainingExample, read_examples, rul
 from morphray.pipeline.analysers.hints import TypeAnalyser
 from morphray.pipeline.experiments.runner import run_trials, select_rows
 from morphray.pipeline.experiments.thesis.config import ThesisProtocol
-from morphray.pipeline.experiments.thesis.tables import Answer, shared_errors, tables
+from morphray.pipeline.experiments.thesis.tables import GuessedExample, shared_errors, tables
 from morphray.pipeline.experiments.thesis.trials import GuesserTrial
 from morphray.pipeline.experiments.thesis.types import TypeFilter, TypeFold, WordType, make_fold
 from morphray.pipeline.training.jackknife.run import JackknifeJob, hints_for, jackknife_with
@@ -128,7 +128,7 @@ def _trial(job: ThesisJob, name: str, number: int, fold: TypeFold, wordlist: Wor
 
 def _answers(
     job: ThesisJob, name: str, trials: Sequence[GuesserTrial], test: str, hints: TypeAnalyser
-) -> Iterator[Answer]:
+) -> Iterator[GuessedExample]:
     reranking = job.protocol.rows[name].reranking
     for trial in trials:
         types, guesses = trial.fold.tests[test], trial.guesses(test, reranking.beam)
@@ -136,7 +136,7 @@ def _answers(
         pairs = zip(guesses.groups.tolist(), guesses.lemmas.to_pylist(), strict=True)
         is_offered = np.array([pair in offered for pair in pairs], bool)
         best = reranked(guesses, reranking, trial.wordlist, is_offered).best().to_pylist()
-        yield from (Answer(each.example, guess) for each, guess in zip(types, best, strict=True))
+        yield from (GuessedExample(each.example, guess) for each, guess in zip(types, best, strict=True))
 
 
 def _offered(types: Sequence[WordType], hints: TypeAnalyser, marks: str) -> set[tuple[int, str]]:

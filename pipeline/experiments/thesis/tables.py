@@ -12,12 +12,12 @@ from morphray.pipeline.experiments.thesis.config import ThesisProtocol
 _LENGTHS = {"1-5": range(6), "6-10": range(6, 11), "11-15": range(11, 16), "16 or more": range(16, 2**31)}
 
 
-class Answer(NamedTuple):
+class GuessedExample(NamedTuple):
     example: LemmaExample
     guess: str
 
 
-Answers = Mapping[str, Mapping[str, Sequence[Answer]]]
+Answers = Mapping[str, Mapping[str, Sequence[GuessedExample]]]
 """By row and test, over the same folds."""
 
 
@@ -53,17 +53,17 @@ def tables(
     return "\n".join(parts)
 
 
-def shared_errors(protocol: ThesisProtocol, answers: Answers) -> list[Answer]:
+def shared_errors(protocol: ThesisProtocol, answers: Answers) -> list[GuessedExample]:
     if not answers.keys() >= set(protocol.compared):
         return []
     each = zip(*(answers[name]["held-out"] for name in protocol.compared), strict=True)
     return sorted(same[0] for same in each if len(set(same)) == 1 and same[0].guess != same[0].example.lemma)
 
 
-def _accuracy(answers: Iterable[Answer]) -> float | None:
+def _accuracy(answers: Iterable[GuessedExample]) -> float | None:
     right = [answer.guess == answer.example.lemma for answer in answers]
     return 100 * fmean(right) if right else None
 
 
-def _errors(answers: Iterable[Answer]) -> float | None:
+def _errors(answers: Iterable[GuessedExample]) -> float | None:
     return None if (right := _accuracy(answers)) is None else 100 - right

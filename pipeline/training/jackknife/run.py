@@ -41,7 +41,7 @@ class JackknifeJob:
     vectors: str | None = None
 
 
-class Retagged(NamedTuple):
+class JackknifeResult(NamedTuple):
     blocks: list[Tagged]
     scores: list[Scores]
     """Of each fold."""
@@ -67,7 +67,7 @@ def hints_for(job: JackknifeJob, scratch: Path) -> TypeAnalyser:
     return TypeAnalyser(job.recipe.analyser, scratch)
 
 
-def jackknife_with(workers: TrainingWorkers, job: JackknifeJob, hints: TypeAnalyser) -> Retagged:
+def jackknife_with(workers: TrainingWorkers, job: JackknifeJob, hints: TypeAnalyser) -> JackknifeResult:
     _check_output(job.output)
     files = [_read(url) for url in job.treebanks]
     rules = [rule_for(url, job.recipe.files) for url in job.treebanks]
@@ -81,7 +81,7 @@ def jackknife_with(workers: TrainingWorkers, job: JackknifeJob, hints: TypeAnaly
     blocks = _in_order([block for blocks in files for block in blocks], folds, tags)
     encode = as_parquet if job.output.lower().endswith(".parquet") else as_conllu
     write_file(encode(blocks), job.output)
-    return Retagged(blocks, list(scores), taggers[0])
+    return JackknifeResult(blocks, list(scores), taggers[0])
 
 
 def _check_output(url: str) -> None:

@@ -12,7 +12,7 @@ from morphray.models.scoring.words import label_accuracy
 from morphray.models.taggers.neural import NeuralTagger
 from morphray.models.taggers.paper.vectors import WordVectors
 from morphray.models.training import loop
-from morphray.models.training.config import Sgd
+from morphray.models.training.config import SgdConfig
 from morphray.models.training.loop import Trainer
 from morphray.models.training.optimiser import Optimiser
 from morphray.models.training.sources import TrainingExample
@@ -100,7 +100,7 @@ def test_seq_refuses_partial_labels_and_mc_takes_them():
 
 def test_sgd_decays_in_stages():
     network = paper_toy.untrained().network
-    sgd = Sgd(learning_rate=2, decay=0.5, decay_steps=10)
+    sgd = SgdConfig(learning_rate=2, decay=0.5, decay_steps=10)
     optimiser = Optimiser(network, toy.SCHEDULE.model_copy(update={"sgd": sgd}))
     bias, table = network.xpos_by_state.bias, network.words.trained
     for n_steps, rate in [(0, 2), (9, 2), (10, 1), (25, 0.5)]:
@@ -113,7 +113,7 @@ def test_sgd_decays_in_stages():
 def test_a_run_with_sgd_resumes_as_if_undisturbed(tmp_path, monkeypatch):
     monkeypatch.setattr(loop, "_SECONDS_BETWEEN_PAUSES", -1)
     training_set = paper_toy.training_set(
-        "seq", "emb-tag", epochs=2, sgd=Sgd(batch_sentences=40, decay=0.5, decay_steps=4)
+        "seq", "emb-tag", epochs=2, sgd=SgdConfig(batch_sentences=40, decay=0.5, decay_steps=4)
     )
     assert training_set.step_words() == round(len(training_set.train.words) / 5)
     killed, resumed = Trainer(training_set), Trainer(training_set)
@@ -129,7 +129,7 @@ def test_other_vectors_or_another_optimiser_give_another_checkpoint_folder():
     others = [
         replace(training_set, tagger=paper_toy.config(vectors=VECTORS)),
         replace(training_set, tagger=paper_toy.config(vectors=doubled)),
-        paper_toy.training_set(sgd=Sgd()),
+        paper_toy.training_set(sgd=SgdConfig()),
     ]
     assert len({fingerprint(given, 1) for given in (training_set, *others)}) == 4
 

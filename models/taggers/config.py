@@ -37,12 +37,8 @@ class TaggerConfig(Settings):
     output_width: PositiveInt = 128
     max_features: PositiveInt = 120_000
     """The most frequent words, lemmas, affixes and analyser tags get an embedding. This bounds the size."""
-    dropout: SHORTLIST_FILE = "shortlist.safetensors"
-
-Share = 0.25
-    group_dropout: SHORTLIST_FILE = "shortlist.safetensors"
-
-Share = 0.1
+    dropout: Share = 0.25
+    group_dropout: Share = 0.1
     pretrained: PretrainedConfig | None = None
     """Makes a large model: slower by two orders of magnitude, and more accurate."""
 

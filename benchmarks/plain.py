@@ -30,7 +30,7 @@ def load(lang: str) -> None:
     gc.freeze()
 
 
-def annotate(layout: corpus.Layout, folder: str, unit: corpus.Unit) -> tuple[float, int]:
+def annotate(layout: corpus.ColumnLayout, folder: str, unit: corpus.RawUnit) -> tuple[float, int]:
     """When the work began, as the job counts its start-up, and the number of words."""
     work, began = WorkUnit(corpus.parse(unit, layout, OPTIONS).documents), time.time()
     for stage in stages:
@@ -43,7 +43,7 @@ if __name__ == "__main__":
     url, lang = sys.argv[1:]
     os.environ.update(ONE_HEAP)
     sources = corpus.discover([url], OPTIONS).sources
-    tasks = corpus.Plan().extended(sources, OPTIONS).tasks
+    tasks = corpus.ReadPlan().extended(sources, OPTIONS).tasks
     units = (unit for task in tasks for unit in corpus.read_units(task, OPTIONS, frozenset()))
     processes = multiprocessing.get_context("spawn").Pool(usable_cpus(), load, [lang])
     with tempfile.TemporaryDirectory() as folder, processes:

@@ -23,7 +23,7 @@ from morphray.models.config import ModelConfig
 from morphray.models.data import conllu
 from morphray.models.data.conllu import FORM, LEMMA, UPOS
 from morphray.pipeline import Annotator
-from morphray.pipeline.output.statistics import Summary
+from morphray.pipeline.output.statistics import JobSummary
 from morphray.pipeline.runtime.session import usable_cpus
 
 HERE = Path(__file__).parent
@@ -86,7 +86,7 @@ def main(
     with tempfile.TemporaryDirectory() as folder:
         output = Path(folder, "output")
         seconds, peak = run_job(corpus, lang, output)
-        summary = Summary.model_validate_json((output / "_SUCCESS").read_bytes())
+        summary = JobSummary.model_validate_json((output / "_SUCCESS").read_bytes())
         words, stages, cores = summary.total.words, summary.total.cpu_seconds, usable_cpus()
         texts, n_sampled = sample(output, max(words // peer_words, 1)) if peer else ([], 0)
 

@@ -51,7 +51,7 @@ def main(url: str, lang: str) -> None:
     model, sources = store.locate(lang), corpus.discover([url], OPTIONS).sources
     steps = [stages.SegmentStage(model), stages.AnalyseStage(model), stages.ModelStage(model, threads=1)]
     steps.append(EncodeStage(model, "parquet"))
-    layout, tasks = corpus.infer_layout(sources, OPTIONS), corpus.Plan().extended(sources, OPTIONS).tasks
+    layout, tasks = corpus.infer_layout(sources, OPTIONS), corpus.ReadPlan().extended(sources, OPTIONS).tasks
     units = (unit for task in tasks for unit in corpus.read_units(task, OPTIONS, frozenset()))
     words = 0
     for unit in islice(units, N_UNITS):

@@ -19,7 +19,7 @@ from morphray.models.config import Size
 from morphray.pipeline.corpus.columns import free_name, plain
 from morphray.pipeline.corpus.plan import MOST_UNITS, SMALLEST_UNIT
 from morphray.pipeline.job.dataflow import map_stages, to_row
-from morphray.pipeline.job.pools import Capacity, Pool, plan_pools
+from morphray.pipeline.job.pools import ActorPoolSpec, ClusterCapacity, plan_pools
 from morphray.pipeline.runtime.nodes import BroadcastModel
 from morphray.pipeline.stages import AnalyseStage, ModelStage, SegmentStage, StageFactory, WorkUnit
 
@@ -54,12 +54,12 @@ def annotate(
     )
 
 
-def _pools(gpus: bool) -> list[Pool]:
+def _pools(gpus: bool) -> list[ActorPoolSpec]:
     """They grow with the load and reserve no CPUs: the user's other steps would wait for those for ever."""
-    found = Capacity.of(ray.cluster_resources())
+    found = ClusterCapacity.of(ray.cluster_resources())
     if gpus and not found.gpus:
         raise MorphrayError("the cluster has no GPU: leave out gpus=True")
-    least, most = Capacity(1, found.gpus), Capacity(max(found.cpus, 1), found.gpus)
+    least, most = ClusterCapacity(1, found.gpus), ClusterCapacity(max(found.cpus, 1), found.gpus)
     pools = plan_pools(least, most, "gpu" if gpus else "cpu", MOST_UNITS, is_elastic=True)
     return [replace(pool, cpus=0) for pool in pools]
 

@@ -28,8 +28,8 @@ from morphray.pipeline.segments import Segments
 
 if TYPE_CHECKING:  # most processes do without torch, and `Annotator` without the readers
     from morphray.models.model import Annotation
-    from morphray.pipeline.corpus import Reject, Unit
-    from morphray.pipeline.output.statistics import Statistics
+    from morphray.pipeline.corpus import RawUnit, RejectedDocument
+    from morphray.pipeline.output.statistics import JobStatistics
 
 _FEWEST_WORDS_TO_JUDGE = 30
 _LOWEST_SHARE_OF_COMMON_WORDS = 0.03
@@ -63,12 +63,12 @@ class WorkUnit:
     input_bytes: int = 0
     origins: list[tuple[str, int]] = field(default_factory=list)
     """Each document's file and position."""
-    rejects: "list[Reject]" = field(default_factory=list)
+    rejects: "list[RejectedDocument]" = field(default_factory=list)
     began: float = 0
     """When its last pool was ready and took it up, by that node's clock."""
-    raw: "Unit" = field(init=False)  # the reader
+    raw: "RawUnit" = field(init=False)  # the reader
     part: bytes = field(init=False)  # EncodeStage
-    statistics: "Statistics" = field(init=False)  # PublishStage, as is the time since `began`
+    statistics: "JobStatistics" = field(init=False)  # PublishStage, as is the time since `began`
     seconds: float = field(init=False)
 
     @property

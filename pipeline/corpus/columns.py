@@ -134,16 +134,16 @@ def holds(type_: pa.DataType) -> Test:
     return lambda value: value is None or type(value) is kind
 
 
-class Splitter:
+class FieldSplitter:
     """Parts an object into what a struct type holds and the rest, each under the same keys."""
 
     def __init__(self, fields: Iterable[pa.Field]) -> None:
         self._tests: dict[str, Test] = {}
-        self._nested: dict[str, Splitter] = {}
+        self._nested: dict[str, FieldSplitter] = {}
         for field in fields:
             self._tests[field.name] = holds(field.type)
             if pa.types.is_struct(field.type):
-                self._nested[field.name] = Splitter(field.type)
+                self._nested[field.name] = FieldSplitter(field.type)
 
     def __call__(self, fields: dict[str, Any]) -> tuple[dict[str, Any], dict[str, Any]]:
         kept, rest = {}, {}

@@ -17,8 +17,8 @@ from morphray.models.base.files import compression_of
 from morphray.pipeline.corpus.formats import BY_EXTENSION, FORMATS, TABLE_FORMATS, read_records
 from morphray.pipeline.corpus.locations import Location, identity, patiently
 from morphray.pipeline.corpus.options import MIB, ReadOptions
-from morphray.pipeline.corpus.rejects import BadFileError, Skipped
-from morphray.pipeline.corpus.sources import Source, StoredFile
+from morphray.pipeline.corpus.rejects import BadFileError, SkippedFile
+from morphray.pipeline.corpus.sources import SourceFile, StoredFile
 
 _COMPANIONS = {
     "documentation": r"(readme|licen[cs]e|copying|notice|changelog|citation)(\.[a-z_]+)*",
@@ -38,31 +38,31 @@ _NAME_THE_FORMAT = f"name it with --format ({', '.join(FORMATS)})"
 Info = dict[str, Any]
 
 
-class Listing(NamedTuple):
-    sources: list[Source]
+class InputListing(NamedTuple):
+    sources: list[SourceFile]
     """Sorted by URL, each file once; never empty."""
-    skipped: list[Skipped]
+    skipped: list[SkippedFile]
 
 
-def discover(inputs: Sequence[str], options: ReadOptions, exclude: Sequence[str] = ()) -> Listing:
+def discover(inputs: Sequence[str], options: ReadOptions, exclude: Sequence[str] = ()) -> InputListing:
     """List files, folders, globs and URLs, leaving out the folders in `exclude`."""
     if options.format not in (None, *FORMATS):
         raise MorphrayError(f"there is no format {options.format!r}: choose from {', '.join(FORMATS)}")
     excluded = {identity(Location.of(url).url) for url in exclude}
-    found: dict[str, Source] = {}
-    skipped: dict[str, Skipped] = {}
+    found: dict[str, SourceFile] = {}
+    skipped: dict[str, SkippedFile] = {}
     for given in inputs:
         location = Location.of(given)
         entries = patiently(location.url, partial(_list, location, options, excluded), _LISTING_SECONDS)
         if not entries:
             raise MorphrayError(f"found no file in {given}")
         for entry in entries:
-            if isinstance(entry, Source):
+            if isinstance(entry, SourceFile):
                 found[entry.url] = entry
             else:
                 skipped[entry.url] = entry
     for url in _leipzig_tables(found):
-        skipped[url] = Skipped(
+        skipped[url] = SkippedFile(
             url=found.pop(url).url, reason="a table that goes with a Leipzig sentence file"
         )
     if sidecars := _find_sidecars(list(found.values()), options):
@@ -75,30 +75,30 @@ def discover(inputs: Sequence[str], options: ReadOptions, exclude: Sequence[str]
         counts = ", ".join(f"{count} ({reason})" for reason, count in reasons.items())
         raise MorphrayError(f"nothing to read in {', '.join(inputs)}: skipped {counts}")
 
-    distinct: dict[str, Source] = {}
+    distinct: dict[str, SourceFile] = {}
     for url in sorted(found):
         first = distinct.setdefault(identity(url), found[url])
         skipped.pop(url, None)
         if first.url != url:
-            skipped[url] = Skipped(url=url, reason=f"the same file as {first.url}")
-    return Listing(list(distinct.values()), [skipped[url] for url in sorted(skipped)])
+            skipped[url] = SkippedFile(url=url, reason=f"the same file as {first.url}")
+    return InputListing(list(distinct.values()), [skipped[url] for url in sorted(skipped)])
 
 
-def _leipzig_tables(found: dict[str, Source]) -> list[str]:
+def _leipzig_tables(found: dict[str, SourceFile]) -> list[str]:
     matches = filter(None, map(_LEIPZIG_TABLE.fullmatch, found))
     return [table[0] for table in matches if f"{table[1]}-sentences.txt{table[2] or ''}" in found]
 
 
-def _find_sidecars(sources: list[Source], options: ReadOptions) -> list[BadFileError]:
+def _find_sidecars(sources: list[SourceFile], options: ReadOptions) -> list[BadFileError]:
     """Look into the small files whose names are the least like others, so that a sidecar is never planned.
 
     One that is missed here is skipped when it is read.
     """
 
-    def shape(source: Source) -> str:
+    def shape(source: SourceFile) -> str:
         return re.sub(r"\d+", "", source.url.rpartition("/")[2])
 
-    def check(source: Source) -> BadFileError | None:
+    def check(source: SourceFile) -> BadFileError | None:
         try:
             with StoredFile(source) as file:
                 next(read_records(source, file, options)[1], None)
@@ -114,7 +114,7 @@ def _find_sidecars(sources: list[Source], options: ReadOptions) -> list[BadFileE
         return list(filter(None, pool.map(check, suspects[:_MOST_SUSPECTS])))
 
 
-def _list(given: Location, options: ReadOptions, excluded: set[str]) -> list[Source | Skipped]:
+def _list(given: Location, options: ReadOptions, excluded: set[str]) -> list[SourceFile | SkippedFile]:
     given.filesystem.invalidate_cache()
     root, pattern = given, ""
     while (info := root.info()) is None:  # a name that exists is no glob, whatever brackets it holds
@@ -123,16 +123,16 @@ def _list(given: Location, options: ReadOptions, excluded: set[str]) -> list[Sou
             raise MorphrayError(f"{given.url} does not exist")
         root, pattern = root.at(parent or "/"), f"{name}/{pattern}".rstrip("/")
     if info["type"] == "directory":
-        return list(_Walk(options, excluded, root, pattern).folder(root, matched=not pattern))
+        return list(_FolderWalk(options, excluded, root, pattern).folder(root, matched=not pattern))
     if pattern:
         return []
     entry = _describe(root.url, info, options)
-    if isinstance(entry, Skipped) and entry.reason != _EMPTY:
+    if isinstance(entry, SkippedFile) and entry.reason != _EMPTY:
         raise MorphrayError(f"cannot read {entry.url}: it is {entry.reason}")
     return [entry]
 
 
-class _Walk:
+class _FolderWalk:
     """fsspec's own `find` and `glob` pass over unreadable folders and links to folders without a word."""
 
     def __init__(self, options: ReadOptions, excluded: set[str], root: Location, pattern: str) -> None:
@@ -142,14 +142,14 @@ class _Walk:
         self._parts = pattern.split("/")
         self._ancestors: list[str] = []
 
-    def folder(self, folder: Location, matched: bool) -> Iterator[Source | Skipped]:
+    def folder(self, folder: Location, matched: bool) -> Iterator[SourceFile | SkippedFile]:
         real = identity(folder.url)
         if real in self._excluded:
-            yield Skipped(url=folder.url, reason="the output folder")
+            yield SkippedFile(url=folder.url, reason="the output folder")
         elif real not in self._ancestors:  # else a link has led back up
             listed = folder.filesystem.ls(folder.path, detail=True)
             if self._ancestors and _is_output(folder, listed):
-                yield Skipped(url=folder.url, reason="an output of morphray")
+                yield SkippedFile(url=folder.url, reason="an output of morphray")
                 return
             self._ancestors.append(real)
             for info in listed:
@@ -158,7 +158,7 @@ class _Walk:
                     yield from self._entry(child, (info.get("islink") and child.info()) or info, matched)
             self._ancestors.pop()
 
-    def _entry(self, entry: Location, info: Info, matched: bool) -> Iterator[Source | Skipped]:
+    def _entry(self, entry: Location, info: Info, matched: bool) -> Iterator[SourceFile | SkippedFile]:
         matched = matched or bool(self._matches(entry.path[self._root_length :]))
         is_folder = info["type"] == "directory"
         may_hold_matches = "**" in self._parts or len(self._ancestors) < len(self._parts)
@@ -166,11 +166,11 @@ class _Walk:
             return
         name = entry.path.rpartition("/")[2]
         if name.startswith((".", "_")) and name not in self._parts:
-            yield Skipped(url=entry.url, reason="hidden")
+            yield SkippedFile(url=entry.url, reason="hidden")
         elif is_folder:
             yield from self.folder(entry, matched)
         elif kind := _companion(name.lower(), self._options):
-            yield Skipped(url=entry.url, reason=kind)
+            yield SkippedFile(url=entry.url, reason=kind)
         else:
             yield _describe(entry.url, info, self._options)
 
@@ -198,19 +198,19 @@ def _extension(url: str) -> str:
     return PurePosixPath(path.stem if compression_of(url) else path).suffix[1:]
 
 
-def _describe(url: str, info: Info, options: ReadOptions) -> Source | Skipped:
+def _describe(url: str, info: Info, options: ReadOptions) -> SourceFile | SkippedFile:
     if re.search("[\ud800-\udfff]", url):
         raise MorphrayError(f"the name {os.fsencode(url)!r} is not UTF-8: rename the file")
     format_, compression = options.format or BY_EXTENSION.get(_extension(url)), compression_of(url)
     if info["type"] != "file" or info["size"] is None:
-        return Skipped(url=url, reason="not a regular file of known size")
+        return SkippedFile(url=url, reason="not a regular file of known size")
     if format_ is None:
-        return Skipped(url=url, reason=f"of unknown format; {_NAME_THE_FORMAT}")
+        return SkippedFile(url=url, reason=f"of unknown format; {_NAME_THE_FORMAT}")
     if not info["size"] and (compression or format_ in TABLE_FORMATS):
-        return Skipped(url=url, reason=_EMPTY)
+        return SkippedFile(url=url, reason=_EMPTY)
     stamp = next((info[key] for key in _VERSION_KEYS if info.get(key)), "")
     version = str(stamp.timestamp() if isinstance(stamp, datetime) else stamp).strip('"')
-    return Source(
+    return SourceFile(
         url=url,
         size=info["size"],
         version=version,

@@ -19,12 +19,12 @@ from morphray.pipeline.corpus.columns import (
 )
 from morphray.pipeline.corpus.formats import TABLE_FORMATS, TEXT_FORMATS, parse_record, read_records
 from morphray.pipeline.corpus.formats.json import parse_object
-from morphray.pipeline.corpus.formats.records import Record, lacks_text_column
+from morphray.pipeline.corpus.formats.records import RawRecord, lacks_text_column
 from morphray.pipeline.corpus.formats.tables import find_column, plain_schema
 from morphray.pipeline.corpus.locations import partition_columns
 from morphray.pipeline.corpus.options import MIB, ReadOptions
 from morphray.pipeline.corpus.rejects import BadDocumentError, BadFileError
-from morphray.pipeline.corpus.sources import Source, StoredFile
+from morphray.pipeline.corpus.sources import SourceFile, StoredFile
 
 RESERVED = ("id", "text", "sentences", "extra")
 SAMPLED_FILES = 32
@@ -33,7 +33,7 @@ SAMPLED_BYTES = MIB
 _FOOTER_READERS = 16
 
 
-class Layout(Settings):
+class ColumnLayout(Settings):
     """The one schema of all documents, in a form that a manifest can hold."""
 
     input_columns: str
@@ -51,7 +51,7 @@ class Layout(Settings):
         return pa.schema([("id", pa.string()), ("text", pa.string()), *passed, ("extra", pa.string())])
 
 
-def infer_layout(sources: Sequence[Source], options: ReadOptions) -> Layout:
+def infer_layout(sources: Sequence[SourceFile], options: ReadOptions) -> ColumnLayout:
     """Read every footer and a sample of the other files, and refuse a wrong text or id column.
 
     For files that join a stored layout, call this as a check and keep the stored one.
@@ -61,7 +61,7 @@ def infer_layout(sources: Sequence[Source], options: ReadOptions) -> Layout:
         for name, type_ in found.items():
             columns[name] = merge(columns.get(name, pa.null()), type_)
     schema = pa.schema([(name, settle(type_)) for name, type_ in columns.items()])
-    return Layout(input_columns=base64.b64encode(schema.serialize()).decode())
+    return ColumnLayout(input_columns=base64.b64encode(schema.serialize()).decode())
 
 
 def passed_columns(schema: pa.Schema, options: ReadOptions) -> list[pa.Field]:
@@ -75,7 +75,7 @@ def passed_columns(schema: pa.Schema, options: ReadOptions) -> list[pa.Field]:
     ]
 
 
-def spread(sources: Sequence[Source], most: int) -> list[Source]:
+def spread(sources: Sequence[SourceFile], most: int) -> list[SourceFile]:
     """Evenly, from the first to the last."""
     count = min(len(sources), most)
     return [sources[i * (len(sources) - 1) // max(count - 1, 1)] for i in range(count)]
@@ -87,7 +87,7 @@ def _output_name(name: str, taken: Sequence[str]) -> str:
     return free_name(name, taken) if is_needed else name
 
 
-def _find_columns(sources: Sequence[Source], options: ReadOptions) -> Iterator[dict[str, pa.DataType]]:
+def _find_columns(sources: Sequence[SourceFile], options: ReadOptions) -> Iterator[dict[str, pa.DataType]]:
     tables = [source for source in sources if source.format in TABLE_FORMATS]
     with ThreadPoolExecutor(_FOOTER_READERS) as pool:
         yield from pool.map(lambda source: _footer_columns(source, options), tables)
@@ -105,7 +105,7 @@ def _find_columns(sources: Sequence[Source], options: ReadOptions) -> Iterator[d
     yield {key: pa.string() for source in sources for key in partition_columns(source.url)}
 
 
-def _footer_columns(source: Source, options: ReadOptions) -> dict[str, pa.DataType]:
+def _footer_columns(source: SourceFile, options: ReadOptions) -> dict[str, pa.DataType]:
     with TABLE_FORMATS[source.format].open(source) as table:
         schema = plain_schema(table.schema)
     empty = pa.record_batch([pa.nulls(0, field.type) for field in schema], schema=schema)
@@ -123,13 +123,13 @@ class _ColumnSample:
     def __init__(self, format_: str, options: ReadOptions) -> None:
         self._options = options
         self._fixed_columns = dict(TEXT_FORMATS[format_].columns)
-        self._textless: list[tuple[Source, dict[str, Any]]] = []
+        self._textless: list[tuple[SourceFile, dict[str, Any]]] = []
         self._has_ids = False
-        self._without_ids: Source | None = None
+        self._without_ids: SourceFile | None = None
         self.documents: list[dict[str, Any]] = []
         self.sidecar_error: BadFileError | None = None
 
-    def add(self, source: Source) -> None:
+    def add(self, source: SourceFile) -> None:
         try:
             with StoredFile(source) as file:
                 format_, records = read_records(source, file, self._options)
@@ -145,7 +145,7 @@ class _ColumnSample:
                 raise
             self.sidecar_error = self.sidecar_error or error
 
-    def _add_record(self, source: Source, format_: str, record: Record) -> None:
+    def _add_record(self, source: SourceFile, format_: str, record: RawRecord) -> None:
         try:
             if found := parse_record(record, format_, self._options):
                 given_id, document = found
@@ -171,7 +171,7 @@ class _ColumnSample:
         yield columns
 
 
-def _no_id_column(source: Source, options: ReadOptions, names: list[str]) -> BadFileError:
+def _no_id_column(source: SourceFile, options: ReadOptions, names: list[str]) -> BadFileError:
     return source.error(
         "wrong-option",
         f"has no ids in a column {options.id_column!r}: "

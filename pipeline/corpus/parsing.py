@@ -11,34 +11,40 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from morphray.pipeline.corpus.columns import Splitter, as_json, covers
+from morphray.pipeline.corpus.columns import FieldSplitter, as_json, covers
 from morphray.pipeline.corpus.formats import TEXT_FORMATS, parse_record
-from morphray.pipeline.corpus.formats.records import Document, Record, Token, missing_text
+from morphray.pipeline.corpus.formats.records import ParsedDocument, RawRecord, Token, missing_text
 from morphray.pipeline.corpus.formats.tables import find_column
-from morphray.pipeline.corpus.layout import Layout, passed_columns
+from morphray.pipeline.corpus.layout import ColumnLayout, passed_columns
 from morphray.pipeline.corpus.locations import partition_columns
 from morphray.pipeline.corpus.options import ReadOptions
-from morphray.pipeline.corpus.rejects import LARGEST_RAW, BadDocumentError, Reject, Skipped, too_large
-from morphray.pipeline.corpus.units import FileSlice, Unit
+from morphray.pipeline.corpus.rejects import (
+    LARGEST_RAW,
+    BadDocumentError,
+    RejectedDocument,
+    SkippedFile,
+    too_large,
+)
+from morphray.pipeline.corpus.units import FileSlice, RawUnit
 from morphray.pipeline.segments import TOKENS
 
 
 @dataclass(frozen=True)
-class Parsed:
+class ParsedUnit:
     documents: pa.Table  # [documents], in the layout's schema, each column one chunk
     tokens: pa.ListArray | None  # [documents], of type TOKENS, null where none are given; None if all are
     files: list[str]  # [documents]
     positions: list[int]  # [documents], as in a Reject
-    rejects: list[Reject]
-    skipped: list[Skipped]
+    rejects: list[RejectedDocument]
+    skipped: list[SkippedFile]
     n_bytes: int
     """Of the documents and the rejects as they stood in the input, unpacked. Of a table's row, its text."""
     n_rejected_bytes: int
 
 
-def parse(unit: Unit, layout: Layout, options: ReadOptions) -> Parsed:
+def parse(unit: RawUnit, layout: ColumnLayout, options: ReadOptions) -> ParsedUnit:
     """A unit's documents in input order. No storage is touched, and no document makes this fail."""
-    parser = _Parser(layout, options)
+    parser = _UnitParser(layout, options)
     batches: list[pa.RecordBatch] = []
     slices, skipped = pickle.loads(unit.payload)
     for is_table, group in groupby(slices, lambda piece: bool(piece.batches)):
@@ -46,7 +52,7 @@ def parse(unit: Unit, layout: Layout, options: ReadOptions) -> Parsed:
         batches += map(parser.rows, pieces) if is_table else [parser.records(pieces)]
     documents = pa.Table.from_batches([pa.concat_batches(batches or [parser.records([])])])
     tokens = pa.array(parser.tokens, TOKENS) if any(t is not None for t in parser.tokens) else None
-    return Parsed(
+    return ParsedUnit(
         documents,
         tokens,
         parser.files,
@@ -58,15 +64,15 @@ def parse(unit: Unit, layout: Layout, options: ReadOptions) -> Parsed:
     )
 
 
-class _Parser:
-    def __init__(self, layout: Layout, options: ReadOptions) -> None:
+class _UnitParser:
+    def __init__(self, layout: ColumnLayout, options: ReadOptions) -> None:
         self._options = options
         self._columns, self._schema = layout.input_schema, layout.arrow_schema
-        self._split = Splitter(self._columns)
+        self._split = FieldSplitter(self._columns)
         self.tokens: list[list[list[Token]] | None] = []
         self.files: list[str] = []
         self.positions: list[int] = []
-        self.rejects: list[Reject] = []
+        self.rejects: list[RejectedDocument] = []
         self.n_bytes = self.n_rejected_bytes = 0
 
     def records(self, pieces: Sequence[FileSlice]) -> pa.RecordBatch:
@@ -110,7 +116,9 @@ class _Parser:
                         fields[field.name] = value
         return self._assemble(ids, self._text(batch).cast(pa.string()), whole, objects)
 
-    def _documents(self, piece: FileSlice, records: Sequence[Record]) -> Iterator[tuple[int, Any, Document]]:
+    def _documents(
+        self, piece: FileSlice, records: Sequence[RawRecord]
+    ) -> Iterator[tuple[int, Any, ParsedDocument]]:
         """Each after its position and its id."""
         for record in records:
             try:

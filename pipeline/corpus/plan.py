@@ -8,7 +8,7 @@ from typing import NamedTuple, Self
 from morphray.models.base.settings import Settings
 from morphray.pipeline.corpus.formats.tables import PARQUET, ParquetTable
 from morphray.pipeline.corpus.options import MIB, ReadOptions
-from morphray.pipeline.corpus.sources import Source
+from morphray.pipeline.corpus.sources import SourceFile
 
 SMALLEST_UNIT, LARGEST_UNIT = 2 * MIB, 64 * MIB
 MOST_UNITS = 100_000
@@ -25,11 +25,11 @@ class RowGroups(NamedTuple):
     first_row: int
 
 
-class Task(Settings):
+class ReadTask(Settings):
     """What one reader reads: some small files, one large file, or a range of a Parquet file's row groups."""
 
     number: int
-    sources: tuple[Source, ...]
+    sources: tuple[SourceFile, ...]
     labels: tuple[str, ...]
     """For each source, the shortest end of its path that is its alone. Ids are made from it."""
     size: int
@@ -48,17 +48,17 @@ class Task(Settings):
         return f"{self.prefix}{index:07d}-{stem}-{position}{'-end' if is_last else ''}"
 
 
-class Plan(Settings):
+class ReadPlan(Settings):
     """The tasks in input order. It is only ever appended to."""
 
-    tasks: tuple[Task, ...] = ()
+    tasks: tuple[ReadTask, ...] = ()
 
     @property
-    def sources(self) -> dict[str, Source]:
+    def sources(self) -> dict[str, SourceFile]:
         """The planned files by URL, as they were when planned."""
         return {source.url: source for task in self.tasks for source in task.sources}
 
-    def extended(self, sources: Sequence[Source], options: ReadOptions) -> Self:
+    def extended(self, sources: Sequence[SourceFile], options: ReadOptions) -> Self:
         """Append tasks for the files that are new."""
         planned = self.sources
         new = [source for source in sources if source.url not in planned]
@@ -68,7 +68,7 @@ class Plan(Settings):
         tasks = list(self.tasks)
         for group in _groups(new, unit_bytes * UNITS_A_GROUP):
             for size, row_groups in _shares(group, unit_bytes * UNITS_A_RANGE):
-                task = Task(
+                task = ReadTask(
                     number=len(tasks),
                     sources=group,
                     labels=tuple(labels[source.url] for source in group),
@@ -79,7 +79,7 @@ class Plan(Settings):
                 tasks.append(task)
         return type(self)(tasks=tuple(tasks))
 
-    def pending(self, finished: Set[str]) -> list[Task]:
+    def pending(self, finished: Set[str]) -> list[ReadTask]:
         """The tasks that have a unit whose name is not in `finished`. Nothing is read to tell."""
         indices: defaultdict[int, set[int]] = defaultdict(set)
         totals: dict[int, int] = {}
@@ -90,7 +90,7 @@ class Plan(Settings):
         return [task for task in self.tasks if totals.get(task.number) != len(indices[task.number])]
 
 
-def _unpacked_size(source: Source) -> int:
+def _unpacked_size(source: SourceFile) -> int:
     return source.size * (_PACKING if source.compression or source.format == "parquet" else 1)
 
 
@@ -105,8 +105,8 @@ def _labels(urls: Sequence[str], earlier: Sequence[str]) -> dict[str, str]:
     return labels
 
 
-def _groups(sources: Sequence[Source], most_bytes: int) -> Iterator[tuple[Source, ...]]:
-    group: list[Source] = []
+def _groups(sources: Sequence[SourceFile], most_bytes: int) -> Iterator[tuple[SourceFile, ...]]:
+    group: list[SourceFile] = []
     size = 0
     for source in sources:
         size += _unpacked_size(source)
@@ -118,7 +118,7 @@ def _groups(sources: Sequence[Source], most_bytes: int) -> Iterator[tuple[Source
         yield tuple(group)
 
 
-def _shares(group: Sequence[Source], range_bytes: int) -> Iterator[tuple[int, RowGroups | None]]:
+def _shares(group: Sequence[SourceFile], range_bytes: int) -> Iterator[tuple[int, RowGroups | None]]:
     """A large Parquet file is shared out by row groups. Any other is one stream, whose lines count."""
     source = group[0]
     groups: list[tuple[int, int]] = []

@@ -17,7 +17,7 @@ _ADVICE = {
 FileFault = Literal["damaged", "changed", "wrong-encoding", "wrong-format", "wrong-option", "no-documents"]
 
 
-class Skipped(Settings):
+class SkippedFile(Settings):
     """A file or folder that is not input."""
 
     url: str
@@ -38,11 +38,11 @@ class BadFileError(MorphrayError):
     def __str__(self) -> str:
         return f"{self.url} {self.detail}"
 
-    def as_skipped(self) -> Skipped:
-        return Skipped(url=self.url, reason=f"without documents, since it {self.detail}")
+    def as_skipped(self) -> SkippedFile:
+        return SkippedFile(url=self.url, reason=f"without documents, since it {self.detail}")
 
 
-class Reject(NamedTuple):
+class RejectedDocument(NamedTuple):
     file: str
     position: int
     """The document's first line; in a table, a JSON array or a WET file, its number. Counted from 1."""
@@ -54,14 +54,14 @@ class Reject(NamedTuple):
 
 
 class BadDocumentError(Exception):
-    """Raised where a fault is seen, and made a `Reject` where the document's place is known."""
+    """Raised where a fault is seen, and made a `RejectedDocument` where the document's place is known."""
 
     def __init__(self, reason: str, detail: str) -> None:
         super().__init__(reason, detail)
         self.reason, self.detail = reason, detail
 
-    def at(self, file: str, position: int, raw: bytes | None) -> Reject:
-        return Reject(
+    def at(self, file: str, position: int, raw: bytes | None) -> RejectedDocument:
+        return RejectedDocument(
             file, position, self.reason, self.detail, raw if len(raw or b"") <= LARGEST_RAW else None
         )
 

@@ -40,7 +40,7 @@ _NOT_TEXT = {
 }
 
 
-class Source(Settings):
+class SourceFile(Settings):
     """A file and how to read it. Two sources with one URL are equal unless either of these has changed."""
 
     url: str
@@ -74,7 +74,7 @@ class Source(Settings):
 class StoredFile(io.RawIOBase):
     """A file whose failures no decoder can mistake for bad data, or for its end."""
 
-    def __init__(self, source: Source) -> None:
+    def __init__(self, source: SourceFile) -> None:
         self._source = source
         self._position = 0
         self._file: BinaryIO = io.BytesIO()  # what `close` finds if opening fails
@@ -117,10 +117,10 @@ class StoredFile(io.RawIOBase):
         super().close()
 
 
-class Content:
+class TextContent:
     """A file of a text format: a look at its start, and one pass over all of it, by `unpacked` or `text`."""
 
-    def __init__(self, source: Source, file: StoredFile, options: ReadOptions) -> None:
+    def __init__(self, source: SourceFile, file: StoredFile, options: ReadOptions) -> None:
         self.source, self.options = source, options
         start, self.unpacked = _peek(unpack(source, file), HEAD_BYTES)
         if kind := next((kind for magic, kind in _NOT_TEXT.items() if start.startswith(magic)), None):
@@ -163,7 +163,7 @@ class ChunkStream(io.RawIOBase):
         return True
 
 
-def unpack(source: Source, file: StoredFile) -> Iterator[bytes]:
+def unpack(source: SourceFile, file: StoredFile) -> Iterator[bytes]:
     with source.decoding(str(source.compression)):
         if source.compression in _DECOMPRESSORS:
             yield from _unpack_members(file, _DECOMPRESSORS[source.compression])
@@ -199,7 +199,7 @@ def _peek(chunks: Iterator[bytes], size: int) -> tuple[bytes, Iterator[bytes]]:
     return b"".join(taken)[:size], chain(taken, chunks)
 
 
-def _check_encoding(source: Source, stored: bytes, text: bytes) -> None:
+def _check_encoding(source: SourceFile, stored: bytes, text: bytes) -> None:
     """Refuse a file whose first bytes plainly have another encoding."""
     is_wide = source.encoding.startswith(("utf-16", "utf-32"))
     has_wide_mark = stored.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
@@ -224,7 +224,7 @@ def _with_line_feeds(chunk: bytes) -> bytes:
     return chunk.replace(b"\r\n", b"\n").replace(b"\r", b"\n") if b"\r" in chunk else chunk
 
 
-def _transcoded(source: Source, chunks: Iterable[bytes]) -> Iterator[bytes]:
+def _transcoded(source: SourceFile, chunks: Iterable[bytes]) -> Iterator[bytes]:
     decoder = codecs.getincrementaldecoder(source.encoding)(_KEEP_BAD_BYTES)
     try:
         for chunk in chunks:

@@ -10,12 +10,12 @@ import numpy as np
 
 from morphray.models.base.arrays import bounds_of
 from morphray.models.base.errors import MorphrayError
-from morphray.pipeline.corpus.layout import Layout, spread
+from morphray.pipeline.corpus.layout import ColumnLayout, spread
 from morphray.pipeline.corpus.options import ReadOptions
 from morphray.pipeline.corpus.parsing import parse
-from morphray.pipeline.corpus.plan import Task
-from morphray.pipeline.corpus.rejects import Reject, advice
-from morphray.pipeline.corpus.sources import Source
+from morphray.pipeline.corpus.plan import ReadTask
+from morphray.pipeline.corpus.rejects import RejectedDocument, advice
+from morphray.pipeline.corpus.sources import SourceFile
 from morphray.pipeline.corpus.units import read_units
 
 _N_PICKS, _N_UNITS, _UNIT_BYTES = 9, 8, 1 << 16
@@ -25,14 +25,14 @@ _MANY_REJECTS = 10
 
 class _TrialReading(NamedTuple):
     n_documents: int
-    rejects: list[Reject]
+    rejects: list[RejectedDocument]
 
     @property
     def rejected_share(self) -> float:
         return len(self.rejects) / max(self.n_documents + len(self.rejects), 1)
 
 
-def refuse_misread(sources: Sequence[Source], layout: Layout, options: ReadOptions) -> None:
+def refuse_misread(sources: Sequence[SourceFile], layout: ColumnLayout, options: ReadOptions) -> None:
     """Refuse an input of which most would be rejected."""
     if not (sources := [source for source in sources if source.size]):
         return
@@ -54,8 +54,8 @@ def refuse_misread(sources: Sequence[Source], layout: Layout, options: ReadOptio
         )
 
 
-def _sample(source: Source, layout: Layout, options: ReadOptions) -> _TrialReading:
-    task = Task(number=0, sources=(source,), labels=("",), size=source.size, unit_bytes=_UNIT_BYTES)
+def _sample(source: SourceFile, layout: ColumnLayout, options: ReadOptions) -> _TrialReading:
+    task = ReadTask(number=0, sources=(source,), labels=("",), size=source.size, unit_bytes=_UNIT_BYTES)
     parsed = [parse(unit, layout, options) for unit in islice(read_units(task, options), _N_UNITS)]
     return _TrialReading(
         sum(len(p.documents) for p in parsed), [reject for p in parsed for reject in p.rejects]

@@ -11,20 +11,20 @@ import pyarrow.compute as pc
 
 from morphray.models.base.arrays import Ints, bounds_of
 from morphray.pipeline.corpus.formats import TABLE_FORMATS, read_records
-from morphray.pipeline.corpus.formats.records import Record
+from morphray.pipeline.corpus.formats.records import RawRecord
 from morphray.pipeline.corpus.formats.tables import plain_schema
 from morphray.pipeline.corpus.options import ReadOptions
-from morphray.pipeline.corpus.plan import Task
-from morphray.pipeline.corpus.rejects import BadFileError, Skipped
-from morphray.pipeline.corpus.sources import Source, StoredFile
+from morphray.pipeline.corpus.plan import ReadTask
+from morphray.pipeline.corpus.rejects import BadFileError, SkippedFile
+from morphray.pipeline.corpus.sources import SourceFile, StoredFile
 
 DOCUMENT_BYTES = 64
 """What a document counts for beside its content, so that tiny ones do not come by the million."""
 
 
-class Unit(NamedTuple):
+class RawUnit(NamedTuple):
     name: str
-    """Safe as a file name, without dots, and in input order when sorted. It starts with `Task.prefix`."""
+    """Safe as a file name, without dots, and in input order when sorted. It starts with `ReadTask.prefix`."""
     size: int
     """The stored bytes that it stands for, to show progress by."""
     payload: bytes
@@ -39,17 +39,17 @@ class FileSlice:
     label: str
     format: str
     position: int
-    records: list[Record] = field(default_factory=list)
+    records: list[RawRecord] = field(default_factory=list)
     batches: list[pa.RecordBatch] = field(default_factory=list)
 
 
-def read_units(task: Task, options: ReadOptions, finished: Set[str] = frozenset()) -> Iterator[Unit]:
+def read_units(task: ReadTask, options: ReadOptions, finished: Set[str] = frozenset()) -> Iterator[RawUnit]:
     """The task's units that are not finished, in bounded memory.
 
     A task has at least one unit, which may hold no document and must still be recorded as finished.
     A file without documents is skipped. Any other `BadFileError` ends the task.
     """
-    cutter = _Cutter(task, finished)
+    cutter = _UnitCutter(task, finished)
     for source, label in zip(task.sources, task.labels, strict=True):
         if source.format in TABLE_FORMATS:
             yield from cutter.cut_table(source, label)
@@ -58,19 +58,19 @@ def read_units(task: Task, options: ReadOptions, finished: Set[str] = frozenset(
     yield from cutter.close(task.size, is_last=True)
 
 
-class _Cutter:
+class _UnitCutter:
     """A full unit is closed only when a further document turns up, so that the last is known as such."""
 
-    def __init__(self, task: Task, finished: Set[str]) -> None:
+    def __init__(self, task: ReadTask, finished: Set[str]) -> None:
         self._task, self._finished = task, finished
         self._pieces: list[FileSlice] = []
-        self._skipped: list[Skipped] = []
+        self._skipped: list[SkippedFile] = []
         self._index = 0
         self._filled = 0
         self._passed = 0  # stored bytes of the files that are done
         self._reported = 0
 
-    def cut_text(self, source: Source, label: str, options: ReadOptions) -> Iterator[Unit]:
+    def cut_text(self, source: SourceFile, label: str, options: ReadOptions) -> Iterator[RawUnit]:
         unit_bytes = self._task.unit_bytes
         piece = None
         try:
@@ -89,7 +89,7 @@ class _Cutter:
             self._skipped.append(error.as_skipped())
         self._passed += source.size
 
-    def cut_table(self, source: Source, label: str) -> Iterator[Unit]:
+    def cut_table(self, source: SourceFile, label: str) -> Iterator[RawUnit]:
         task, groups = self._task, self._task.row_groups
         row, size = (groups.first_row, task.size) if groups else (1, source.size)
         piece = None
@@ -112,7 +112,7 @@ class _Cutter:
                 row += len(batch)
         self._passed += size
 
-    def close(self, progress: int, is_last: bool = False) -> Iterator[Unit]:
+    def close(self, progress: int, is_last: bool = False) -> Iterator[RawUnit]:
         task, pieces, skipped = self._task, self._pieces, self._skipped
         label, position = (pieces[0].label, pieces[0].position) if pieces else (task.labels[0], 1)
         name = task.unit_name(self._index, label, position, is_last)
@@ -124,9 +124,9 @@ class _Cutter:
             for piece in pieces:
                 if piece.batches:  # a pickled slice would carry its whole batch along
                     piece.batches = [pa.concat_batches(piece.batches)]
-            yield Unit(name, size, pickle.dumps((pieces, skipped), pickle.HIGHEST_PROTOCOL))
+            yield RawUnit(name, size, pickle.dumps((pieces, skipped), pickle.HIGHEST_PROTOCOL))
 
-    def _begin(self, source: Source, label: str, format_: str, position: int) -> FileSlice:
+    def _begin(self, source: SourceFile, label: str, format_: str, position: int) -> FileSlice:
         self._pieces.append(FileSlice(source.url, label, format_, position))
         return self._pieces[-1]
 

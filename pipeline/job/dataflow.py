@@ -17,9 +17,9 @@ from ray.exceptions import OutOfMemoryError, RayError, RayTaskError
 
 from morphray.models.base.errors import MorphrayError
 from morphray.models.base.files import wait_out_outage
-from morphray.pipeline.corpus import ReadOptions, Task, Unit, read_units
+from morphray.pipeline.corpus import RawUnit, ReadOptions, ReadTask, read_units
 from morphray.pipeline.job.isolation import BugError, time_limit
-from morphray.pipeline.job.pools import Pool, reader_options
+from morphray.pipeline.job.pools import ActorPoolSpec, reader_options
 from morphray.pipeline.output.resuming import OutputState
 from morphray.pipeline.runtime.nodes import BroadcastModel, forward_warnings, warnings_from_nodes
 from morphray.pipeline.stages import StageFactory, WorkUnit
@@ -57,7 +57,7 @@ class StageActor:
 def map_stages(
     units: ray.data.Dataset,
     model: BroadcastModel,
-    pools: Sequence[Pool],
+    pools: Sequence[ActorPoolSpec],
     groups: Sequence[Sequence[StageFactory]],
     emit: Callable[[WorkUnit], pa.Table] = to_row,
 ) -> ray.data.Dataset:
@@ -68,7 +68,7 @@ def map_stages(
     return units
 
 
-def pending_units(state: OutputState, pools: Sequence[Pool], relative_cost: int) -> ray.data.Dataset:
+def pending_units(state: OutputState, pools: Sequence[ActorPoolSpec], relative_cost: int) -> ray.data.Dataset:
     """The units that are not finished, from a reader for each task."""
     _configure(sum(pool.most for pool in pools), max(t.unit_bytes for t in state.pending), relative_cost)
     finished: defaultdict[str, set[str]] = defaultdict(set)
@@ -80,11 +80,11 @@ def pending_units(state: OutputState, pools: Sequence[Pool], relative_cost: int)
     )
 
 
-def read_task(task: Task, finished: set[str], options: ReadOptions) -> Iterator[WorkUnit]:
+def read_task(task: ReadTask, finished: set[str], options: ReadOptions) -> Iterator[WorkUnit]:
     """Cut a task's files into units. After an outage, go on with the first unit that is still to come."""
-    stream: Iterator[Unit] | None = None
+    stream: Iterator[RawUnit] | None = None
 
-    def advance() -> Unit | None:
+    def advance() -> RawUnit | None:
         nonlocal stream
         current, stream = stream or read_units(task, options, frozenset(finished)), None
         raw = next(current, None)
@@ -101,10 +101,10 @@ def read_task(task: Task, finished: set[str], options: ReadOptions) -> Iterator[
         yield unit
 
 
-def estimate_units(tasks: Sequence[Task]) -> int:
+def estimate_units(tasks: Sequence[ReadTask]) -> int:
     """Rather too many: it only keeps a small input from starting a large pool."""
 
-    def estimate(task: Task) -> int:
+    def estimate(task: ReadTask) -> int:
         is_packed = any(
             source.compression or source.format in ("parquet", "arrow") for source in task.sources
         )

@@ -28,7 +28,7 @@ _BYTES_PER_CORE = 1.25e9
 """A core's share of the actors, late in a long Estonian job."""
 
 
-class Capacity(NamedTuple):
+class ClusterCapacity(NamedTuple):
     cpus: int
     gpus: int
 
@@ -56,7 +56,7 @@ class Capacity(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Pool:
+class ActorPoolSpec:
     first: int
     most: int
     cpus: float
@@ -75,15 +75,17 @@ class Pool:
         return {"compute": compute, "num_cpus": self.cpus} | ({"num_gpus": self.gpus} if self.gpus else {})
 
 
-def plan_pools(now: Capacity, limit: Capacity, device: Device, n_units: int, is_elastic: bool) -> list[Pool]:
+def plan_pools(
+    now: ClusterCapacity, limit: ClusterCapacity, device: Device, n_units: int, is_elastic: bool
+) -> list[ActorPoolSpec]:
     """The pool on the CPUs, and then any on the GPUs."""
     if not limit.cpus:
         raise MorphrayError("the cluster has no CPUs and cannot add any: start a worker node")
     if device == "gpu" and not limit.gpus:
         raise MorphrayError("there is no GPU that torch can use: leave out --device gpu")
 
-    def pool(first: int, most: int, cpus: float, gpus: float) -> Pool:
-        return Pool(max(1, min(first, n_units)), max(1, min(most, n_units)), cpus, gpus, is_elastic)
+    def pool(first: int, most: int, cpus: float, gpus: float) -> ActorPoolSpec:
+        return ActorPoolSpec(max(1, min(first, n_units)), max(1, min(most, n_units)), cpus, gpus, is_elastic)
 
     # An autoscaler adds nodes for what is reserved, so there the actors must add up to the limit.
     # Elsewhere half a CPU leaves room for the actors of a lost node.
@@ -94,17 +96,19 @@ def plan_pools(now: Capacity, limit: Capacity, device: Device, n_units: int, is_
     return pools
 
 
-def pools_for_cluster(device: Device, n_units: int) -> list[Pool]:
+def pools_for_cluster(device: Device, n_units: int) -> list[ActorPoolSpec]:
     resources = ray.cluster_resources()
     if is_embedded():
-        cpus, gpus = Capacity.within_memory(resources)
-        now = Capacity(cpus, gpus if gpus and device != "cpu" and _has_cuda() else 0)
+        cpus, gpus = ClusterCapacity.within_memory(resources)
+        now = ClusterCapacity(cpus, gpus if gpus and device != "cpu" and _has_cuda() else 0)
         return plan_pools(now, now, device, n_units, is_elastic=False)
-    now = Capacity.of(resources)
-    return plan_pools(now, Capacity(*map(max, now, Capacity.allowed())), device, n_units, is_elastic=True)
+    now = ClusterCapacity.of(resources)
+    return plan_pools(
+        now, ClusterCapacity(*map(max, now, ClusterCapacity.allowed())), device, n_units, is_elastic=True
+    )
 
 
-def reader_options(pools: Sequence[Pool]) -> dict[str, Any]:
+def reader_options(pools: Sequence[ActorPoolSpec]) -> dict[str, Any]:
     return {"compute": TaskPoolStrategy(size=math.ceil(pools[0].most / _ACTORS_PER_READER)), "num_cpus": 0}
 
 

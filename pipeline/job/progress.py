@@ -12,11 +12,11 @@ import rich.progress
 from rich.console import Console
 from rich.filesize import decimal
 
-from morphray.pipeline.corpus import Skipped
+from morphray.pipeline.corpus import SkippedFile
 from morphray.pipeline.corpus.rejects import advice
 from morphray.pipeline.output.parts import REJECTED, OutputFolder
 from morphray.pipeline.output.resuming import OutputState
-from morphray.pipeline.output.statistics import BUG, FAILURES, OUT_OF_MEMORY, Statistics, Summary
+from morphray.pipeline.output.statistics import BUG, FAILURES, OUT_OF_MEMORY, JobStatistics, JobSummary
 from morphray.pipeline.stages import WorkUnit
 
 _LOG_SECONDS = 30
@@ -34,7 +34,7 @@ class JobProgress:
     """Adds up the finished units. A terminal gets a bar, and a log a line now and then."""
 
     def __init__(self, output: OutputFolder, state: OutputState, started: float) -> None:
-        self.run, self.startup_seconds = Statistics(), 0.0
+        self.run, self.startup_seconds = JobStatistics(), 0.0
         self._output, self._total = output, output.total(state.finished if state.pending else ())
         self._input_bytes = max(sum(task.size for task in state.manifest.plan.tasks), 1)
         self._started, self._last_unit = started, time.time()
@@ -94,7 +94,7 @@ class JobProgress:
         )
 
 
-def report_skipped(skipped: Sequence[Skipped]) -> None:
+def report_skipped(skipped: Sequence[SkippedFile]) -> None:
     by_reason: defaultdict[str, list[str]] = defaultdict(list)
     for file in skipped:
         by_reason[file.reason].append(file.url)
@@ -103,7 +103,7 @@ def report_skipped(skipped: Sequence[Skipped]) -> None:
         _console().print(f"Skipped ({reason}): {', '.join(urls[:_NAMED_FILES])}{more}")
 
 
-def describe(summary: Summary, output: str, lang: str) -> str:
+def describe(summary: JobSummary, output: str, lang: str) -> str:
     total, run = summary.total, summary.run
     lines = [
         f"{output} holds {_count(total.documents, 'document')} with {_count(total.words, 'word')} "

@@ -16,7 +16,7 @@ from morphray.pipeline.output import resuming
 from morphray.pipeline.output.manifest import JobSettings, PartFormat
 from morphray.pipeline.output.parts import OutputFolder
 from morphray.pipeline.output.resuming import OutputState
-from morphray.pipeline.output.statistics import Summary
+from morphray.pipeline.output.statistics import JobSummary
 from morphray.pipeline.runtime import ray_session
 from morphray.pipeline.runtime.nodes import BroadcastModel
 
@@ -41,7 +41,7 @@ class AnnotateJob(Settings):
     mix_arithmetic: bool = False
 
 
-def annotate_corpus(job: AnnotateJob, started: float) -> Summary:
+def annotate_corpus(job: AnnotateJob, started: float) -> JobSummary:
     """Annotate every unit of the input that the output does not hold yet. Times count from `started`."""
     model = store.locate(job.lang, job.model, job.size, job.encoder)
     output, state = open_output(job, model)

@@ -12,12 +12,12 @@ import pyarrow as pa
 
 from morphray.models.base.errors import MorphrayError
 from morphray.models.base.files import OUTAGE_SECONDS
-from morphray.pipeline.corpus import Layout, ReadOptions, parse
+from morphray.pipeline.corpus import ColumnLayout, ReadOptions, parse
 from morphray.pipeline.job.isolation import IsolatedStages
 from morphray.pipeline.output.manifest import MANIFEST, PartFormat, record_arithmetic
 from morphray.pipeline.output.parts import OutputFolder, encode_part
 from morphray.pipeline.output.resuming import OutputState
-from morphray.pipeline.output.statistics import Receipt, Statistics
+from morphray.pipeline.output.statistics import JobStatistics, UnitReceipt
 from morphray.pipeline.stages import (
     AnalyseStage,
     LanguageCheckStage,
@@ -70,7 +70,9 @@ def node_model_stage(folder: Path, has_gpu: bool) -> ModelStage:
 class ParseStage:
     """Turns the bytes that a reader has cut into documents and rejects."""
 
-    def __init__(self, folder: Path, layout: Layout, options: ReadOptions, versions: dict[str, str]) -> None:
+    def __init__(
+        self, folder: Path, layout: ColumnLayout, options: ReadOptions, versions: dict[str, str]
+    ) -> None:
         self._layout, self._options = layout, options
         self._mismatched = {name: wanted for name, wanted in versions.items() if version(name) != wanted}
 
@@ -128,7 +130,7 @@ class PublishStage:
             )
         if unit.arithmetic not in self._arithmetic:
             self._arithmetic = record_arithmetic(folder, unit.arithmetic, self._may_mix).arithmetic
-        statistics = Statistics(
+        statistics = JobStatistics(
             units=1,
             documents=len(unit.origins),
             words=unit.n_words,
@@ -140,7 +142,7 @@ class PublishStage:
             devices={unit.device: 1},
         )
         files = [(file, len(list(rows))) for file, rows in groupby(file for file, _ in unit.origins)]
-        receipt = Receipt(unit=unit.name, files=files, statistics=statistics)
+        receipt = UnitReceipt(unit=unit.name, files=files, statistics=statistics)
         self._output.publish(unit.part, unit.rejects, receipt, replace=unit.name in self._retried)
         published = WorkUnit(name=unit.name)
         published.statistics, published.seconds = statistics, time.time() - unit.began

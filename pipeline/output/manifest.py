@@ -12,8 +12,8 @@ from typing import Any, Literal
 
 from morphray.models.base.errors import MorphrayError
 from morphray.models.base.settings import Settings
-from morphray.pipeline.corpus import Layout, Plan, ReadOptions
-from morphray.pipeline.output.storage import Folder
+from morphray.pipeline.corpus import ColumnLayout, ReadOptions, ReadPlan
+from morphray.pipeline.output.storage import StorageFolder
 
 FORMAT_VERSION = 2
 MANIFEST = "_manifest.json"
@@ -50,14 +50,14 @@ class Manifest(Settings):
     settings: JobSettings
     arithmetic: tuple[str, ...] = ()
     """How the parts were computed: see `Model.arithmetic`. Only the nodes can tell, so they record it."""
-    layout: Layout
-    plan: Plan
+    layout: ColumnLayout
+    plan: ReadPlan
 
     def to_bytes(self) -> bytes:
         return json.dumps(self.model_dump(mode="json"), indent=1).encode()
 
 
-def load(folder: Folder) -> Manifest | None:
+def load(folder: StorageFolder) -> Manifest | None:
     """The newest revision."""
     manifest, name = None, MANIFEST
     while (content := folder.read(name)) is not None:
@@ -66,7 +66,7 @@ def load(folder: Folder) -> Manifest | None:
     return manifest
 
 
-def agree(folder: Folder, revise: Callable[[Manifest | None], Manifest]) -> Manifest:
+def agree(folder: StorageFolder, revise: Callable[[Manifest | None], Manifest]) -> Manifest:
     """Store what `revise` makes of the newest revision, until it has nothing more to change."""
     while (wanted := revise(stored := load(folder))) != stored:
         revision = 0 if stored is None else stored.revision + 1
@@ -74,7 +74,7 @@ def agree(folder: Folder, revise: Callable[[Manifest | None], Manifest]) -> Mani
     return wanted
 
 
-def record_arithmetic(folder: Folder, arithmetic: str, may_mix: bool) -> Manifest:
+def record_arithmetic(folder: StorageFolder, arithmetic: str, may_mix: bool) -> Manifest:
     """Call this before writing a part. The first node to do so decides for all."""
 
     def revise(stored: Manifest | None) -> Manifest:

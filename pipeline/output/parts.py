@@ -8,11 +8,11 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from morphray.models.base.errors import MorphrayError
-from morphray.pipeline.corpus import Reject
+from morphray.pipeline.corpus import RejectedDocument
 from morphray.pipeline.corpus.rejects import advice
 from morphray.pipeline.output.manifest import MANIFEST, REVISIONS, PartFormat
-from morphray.pipeline.output.statistics import BUG, FAILURES, Receipt, Statistics
-from morphray.pipeline.output.storage import DRAFTS, Folder
+from morphray.pipeline.output.statistics import BUG, FAILURES, JobStatistics, UnitReceipt
+from morphray.pipeline.output.storage import DRAFTS, StorageFolder
 
 SUCCESS = "_SUCCESS"
 REJECTED = "_rejected"
@@ -22,11 +22,11 @@ OWN_NAMES = (SUCCESS, REJECTED, RECEIPTS, MANIFEST, REVISIONS, DRAFTS)
 
 class OutputFolder:
     def __init__(self, url: str, part_format: PartFormat, first_wait: float = 0) -> None:
-        self.folder = Folder(url, first_wait)
+        self.folder = StorageFolder(url, first_wait)
         self._suffix = f".{part_format}"
 
     def publish(
-        self, part: bytes, rejects: Sequence[Reject], receipt: Receipt, replace: bool = False
+        self, part: bytes, rejects: Sequence[RejectedDocument], receipt: UnitReceipt, replace: bool = False
     ) -> None:
         """Safe to repeat, and to interrupt: the receipt goes last. `replace` is for a finished unit."""
         if replace:  # or a kill could leave the new part under the old receipt
@@ -51,14 +51,14 @@ class OutputFolder:
         units = (name.removesuffix(".json") for name in self.folder.names(RECEIPTS))
         return {unit for unit in units if unit + self._suffix in parts}
 
-    def receipts(self, units: Iterable[str]) -> Iterator[Receipt]:
+    def receipts(self, units: Iterable[str]) -> Iterator[UnitReceipt]:
         for content in self.folder.read_all([f"{RECEIPTS}/{unit}.json" for unit in sorted(units)]):
-            yield Receipt.model_validate(json.loads(content))
+            yield UnitReceipt.model_validate(json.loads(content))
 
-    def total(self, units: Iterable[str]) -> Statistics:
-        return sum((receipt.statistics for receipt in self.receipts(units)), Statistics())
+    def total(self, units: Iterable[str]) -> JobStatistics:
+        return sum((receipt.statistics for receipt in self.receipts(units)), JobStatistics())
 
-    def refuse_junk(self, total: Statistics, share: float) -> None:
+    def refuse_junk(self, total: JobStatistics, share: float) -> None:
         """Fail if more than this share of the documents was rejected. A bug is reported in its own way."""
         rejected = {reason: count for reason, count in total.rejected.items() if reason != BUG}
         n_rejected, n_seen = sum(rejected.values()), total.documents + total.n_rejected
@@ -102,7 +102,7 @@ def _leaves(schema: pa.Schema) -> list[str]:
     return [column.path for column in pq.read_metadata(pa.BufferReader(footer.getvalue())).schema]
 
 
-def _line(reject: Reject) -> bytes:
+def _line(reject: RejectedDocument) -> bytes:
     raw = None if reject.raw is None else reject.raw.decode(errors="backslashreplace")
     line = json.dumps({**reject._asdict(), "raw": raw}, ensure_ascii=False)
     return line.encode(errors="replace") + b"\n"

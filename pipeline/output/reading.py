@@ -17,8 +17,8 @@ from morphray.pipeline.corpus.columns import free_name
 from morphray.pipeline.output import manifest as manifests
 from morphray.pipeline.output.flat import FlatWords
 from morphray.pipeline.output.parts import SUCCESS, OutputFolder
-from morphray.pipeline.output.statistics import Receipt, Summary
-from morphray.pipeline.output.storage import Folder
+from morphray.pipeline.output.statistics import JobSummary, UnitReceipt
+from morphray.pipeline.output.storage import StorageFolder
 
 BATCH_WORDS = 100_000
 
@@ -27,7 +27,7 @@ class OutputReader:
     """Unless `partial`, a folder whose job has not finished is refused."""
 
     def __init__(self, url: str, *, partial: bool = False) -> None:
-        self.folder = Folder(url)
+        self.folder = StorageFolder(url)
         manifest = manifests.load(self.folder)
         if manifest is None:
             raise MorphrayError(
@@ -41,7 +41,7 @@ class OutputReader:
         self.units = sorted(finished)
         success = self.folder.read(SUCCESS)
         self.is_finished = success is not None and not any(t.sources for t in manifest.plan.pending(finished))
-        self.summary = Summary.model_validate_json(success) if success else None
+        self.summary = JobSummary.model_validate_json(success) if success else None
         if not self.units or not (self.is_finished or partial):
             remedy = ", or ask for what is there with --partial (partial=True)" if self.units else ""
             raise MorphrayError(f"{url} is unfinished: run the same annotate command to resume{remedy}")
@@ -52,14 +52,14 @@ class OutputReader:
             is_arrow = self.settings.output_format == "arrow"
             return pa.ipc.open_file(content).schema if is_arrow else pq.read_schema(content)
 
-    def receipts(self, *, progress: bool = False) -> Iterable[Receipt]:
+    def receipts(self, *, progress: bool = False) -> Iterable[UnitReceipt]:
         """One for each part. With `progress`, a terminal shows a bar."""
         receipts, console = self._output.receipts(self.units), Console(stderr=True)
         if progress and console.is_terminal:
             return rich.progress.track(receipts, "Reading", len(self.units), console=console, transient=True)
         return receipts
 
-    def batches(self, receipt: Receipt, columns: Sequence[str] | None = None) -> Iterator[pa.RecordBatch]:
+    def batches(self, receipt: UnitReceipt, columns: Sequence[str] | None = None) -> Iterator[pa.RecordBatch]:
         """A part's documents, with about BATCH_WORDS words to a batch."""
         counts = receipt.statistics
         n_rows = max(1, counts.documents * BATCH_WORDS // max(counts.words, BATCH_WORDS))

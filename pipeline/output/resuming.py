@@ -7,12 +7,12 @@ from functools import cached_property
 
 from morphray.models.base.errors import MorphrayError
 from morphray.models.base.files import OUTAGE_SECONDS, storage_errors, wait_out_outage
-from morphray.pipeline.corpus import Plan, Source, Task, infer_layout, refuse_misread
+from morphray.pipeline.corpus import ReadPlan, ReadTask, SourceFile, infer_layout, refuse_misread
 from morphray.pipeline.corpus.locations import Location, refuse_ray_working_dir
 from morphray.pipeline.output import manifest as manifests
 from morphray.pipeline.output.manifest import FORMAT_VERSION, MANIFEST, JobSettings, Manifest
 from morphray.pipeline.output.parts import SUCCESS, OutputFolder
-from morphray.pipeline.output.statistics import FAILURES, Statistics, Summary
+from morphray.pipeline.output.statistics import FAILURES, JobStatistics, JobSummary
 from morphray.pipeline.output.storage import DRAFTS
 
 _NAMED_FILES = 10
@@ -28,14 +28,14 @@ class OutputState:
     """Units that have a part, and are to be done again. They do not count as finished."""
 
     @cached_property
-    def pending(self) -> list[Task]:
+    def pending(self) -> list[ReadTask]:
         return [task for task in self.manifest.plan.pending(self.finished) if task.sources]
 
 
 def begin(
     output: OutputFolder,
     settings: JobSettings,
-    sources: Sequence[Source],
+    sources: Sequence[SourceFile],
     *,
     redo_changed: bool = False,
     retry_rejected: bool = False,
@@ -62,8 +62,8 @@ def begin(
 
 
 def finish(
-    output: OutputFolder, manifest: Manifest, run: Statistics, started: float, startup_seconds: float = 0
-) -> Summary:
+    output: OutputFolder, manifest: Manifest, run: JobStatistics, started: float, startup_seconds: float = 0
+) -> JobSummary:
     """Mark the output complete, unless another job has meanwhile added files that are not finished."""
     state = _survey(output, manifest)
     if state.pending:
@@ -73,7 +73,7 @@ def finish(
         )
     total = output.total(state.finished)
     output.refuse_junk(total, share=0.5)
-    summary = Summary(total=total, run=run, seconds=time.time() - started, startup_seconds=startup_seconds)
+    summary = JobSummary(total=total, run=run, seconds=time.time() - started, startup_seconds=startup_seconds)
     if run.units or output.folder.read(SUCCESS) is None:
         output.folder.write(SUCCESS, summary.model_dump_json(indent=1).encode())
     newest = manifests.load(output.folder) or manifest
@@ -100,7 +100,7 @@ def _retired(manifest: Manifest) -> tuple[str, ...]:
     return tuple(task.prefix for task in manifest.plan.tasks if not task.sources)
 
 
-def _create(output: OutputFolder, settings: JobSettings, sources: Sequence[Source]) -> Manifest:
+def _create(output: OutputFolder, settings: JobSettings, sources: Sequence[SourceFile]) -> Manifest:
     names = {name for name in output.folder.names() if not name.startswith(".")} - {DRAFTS}
     if names and MANIFEST not in names:  # else another job has just begun it
         raise MorphrayError(
@@ -108,7 +108,7 @@ def _create(output: OutputFolder, settings: JobSettings, sources: Sequence[Sourc
         )
     layout = infer_layout(sources, settings.read)
     refuse_misread(sources, layout, settings.read)
-    return Manifest(settings=settings, layout=layout, plan=Plan().extended(sources, settings.read))
+    return Manifest(settings=settings, layout=layout, plan=ReadPlan().extended(sources, settings.read))
 
 
 def _refuse_other_settings(url: str, stored: Manifest, wanted: JobSettings, retry_rejected: bool) -> None:
@@ -127,7 +127,7 @@ def _refuse_other_settings(url: str, stored: Manifest, wanted: JobSettings, retr
 
 
 def _extend(
-    output: OutputFolder, stored: Manifest, sources: Sequence[Source], redo_changed: bool
+    output: OutputFolder, stored: Manifest, sources: Sequence[SourceFile], redo_changed: bool
 ) -> Manifest:
     url, options = output.folder.url, stored.settings.read
     plan, planned = stored.plan, stored.plan.sources
@@ -152,8 +152,8 @@ def _extend(
 
 
 def _retire(
-    output: OutputFolder, state: OutputState, changed: set[str], sources: Sequence[Source]
-) -> tuple[Plan, list[Source]]:
+    output: OutputFolder, state: OutputState, changed: set[str], sources: Sequence[SourceFile]
+) -> tuple[ReadPlan, list[SourceFile]]:
     """Empty each task with a file that has changed, or has gone unfinished, and list its other files anew.
 
     No task's number is used again, so a job that still works on the old plan overwrites nothing.
@@ -167,10 +167,10 @@ def _retire(
             tasks[task.number] = task.model_copy(update={"sources": (), "labels": (), "size": 0})
             listed |= {s.url: s for s in task.sources if s.url not in listed and _exists(s.url)}
             _refuse_loss(output, state, task, listed)
-    return Plan(tasks=tuple(tasks)), [listed[url] for url in sorted(listed)]
+    return ReadPlan(tasks=tuple(tasks)), [listed[url] for url in sorted(listed)]
 
 
-def _refuse_loss(output: OutputFolder, state: OutputState, task: Task, kept: Container[str]) -> None:
+def _refuse_loss(output: OutputFolder, state: OutputState, task: ReadTask, kept: Container[str]) -> None:
     """Small files share parts, so withdrawing a task takes along the results of those that are gone."""
     receipts = output.receipts(unit for unit in state.finished if unit.startswith(task.prefix))
     done = list(dict.fromkeys(url for receipt in receipts for url, _ in receipt.files))
@@ -190,7 +190,7 @@ def _exists(url: str) -> bool:
         return Location.of(url).info() is not None
 
 
-def _refuse_moved(new: Sequence[Source], unlisted: Sequence[Source]) -> None:
+def _refuse_moved(new: Sequence[SourceFile], unlisted: Sequence[SourceFile]) -> None:
     """A corpus that was moved, or mounted elsewhere, would otherwise be annotated twice."""
     earlier = {(source.url.rpartition("/")[2], source.size): source.url for source in unlisted if source.size}
     for source in new:

@@ -8,7 +8,7 @@ BUG, CRASHED, HUNG, OUT_OF_MEMORY = FAILURES = "bug", "crashed", "hung", "out-of
 """The reasons for rejecting a document that was read well, and so may succeed another time."""
 
 
-class Statistics(Settings):
+class JobStatistics(Settings):
     units: int = 0
     documents: int = 0
     words: int = 0
@@ -38,19 +38,19 @@ class Statistics(Settings):
         return self.model_copy(update=sums)
 
 
-class Receipt(Settings):
+class UnitReceipt(Settings):
     """Written after a unit's part and its rejects, to say that the unit is finished."""
 
     unit: str
     files: list[tuple[str, int]]
     """The input files of the part's rows in order, each with its number of rows."""
-    statistics: Statistics
+    statistics: JobStatistics
 
 
-class Summary(Settings):
-    total: Statistics
+class JobSummary(Settings):
+    total: JobStatistics
     """Of the whole output."""
-    run: Statistics
+    run: JobStatistics
     """Of the last run, as are the times."""
     seconds: float
     startup_seconds: float

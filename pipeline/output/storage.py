@@ -21,7 +21,7 @@ DRAFTS = "_tmp"
 _FILES_AT_ONCE = 1000
 
 
-class Folder:
+class StorageFolder:
     """A store that has not answered yet may have a wrong URL, so it gets only `first_wait` seconds."""
 
     def __init__(self, url: str, first_wait: float = 0) -> None:

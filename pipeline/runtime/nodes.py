@@ -42,7 +42,7 @@ class BroadcastModel:
         return folder
 
 
-class _Mailbox:
+class _WarningMailbox:
     """An actor that exists only once there is a warning, so that a healthy job never pays for it."""
 
     def __init__(self) -> None:
@@ -62,7 +62,7 @@ class _MailboxHandler(logging.Handler):
 
     def emit(self, record: logging.LogRecord) -> None:
         with suppress(RayError, ValueError):  # a warning must not end the work
-            kind: Any = ray.remote(_Mailbox)
+            kind: Any = ray.remote(_WarningMailbox)
             mailbox = kind.options(name=_MAILBOX, get_if_exists=True, num_cpus=0).remote()
             self._mailboxes.add(mailbox)
             mailbox.put.remote(record.getMessage())

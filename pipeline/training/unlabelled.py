@@ -90,7 +90,7 @@ def _segmented(urls: Sequence[str], language: Language) -> Iterator[Segments]:
     sources = corpus.discover(urls, options).sources
     layout = corpus.infer_layout(sources, options)
     corpus.refuse_misread(sources, layout, options)
-    for task in corpus.Plan().extended(sources, options).pending(frozenset()):
+    for task in corpus.ReadPlan().extended(sources, options).pending(frozenset()):
         for unit in corpus.read_units(task, options, frozenset()):
             yield segmenter(corpus.parse(unit, layout, options).documents["text"].combine_chunks())
 

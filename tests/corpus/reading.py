@@ -10,9 +10,9 @@ import pytest
 
 from morphray.pipeline.corpus import (
     BadFileError,
-    Layout,
-    Plan,
+    ColumnLayout,
     ReadOptions,
+    ReadPlan,
     discover,
     infer_layout,
     parse,
@@ -44,8 +44,8 @@ class Result(NamedTuple):
 def read(*inputs, **settings):
     options = ReadOptions(**settings)
     sources = discover([str(given) for given in inputs], options).sources
-    layout = Layout.model_validate_json(infer_layout(sources, options).model_dump_json())
-    plan = Plan.model_validate_json(Plan().extended(sources, options).model_dump_json())
+    layout = ColumnLayout.model_validate_json(infer_layout(sources, options).model_dump_json())
+    plan = ReadPlan.model_validate_json(ReadPlan().extended(sources, options).model_dump_json())
     units = [unit for task in plan.tasks for unit in read_units(task, options)]
     parsed = [parse(unit, layout, options) for unit in units]
     table = pa.concat_tables(part.documents for part in parsed)

@@ -12,7 +12,14 @@ from fsspec.implementations.memory import MemoryFile
 
 from morphray.models.base.errors import MorphrayError
 from morphray.models.base.files import zstd
-from morphray.pipeline.corpus import Plan, ReadOptions, SourceUnavailableError, discover, read_units, sources
+from morphray.pipeline.corpus import (
+    ReadOptions,
+    ReadPlan,
+    SourceUnavailableError,
+    discover,
+    read_units,
+    sources,
+)
 from morphray.pipeline.corpus.sources import StoredFile
 
 PACKERS = {
@@ -132,7 +139,7 @@ def test_failing_storage_is_neither_bad_data_nor_an_end(tmp_path, monkeypatch, e
     url = f"memory://{tmp_path.name}/a.{extension}"
     fsspec.filesystem("memory").pipe(url, data)
     options = ReadOptions()
-    [task] = Plan().extended(discover([url], options).sources, options).tasks
+    [task] = ReadPlan().extended(discover([url], options).sources, options).tasks
 
     def fail_in_the_middle(file, size):
         if not file.tell() < 80_000 < file.tell() + size:

@@ -11,7 +11,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from morphray.models.base.errors import MorphrayError
-from morphray.pipeline.corpus import Plan, ReadOptions, discover, read_units, sources
+from morphray.pipeline.corpus import ReadOptions, ReadPlan, discover, read_units, sources
 
 LIMIT = 300
 
@@ -64,7 +64,7 @@ def test_each_document_comes_out_once_however_the_input_is_cut(files, unit_bytes
 
 
 def plan_of(folder, options, plan=None):
-    return (plan or Plan()).extended(discover([str(folder)], options).sources, options)
+    return (plan or ReadPlan()).extended(discover([str(folder)], options).sources, options)
 
 
 def test_small_files_are_joined_and_large_ones_cut(tmp_path):
@@ -83,7 +83,9 @@ def test_small_files_are_joined_and_large_ones_cut(tmp_path):
 def test_units_grow_with_a_huge_input(tmp_path):
     (tmp_path / "a.txt").touch()
     [source] = discover([str(tmp_path)], ReadOptions()).sources
-    plans = [Plan().extended([source.model_copy(update={"size": n})], ReadOptions()) for n in (10**9, 10**12)]
+    plans = [
+        ReadPlan().extended([source.model_copy(update={"size": n})], ReadOptions()) for n in (10**9, 10**12)
+    ]
     assert [[task.unit_bytes for task in plan.tasks] for plan in plans] == [[2**21], [10**7]]
 
 

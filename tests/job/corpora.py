@@ -15,7 +15,7 @@ from morphray.pipeline.job.isolation import IsolatedStages
 from morphray.pipeline.job.run import AnnotateJob, open_output
 from morphray.pipeline.job.stages import stage_groups
 from morphray.pipeline.output import resuming
-from morphray.pipeline.output.statistics import Statistics
+from morphray.pipeline.output.statistics import JobStatistics
 
 WORDS = ["de", "het", "een", "kat", "hond", "huizen", "ziet", "slaapt", "groot", "kleine", "en", "in", "niet"]
 _LOADED = {}
@@ -74,7 +74,7 @@ def run_without_ray(job, *, isolated=False, on_gpus=False):
     groups = stage_groups(output.folder.url, state, on_gpus, mix_arithmetic=job.mix_arithmetic)
     build = (lambda factory, model: [factory(model)]) if isolated else _in_this_process
     stages = [stage for group in groups for factory in group for stage in build(factory, model)]
-    run = Statistics()
+    run = JobStatistics()
     for task in state.pending:
         for unit in read_task(task, set(state.finished), job.read):
             for stage in stages:

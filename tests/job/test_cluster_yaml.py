@@ -4,7 +4,7 @@ import yaml
 from job.processes import ROOT
 from ray.autoscaler._private.util import prepare_config, validate_config
 
-from morphray.pipeline.job.pools import Capacity, plan_pools
+from morphray.pipeline.job.pools import ClusterCapacity, plan_pools
 
 CONFIG = yaml.safe_load((ROOT / "cluster.yaml").read_text())
 NODE_TYPES = CONFIG["available_node_types"]
@@ -31,12 +31,14 @@ def test_only_cpu_workers_are_spot_machines():
 
 def test_the_pools_grow_from_a_bare_head_onto_all_workers(tmp_path, monkeypatch):
     monkeypatch.setenv("HOME", str(tmp_path))
-    assert Capacity.allowed() == (0, 0)
+    assert ClusterCapacity.allowed() == (0, 0)
     (tmp_path / "ray_bootstrap_config.yaml").write_text(
         json.dumps(prepare_config(CONFIG))
     )  # as `ray up` does
-    limit = Capacity.allowed()
+    limit = ClusterCapacity.allowed()
     assert limit == (320, 4)
-    cpu, gpu = plan_pools(Capacity.of(NODE_TYPES["head"]["resources"]), limit, "auto", 10**5, is_elastic=True)
+    cpu, gpu = plan_pools(
+        ClusterCapacity.of(NODE_TYPES["head"]["resources"]), limit, "auto", 10**5, is_elastic=True
+    )
     assert (cpu.first, gpu.first) == (1, 1)
     assert (cpu.most * cpu.cpus, gpu.most * gpu.gpus) == limit

@@ -21,7 +21,7 @@ from morphray.pipeline.job import dataflow, run
 from morphray.pipeline.job.isolation import BugError, CallFailedError, ChildProcess, without_culprits
 from morphray.pipeline.job.progress import describe
 from morphray.pipeline.job.run import AnnotateJob, open_output
-from morphray.pipeline.output.storage import Folder
+from morphray.pipeline.output.storage import StorageFolder
 
 
 @pytest.fixture(autouse=True)
@@ -179,7 +179,7 @@ def test_a_reader_says_that_it_waits_and_goes_on_where_it_stopped(tmp_path, tiny
 def test_reads_wait_out_an_outage_but_not_a_wrong_url(
     monkeypatch, caplog, has_answered, n_failures, succeeds
 ):
-    folder, failures, pauses = Folder("memory://outage"), iter(range(n_failures)), []
+    folder, failures, pauses = StorageFolder("memory://outage"), iter(range(n_failures)), []
 
     def cat_file(self, path):
         if next(failures, None) is not None:

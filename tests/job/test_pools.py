@@ -3,13 +3,15 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from morphray.models.base.errors import MorphrayError
-from morphray.pipeline.corpus import Plan, ReadOptions, discover
+from morphray.pipeline.corpus import ReadOptions, ReadPlan, discover
 from morphray.pipeline.job.dataflow import estimate_units
-from morphray.pipeline.job.pools import Capacity, plan_pools, reader_options
+from morphray.pipeline.job.pools import ClusterCapacity, plan_pools, reader_options
 
 
 def plan(cpus, gpus=0, device="auto", n_units=1000):
-    return plan_pools(Capacity(cpus, gpus), Capacity(cpus, gpus), device, n_units, is_elastic=False)
+    return plan_pools(
+        ClusterCapacity(cpus, gpus), ClusterCapacity(cpus, gpus), device, n_units, is_elastic=False
+    )
 
 
 @given(st.integers(1, 500), st.integers(0, 8), st.integers(1, 1000))
@@ -30,7 +32,7 @@ def test_without_gpus_one_pool_has_an_actor_for_each_core(cpus):
     ("cpus", "gigabytes", "used"), [(2, 0.5, 1), (2, 2.5, 1), (2, 4, 2), (64, 22, 16), (8, 500, 8)]
 )
 def test_a_machine_that_is_short_of_memory_uses_fewer_cores(cpus, gigabytes, used):
-    assert Capacity.within_memory({"CPU": cpus, "memory": gigabytes * 1e9}).cpus == used
+    assert ClusterCapacity.within_memory({"CPU": cpus, "memory": gigabytes * 1e9}).cpus == used
 
 
 def test_a_compressed_input_is_taken_for_more_units(tmp_path):
@@ -38,7 +40,7 @@ def test_a_compressed_input_is_taken_for_more_units(tmp_path):
         (tmp_path / name).write_bytes(b"x" * 1000)
         options = ReadOptions(unit_bytes=100)
         return estimate_units(
-            Plan().extended(discover([str(tmp_path / name)], options).sources, options).tasks
+            ReadPlan().extended(discover([str(tmp_path / name)], options).sources, options).tasks
         )
 
     assert (estimate("a.jsonl"), estimate("a.jsonl.gz"), estimate("a.arrow")) == (10, 50, 50)

@@ -12,8 +12,8 @@ from morphray.models.base.errors import MorphrayError
 from morphray.pipeline.corpus import ReadOptions, discover, parse, read_units
 from morphray.pipeline.output import manifest, resuming
 from morphray.pipeline.output.parts import OutputFolder
-from morphray.pipeline.output.statistics import Receipt, Statistics
-from morphray.pipeline.output.storage import Folder
+from morphray.pipeline.output.statistics import JobStatistics, UnitReceipt
+from morphray.pipeline.output.storage import StorageFolder
 
 SETTINGS = {
     "lang": "nl",
@@ -35,7 +35,7 @@ class Run:
         self.state = resuming.begin(
             self.output, settings, sources, redo_changed=redo_changed, retry_rejected=retry
         )
-        self.done = Statistics()
+        self.done = JobStatistics()
 
     def work(self, most=None):
         tasks, read = self.state.pending, self.read
@@ -43,8 +43,8 @@ class Run:
             parsed = parse(unit, self.state.manifest.layout, read)
             ids = parsed.documents["id"].to_pylist()
             rejected = {reject.reason: len(parsed.rejects) for reject in parsed.rejects}
-            statistics = Statistics(units=1, documents=len(ids), rejected=rejected)
-            receipt = Receipt(
+            statistics = JobStatistics(units=1, documents=len(ids), rejected=rejected)
+            receipt = UnitReceipt(
                 unit=unit.name, files=[(file, 1) for file in parsed.files], statistics=statistics
             )
             self.output.publish(
@@ -77,15 +77,15 @@ def corpus(tmp_path):
 
 
 def parts(url):
-    return sorted(name for name in Folder(url).names() if not name.startswith("_"))
+    return sorted(name for name in StorageFolder(url).names() if not name.startswith("_"))
 
 
 def ids(url):
-    return sorted(int(id_) for part in Folder(url).read_all(parts(url)) for id_ in json.loads(part))
+    return sorted(int(id_) for part in StorageFolder(url).read_all(parts(url)) for id_ in json.loads(part))
 
 
 def is_complete(url):
-    return "_SUCCESS" in Folder(url).names()
+    return "_SUCCESS" in StorageFolder(url).names()
 
 
 def test_a_rerun_does_only_what_is_left(anywhere, corpus):
@@ -93,9 +93,9 @@ def test_a_rerun_does_only_what_is_left(anywhere, corpus):
     assert not is_complete(anywhere)
     assert Run(anywhere, corpus).work().finish().done.documents == 40 - first.done.documents
     assert ids(anywhere) == list(range(40))
-    success = Folder(anywhere).read("_SUCCESS")
+    success = StorageFolder(anywhere).read("_SUCCESS")
     assert not Run(anywhere, corpus).finish().state.pending
-    assert Folder(anywhere).read("_SUCCESS") == success
+    assert StorageFolder(anywhere).read("_SUCCESS") == success
 
 
 def test_new_files_are_added_and_move_no_part(anywhere, corpus):
@@ -105,7 +105,7 @@ def test_new_files_are_added_and_move_no_part(anywhere, corpus):
     assert not is_complete(anywhere)
     assert run.work().finish().done.documents == 20
     assert (ids(anywhere), parts(anywhere)[: len(before)]) == (list(range(40)), before)
-    assert b"a.jsonl" in Folder(anywhere).read("_manifest.json")
+    assert b"a.jsonl" in StorageFolder(anywhere).read("_manifest.json")
 
 
 def test_jobs_that_begin_at_once_agree_on_one_plan(anywhere, corpus):
@@ -115,7 +115,7 @@ def test_jobs_that_begin_at_once_agree_on_one_plan(anywhere, corpus):
     with ThreadPoolExecutor(len(files)) as pool:
         list(pool.map(lambda file: Run(anywhere, file).work().finish(), files))
     assert ids(anywhere) == list(range(30))
-    assert len(manifest.load(Folder(anywhere)).plan.sources) == 6
+    assert len(manifest.load(StorageFolder(anywhere)).plan.sources) == 6
 
 
 def test_a_job_does_not_call_complete_what_another_has_extended(out, corpus):
@@ -129,17 +129,17 @@ def test_a_job_does_not_call_complete_what_another_has_extended(out, corpus):
 
 def test_a_deleted_part_is_made_again_and_drafts_are_swept(out, corpus, tmp_path):
     Run(out, corpus).work().finish()
-    Folder(out).remove(parts(out)[1])
+    StorageFolder(out).remove(parts(out)[1])
     (tmp_path / "out/_tmp").mkdir()
     (tmp_path / "out/_tmp/half-a-part").write_text("PAR1")
     assert Run(out, corpus).work().finish().done.units == 1
     assert ids(out) == list(range(40))
-    assert "_tmp" not in Folder(out).names()
+    assert "_tmp" not in StorageFolder(out).names()
 
 
 @pytest.mark.parametrize("call", ["mkdir", "fsync"])
 def test_a_file_is_written_though_another_job_sweeps_meanwhile(out, monkeypatch, call):
-    folder, original, swept = Folder(out), getattr(os, call), []
+    folder, original, swept = StorageFolder(out), getattr(os, call), []
     folder.write("first", b"1")
 
     def call_and_sweep(subject, *args):
@@ -187,7 +187,7 @@ def test_the_first_node_decides_the_arithmetic(anywhere, corpus):
 def test_a_retry_that_is_killed_at_any_step_leaves_no_part_under_a_wrong_receipt(out, corpus, n_steps):
     first = Run(out, corpus).work()
     unit = min(first.output.finished())
-    failed = Receipt(unit=unit, files=[], statistics=Statistics(units=1, rejected={"hung": 1}))
+    failed = UnitReceipt(unit=unit, files=[], statistics=JobStatistics(units=1, rejected={"hung": 1}))
     first.output.publish(b"[]", [], failed)
     first.finish()
 
@@ -201,7 +201,7 @@ def test_a_retry_that_is_killed_at_any_step_leaves_no_part_under_a_wrong_receipt
         retry.work()
 
     Run(out, corpus).work().finish()
-    assert json.loads(Folder(out).read("_SUCCESS"))["total"]["documents"] == len(ids(out))
+    assert json.loads(StorageFolder(out).read("_SUCCESS"))["total"]["documents"] == len(ids(out))
     Run(out, corpus, retry=True).work().finish()
     assert ids(out) == list(range(40))
 
@@ -231,7 +231,7 @@ def test_redoing_a_file_does_not_cost_the_results_of_one_that_is_gone(out, corpu
         Run(out, corpus, redo_changed=True)
     assert (ids(out), is_complete(out)) == (list(range(40)), True)
     for part in parts(out):
-        Folder(out).remove(part)
+        StorageFolder(out).remove(part)
     Run(out, corpus, redo_changed=True).work().finish()
     assert ids(out) == [100, 101, 102]
 
@@ -258,10 +258,10 @@ def test_a_moved_corpus_is_not_annotated_twice(out, corpus):
     ],
 )
 def test_a_folder_that_is_not_ours_is_left_alone(out, corpus, name, content, message):
-    Folder(out).write(name, content.encode())
+    StorageFolder(out).write(name, content.encode())
     with pytest.raises(MorphrayError, match=message):
         Run(out, corpus)
-    assert Folder(out).names() - {"_tmp"} == {name}
+    assert StorageFolder(out).names() - {"_tmp"} == {name}
 
 
 def test_mostly_rejected_input_is_no_success(out, corpus):

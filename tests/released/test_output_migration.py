@@ -10,8 +10,8 @@ from job.corpora import annotate_without_ray, documents, lines
 from morphray.pipeline import MorphrayError
 from morphray.pipeline.output import manifest
 from morphray.pipeline.output.parts import OutputFolder
-from morphray.pipeline.output.statistics import Summary
-from morphray.pipeline.output.storage import Folder
+from morphray.pipeline.output.statistics import JobSummary
+from morphray.pipeline.output.storage import StorageFolder
 
 RELEASE = Path(__file__).with_name("format-1")
 
@@ -25,7 +25,8 @@ def test_all_that_it_recorded_is_read():
     assert found.layout.arrow_schema.names == ["id", "text", "year", "extra"]
     assert not found.plan.pending(output.finished())
     assert (
-        output.total(output.finished()) == Summary.model_validate_json(output.folder.read("_SUCCESS")).total
+        output.total(output.finished())
+        == JobSummary.model_validate_json(output.folder.read("_SUCCESS")).total
     )
 
 
@@ -33,7 +34,7 @@ def test_each_file_gets_the_encoding_that_the_folder_had(tmp_path):
     stored = json.loads((RELEASE / "output/_manifest.json").read_text())
     stored["recipe"]["read"] |= {"encoding": "cp1257", "format": "jsonl"}
     (tmp_path / "_manifest.json").write_text(json.dumps(stored))
-    [source] = manifest.load(Folder(str(tmp_path))).plan.sources.values()
+    [source] = manifest.load(StorageFolder(str(tmp_path))).plan.sources.values()
     assert (source.encoding, source.is_format_given) == ("cp1257", True)
 
 

@@ -4,11 +4,11 @@ from collections.abc import Iterator
 from typing import Any
 
 from morphray.pipeline.corpus.formats import conllu, delimited, json, plain, tables, vertical, wet
-from morphray.pipeline.corpus.formats.records import Document, Record, TextFormat, look_up
+from morphray.pipeline.corpus.formats.records import ParsedDocument, RawRecord, TextFormat, look_up
 from morphray.pipeline.corpus.formats.tables import TableFormat
 from morphray.pipeline.corpus.options import ReadOptions
 from morphray.pipeline.corpus.rejects import too_large
-from morphray.pipeline.corpus.sources import Content, Source, StoredFile
+from morphray.pipeline.corpus.sources import SourceFile, StoredFile, TextContent
 
 TABLE_FORMATS: dict[str, TableFormat] = {"parquet": tables.PARQUET, "arrow": tables.ARROW}
 TEXT_FORMATS: dict[str, TextFormat] = {  # where a file's first lines fit several, the first counts
@@ -31,14 +31,16 @@ _LENIENT = ("text", "prevertical", "vertical")
 _TEXT_IF_ASKED = ("prevertical", "conllu", "jsonl")
 
 
-def read_records(source: Source, file: StoredFile, options: ReadOptions) -> tuple[str, Iterator[Record]]:
+def read_records(
+    source: SourceFile, file: StoredFile, options: ReadOptions
+) -> tuple[str, Iterator[RawRecord]]:
     """The file's real format, and its records."""
-    content = Content(source, file, options)
+    content = TextContent(source, file, options)
     name = identify(content)
     return name, TEXT_FORMATS[name].cut(content)
 
 
-def identify(content: Content) -> str:
+def identify(content: TextContent) -> str:
     """The format that the file is said to have, unless its first lines plainly have another."""
     source = content.source
     if source.format not in _LENIENT:
@@ -57,7 +59,7 @@ def identify(content: Content) -> str:
     )
 
 
-def parse_record(record: Record, format_: str, options: ReadOptions) -> tuple[Any, Document] | None:
+def parse_record(record: RawRecord, format_: str, options: ReadOptions) -> tuple[Any, ParsedDocument] | None:
     """The id as the input has it, or None for that, and the document. Some records hold only markup."""
     if record.content is None:
         raise too_large(record.size, options.max_document_bytes)

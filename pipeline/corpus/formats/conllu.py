@@ -11,9 +11,9 @@ from morphray.models.data.conllu import FORM, ID, MISC
 from morphray.pipeline.corpus.formats.records import (
     BLOCK_END,
     RUN_BYTES,
-    Document,
-    Record,
-    Separator,
+    ParsedDocument,
+    RawRecord,
+    RecordSeparator,
     TextFormat,
     Token,
     decode,
@@ -21,7 +21,7 @@ from morphray.pipeline.corpus.formats.records import (
 )
 from morphray.pipeline.corpus.options import ReadOptions
 from morphray.pipeline.corpus.rejects import BadDocumentError
-from morphray.pipeline.corpus.sources import Content
+from morphray.pipeline.corpus.sources import TextContent
 
 CONLLU_COLUMNS = dict.fromkeys(["comments", "conllu_rows"], pa.list_(pa.list_(pa.string())))
 _OPENING = re.compile(rb"(?:#.*+\n|\r?\n)*+1(?:-\d++)?(?:\t[^\t\n]++){9}(?:\n|\Z)")
@@ -33,7 +33,7 @@ def starts_as_conllu(head: bytes) -> bool:
     return bool(_OPENING.match(head))
 
 
-class _ConlluSeparator(Separator):
+class _ConlluSeparator(RecordSeparator):
     """Taggers put one `# newdoc` above a whole corpus, so even a marked document is cut before the limit."""
 
     def __init__(self, limit: int) -> None:
@@ -46,20 +46,20 @@ class _ConlluSeparator(Separator):
         return _BEFORE_NEWDOC.search(buffer, start, cut.end() if cut else len(buffer)) or cut
 
 
-def _cut(content: Content) -> Iterator[Record]:
+def _cut(content: TextContent) -> Iterator[RawRecord]:
     limit = content.options.max_document_bytes
     return split(content.text(), _ConlluSeparator(limit), limit)
 
 
-def _loose_sentences(record: Record) -> list[Record]:
+def _loose_sentences(record: RawRecord) -> list[RawRecord]:
     """The sentences of a record, unless the file itself makes them one document."""
     if record.content is None or _NEWDOC.match(record.content):
         return []
-    blocks = split([record.content], Separator(BLOCK_END), record.size)
+    blocks = split([record.content], RecordSeparator(BLOCK_END), record.size)
     return [block._replace(position=record.position + block.position - 1) for block in blocks]
 
 
-def _parse(content: bytes, record: Record, options: ReadOptions) -> Document:
+def _parse(content: bytes, record: RawRecord, options: ReadOptions) -> ParsedDocument:
     """`comments` and `conllu_rows` keep each sentence's lines as they came."""
     try:
         blocks = list(conllu.parse(decode(content).split("\n"), "CoNLL-U", record.position))
@@ -89,7 +89,7 @@ def _parse(content: bytes, record: Record, options: ReadOptions) -> Document:
     lines = [["\t".join(row) for row in sentence.rows] for sentence in sentences]
     fields: dict[str, object] = dict(zip(CONLLU_COLUMNS, (comments, lines), strict=True))
     fields["id"] = sentences[0].comment("newdoc id")
-    return Document("".join(pieces), fields, tokens)
+    return ParsedDocument("".join(pieces), fields, tokens)
 
 
 def _with_words(blocks: list[conllu.ConlluSentence]) -> list[conllu.ConlluSentence]:

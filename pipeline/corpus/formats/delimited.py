@@ -10,8 +10,8 @@ from functools import cached_property
 from itertools import chain, islice
 
 from morphray.pipeline.corpus.formats.records import (
-    Document,
-    Record,
+    ParsedDocument,
+    RawRecord,
     TextFormat,
     decode,
     from_fields,
@@ -19,7 +19,7 @@ from morphray.pipeline.corpus.formats.records import (
 )
 from morphray.pipeline.corpus.options import MIB, ReadOptions
 from morphray.pipeline.corpus.rejects import BadDocumentError, BadFileError
-from morphray.pipeline.corpus.sources import ChunkStream, Content
+from morphray.pipeline.corpus.sources import ChunkStream, TextContent
 
 _NO_DELIMITER = "\x1f"
 """For a file of one column, whose commas need not be quoted."""
@@ -31,7 +31,7 @@ csv.field_size_limit(2**31 - 1)  # --max-document-bytes is the limit
 
 
 @dataclass(frozen=True)
-class _Header:
+class _CsvHeader:
     cells: list[str]
     names: list[str]
     n_lines: int
@@ -72,7 +72,7 @@ class _Header:
         return row.split(self.delimiter)
 
 
-def _cut(content: Content) -> Iterator[Record]:
+def _cut(content: TextContent) -> Iterator[RawRecord]:
     if not content.head.strip():
         return
     header = _find_header(content)
@@ -108,20 +108,20 @@ def _cut(content: Content) -> Iterator[Record]:
             unread.extendleft(reversed(lines[1:]))  # a stray quote costs no line but its own
             lines, size, n_lines = lines[:1], len(lines[0]), 1
         if size > 1:
-            yield Record(number, b"".join(lines)[:-1] if size <= limit + 1 else None, size - 1, header)
+            yield RawRecord(number, b"".join(lines)[:-1] if size <= limit + 1 else None, size - 1, header)
         number += n_lines
 
 
-def _is_row(lines: bytes, header: _Header) -> bool:
+def _is_row(lines: bytes, header: _CsvHeader) -> bool:
     try:
         return not any(header.split(lines.decode("latin-1"))[len(header.cells) :])
     except csv.Error:
         return False
 
 
-def _parse(content: bytes, record: Record, options: ReadOptions) -> Document | None:
+def _parse(content: bytes, record: RawRecord, options: ReadOptions) -> ParsedDocument | None:
     """Cells stay strings, and an empty one is null. Empty rows and repeats of the header are no documents."""
-    header: _Header = record.context
+    header: _CsvHeader = record.context
     try:
         cells = header.split(decode(content))
     except csv.Error as error:
@@ -140,7 +140,7 @@ def _parse(content: bytes, record: Record, options: ReadOptions) -> Document | N
     return from_fields(fields, options)
 
 
-def _find_header(content: Content) -> _Header | None:
+def _find_header(content: TextContent) -> _CsvHeader | None:
     """Rows above the header, such as a title or Excel's `sep=;`, must have fewer cells filled than it has."""
     options = content.options
     found = []
@@ -152,7 +152,7 @@ def _find_header(content: Content) -> _Header | None:
             if options.text_column in names and n_filled > most_filled:
                 is_padded = len(cells) > 1 and all(cell.startswith(" ") for cell in cells[1:])
                 found.append(
-                    _Header(cells, names, n_lines, delimiter if cells[1:] else _NO_DELIMITER, is_padded)
+                    _CsvHeader(cells, names, n_lines, delimiter if cells[1:] else _NO_DELIMITER, is_padded)
                 )
                 break
             if not cells or not cells[0].lower().startswith(("sep=", "#")):
@@ -167,7 +167,7 @@ def _find_header(content: Content) -> _Header | None:
     return header
 
 
-def _first_rows(content: Content, delimiter: str) -> list[tuple[int, list[str]]]:
+def _first_rows(content: TextContent, delimiter: str) -> list[tuple[int, list[str]]]:
     """Each with the number of the line on which it ends."""
     rows = csv.reader(io.StringIO(content.head.decode(errors="surrogateescape")), delimiter=delimiter)
     return [(rows.line_num, cells) for cells in islice(rows, _MOST_TITLE_ROWS + 1)]
@@ -188,20 +188,20 @@ def _names(cells: list[str], options: ReadOptions) -> list[str]:
     return list(names)
 
 
-def _widest_rows(content: Content) -> list[list[str]]:
+def _widest_rows(content: TextContent) -> list[list[str]]:
     """The first rows, cut at the delimiter that gives the first of them the most cells."""
     readings = ([cells for _, cells in _first_rows(content, delimiter) if cells] for delimiter in _DELIMITERS)
     return max(readings, key=lambda rows: len(rows[0]) if rows else 0)
 
 
-def _no_header(content: Content) -> BadFileError:
+def _no_header(content: TextContent) -> BadFileError:
     """A small file may be a sidecar, but a large one is surely meant."""
     titles = (cell.strip() for cells in _widest_rows(content)[:1] for cell in cells)
     detail = lacks_text_column(content.options, filter(None, titles))
     return content.source.error("no-documents" if content.source.size <= MIB else "wrong-option", detail)
 
 
-def _is_evident(content: Content) -> bool:
+def _is_evident(content: TextContent) -> bool:
     """Excel saves tab-separated files as `.txt`."""
     if _NAMED_AS_TABLE.search(content.source.url):
         widths = {len(cells) for cells in _widest_rows(content)}

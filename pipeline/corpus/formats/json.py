@@ -11,8 +11,8 @@ from pydantic_core import from_json
 
 from morphray.pipeline.corpus.columns import infer_fields, string_columns
 from morphray.pipeline.corpus.formats.records import (
-    Document,
-    Record,
+    ParsedDocument,
+    RawRecord,
     TextFormat,
     cut_lines,
     decode,
@@ -23,7 +23,7 @@ from morphray.pipeline.corpus.formats.records import (
 )
 from morphray.pipeline.corpus.options import MIB, ReadOptions
 from morphray.pipeline.corpus.rejects import BadDocumentError, BadFileError
-from morphray.pipeline.corpus.sources import Content
+from morphray.pipeline.corpus.sources import TextContent
 
 _LINES_OPENING = re.compile(rb'\s*+\{ *+"[^"\n]++" *+:.*\} *+(?:\n|\Z)')
 _OPENING = re.compile(rb'\s*+(?:\[\s*+)?\{\s*+"[^"\n]++"\s*+:')
@@ -37,10 +37,10 @@ _TO_SCALAR_END = re.compile(rb'[^"\[\]{},]*+')
 _SURROGATE = re.compile("[\ud800-\udfff]")
 
 
-def _cut(content: Content) -> Iterator[Record]:
+def _cut(content: TextContent) -> Iterator[RawRecord]:
     """The first records are held back until one has text, since a small file may be only a sidecar."""
     records = cut_lines(content) if _has_lines(content) else _cut_values(content)
-    held: list[Record] = []
+    held: list[RawRecord] = []
     size = 0
     for record in records:
         held.append(record)
@@ -54,7 +54,7 @@ def _cut(content: Content) -> Iterator[Record]:
     yield from records
 
 
-def _has_lines(content: Content) -> bool:
+def _has_lines(content: TextContent) -> bool:
     """Cutting at line ends is quicker than at brackets, and after a broken line it finds the next."""
     first, *others = first_lines(content, 2) or [b""]
     if first.startswith(b"["):
@@ -63,7 +63,7 @@ def _has_lines(content: Content) -> bool:
     return not (first.startswith(b"{") and (first.endswith((b"{", b"[", b",", b":")) or goes_on))
 
 
-def _cut_values(content: Content) -> Iterator[Record]:
+def _cut_values(content: TextContent) -> Iterator[RawRecord]:
     """The values of the file, with an array among them taken apart.
 
     This only follows quotes and brackets. A streaming parser would have to hold a value over the size limit,
@@ -104,7 +104,9 @@ def _cut_values(content: Content) -> Iterator[Record]:
                 depth, at = depth - 1, at + 1
             if not depth:
                 number, size = number + 1, size + at - start
-                yield Record(number, b"".join([*pieces, buffer[start:at]]) if size <= limit else None, size)
+                yield RawRecord(
+                    number, b"".join([*pieces, buffer[start:at]]) if size <= limit else None, size
+                )
                 in_value, pieces, size = False, [], 0
         if in_value:
             size += at - start
@@ -114,7 +116,7 @@ def _cut_values(content: Content) -> Iterator[Record]:
         raise content.source.damaged("JSON", f"it ends after {number:,} whole values with a bracket open")
 
 
-def _is_textless(record: Record, options: ReadOptions) -> bool:
+def _is_textless(record: RawRecord, options: ReadOptions) -> bool:
     """Whether it is good JSON that has no place for text. A null is such a place."""
     try:
         value = from_json(record.content or b"")
@@ -126,7 +128,7 @@ def _is_textless(record: Record, options: ReadOptions) -> bool:
     )
 
 
-def _no_documents(content: Content, values: list[Any]) -> BadFileError:
+def _no_documents(content: TextContent, values: list[Any]) -> BadFileError:
     objects, name = [value for value in values if isinstance(value, dict)], content.options.text_column
     for key, value in objects[0].items() if len(objects) == 1 else ():
         first = value[0] if isinstance(value, list) and value else None
@@ -169,7 +171,7 @@ def _without_surrogates(content: str, options: ReadOptions) -> Any:
     return mended
 
 
-def _parse(content: bytes, record: Record, options: ReadOptions) -> Document:
+def _parse(content: bytes, record: RawRecord, options: ReadOptions) -> ParsedDocument:
     return from_fields(parse_object(content, options), options)
 
 

@@ -6,9 +6,9 @@ from collections.abc import Iterator
 from morphray.pipeline.corpus.formats.records import (
     BLOCK_END,
     LINE_END,
-    Document,
-    Record,
-    Separator,
+    ParsedDocument,
+    RawRecord,
+    RecordSeparator,
     TextFormat,
     cut_lines,
     decode,
@@ -17,7 +17,7 @@ from morphray.pipeline.corpus.formats.records import (
 )
 from morphray.pipeline.corpus.options import MIB, ReadOptions
 from morphray.pipeline.corpus.rejects import BadDocumentError
-from morphray.pipeline.corpus.sources import Content
+from morphray.pipeline.corpus.sources import TextContent
 
 _DOCUMENT_ENDS = {"block": BLOCK_END, "line": LINE_END, "file": re.compile(rb"\A(?!)")}
 _LONGEST_SEARCH = 256 * MIB
@@ -25,7 +25,7 @@ _LONGEST_SEARCH = 256 * MIB
 _NUMBERED = re.compile(rb"[0-9]++\t[^\t]++")
 
 
-def _cut_text(content: Content) -> Iterator[Record]:
+def _cut_text(content: TextContent) -> Iterator[RawRecord]:
     """A large file with a sentence on each line is a whole corpus, not one document to reject."""
     limit, document = content.options.max_document_bytes, content.options.document
     lines = first_lines(content, 2)
@@ -44,7 +44,7 @@ def _cut_text(content: Content) -> Iterator[Record]:
             size += len(chunk)
             yield chunk
 
-    records = split(chunks(), Separator(_DOCUMENT_ENDS[document]), limit)
+    records = split(chunks(), RecordSeparator(_DOCUMENT_ENDS[document]), limit)
     if first := next(records, None):
         is_unbroken &= first.content is None
         second = next(records, None)
@@ -55,20 +55,20 @@ def _cut_text(content: Content) -> Iterator[Record]:
         yield from records
 
 
-def _parse_text(content: bytes, record: Record, options: ReadOptions) -> Document:
-    return Document(decode(content), {})
+def _parse_text(content: bytes, record: RawRecord, options: ReadOptions) -> ParsedDocument:
+    return ParsedDocument(decode(content), {})
 
 
-def _is_leipzig(content: Content) -> bool:
+def _is_leipzig(content: TextContent) -> bool:
     lines = first_lines(content, 20)
     return sum(bool(_NUMBERED.fullmatch(line)) for line in lines) > 0.8 * len(lines)
 
 
-def _parse_leipzig(content: bytes, record: Record, options: ReadOptions) -> Document:
+def _parse_leipzig(content: bytes, record: RawRecord, options: ReadOptions) -> ParsedDocument:
     number, tab, sentence = decode(content).partition("\t")
     if not (tab and number.strip().isdecimal()):
         raise BadDocumentError("malformed", "the line does not start with a number and a tab")
-    return Document(sentence, {"id": number.strip()})
+    return ParsedDocument(sentence, {"id": number.strip()})
 
 
 TEXT = TextFormat(("txt", "text"), _cut_text, _parse_text)

@@ -14,7 +14,7 @@ import pyarrow as pa
 
 from morphray.pipeline.corpus.options import ReadOptions
 from morphray.pipeline.corpus.rejects import BadDocumentError
-from morphray.pipeline.corpus.sources import Content
+from morphray.pipeline.corpus.sources import TextContent
 
 LINE_END = re.compile(rb"\n")
 BLOCK_END = re.compile(rb"\n[ \t]*+\n")
@@ -27,7 +27,7 @@ Token = tuple[str, int, int]
 """A form, its start and its end."""
 
 
-class Record(NamedTuple):
+class RawRecord(NamedTuple):
     """The unparsed bytes of one document."""
 
     position: int
@@ -38,7 +38,7 @@ class Record(NamedTuple):
     """What the parser needs from elsewhere in the file, such as a header."""
 
 
-class Document(NamedTuple):
+class ParsedDocument(NamedTuple):
     text: str
     fields: dict[str, Any]
     """The other columns, by their names in the input. The id is among them."""
@@ -48,19 +48,19 @@ class Document(NamedTuple):
 @dataclass(frozen=True)
 class TextFormat:
     extensions: tuple[str, ...]
-    cut: Callable[[Content], Iterator[Record]]
+    cut: Callable[[TextContent], Iterator[RawRecord]]
     """One reader feeds many workers, so this does no more than it must. It raises `BadFileError`."""
-    parse: Callable[[bytes, Record, ReadOptions], Document | None]
+    parse: Callable[[bytes, RawRecord, ReadOptions], ParsedDocument | None]
     """Given a record's content. It raises `BadDocumentError`, or gives None if there is no document."""
-    is_evident: Callable[[Content], bool] = lambda content: False
+    is_evident: Callable[[TextContent], bool] = lambda content: False
     """Whether a file's first lines plainly have this format."""
     columns: Mapping[str, pa.DataType] = field(default_factory=dict)
     """Those that its documents have, whatever a sample shows."""
-    salvage: Callable[[Record], list[Record]] = lambda record: []
+    salvage: Callable[[RawRecord], list[RawRecord]] = lambda record: []
     """The parts of a bad record that may be tried one by one."""
 
 
-class Separator:
+class RecordSeparator:
     """Records end at the pattern, or at its group if it has one, once they are `shortest` bytes long."""
 
     def __init__(self, pattern: re.Pattern[bytes], shortest: int = 0) -> None:
@@ -70,13 +70,15 @@ class Separator:
         return self.pattern.search(buffer, start + self.shortest)
 
 
-def split(chunks: Iterable[bytes], separator: Separator, limit: int, context: Any = None) -> Iterator[Record]:
+def split(
+    chunks: Iterable[bytes], separator: RecordSeparator, limit: int, context: Any = None
+) -> Iterator[RawRecord]:
     """Blank lines before a record are left out, and a record over the limit is never held whole."""
 
-    def record(content: bytes) -> Record:
+    def record(content: bytes) -> RawRecord:
         content = content.rstrip(b"\n")
         size = n_dropped + len(content)
-        return Record(line, content if size <= limit else None, size, context)
+        return RawRecord(line, content if size <= limit else None, size, context)
 
     buffer, line = b"", 1
     n_dropped = n_dropped_lines = 0  # of the record over the limit in which the buffer starts
@@ -107,11 +109,11 @@ def split(chunks: Iterable[bytes], separator: Separator, limit: int, context: An
         yield record(buffer)
 
 
-def cut_lines(content: Content) -> Iterator[Record]:
-    return split(content.text(), Separator(LINE_END), content.options.max_document_bytes)
+def cut_lines(content: TextContent) -> Iterator[RawRecord]:
+    return split(content.text(), RecordSeparator(LINE_END), content.options.max_document_bytes)
 
 
-def first_lines(content: Content, most: int) -> list[bytes]:
+def first_lines(content: TextContent, most: int) -> list[bytes]:
     """Of those that are not blank, without the white space around them."""
     return list(islice(filter(None, map(bytes.strip, content.head.split(b"\n"))), most))
 
@@ -133,12 +135,12 @@ def look_up(fields: Mapping[str, Any], name: str) -> Any:
     return None
 
 
-def from_fields(fields: dict[str, Any], options: ReadOptions) -> Document:
+def from_fields(fields: dict[str, Any], options: ReadOptions) -> ParsedDocument:
     text = look_up(fields, options.text_column)
     if not isinstance(text, str):
         raise missing_text(text, options)
     fields.pop(options.text_column, None)
-    return Document(text, fields)
+    return ParsedDocument(text, fields)
 
 
 def missing_text(value: Any, options: ReadOptions) -> BadDocumentError:

@@ -11,7 +11,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from morphray.pipeline.corpus.columns import plain
-from morphray.pipeline.corpus.sources import BLOCK_BYTES, Source, StoredFile, unpack
+from morphray.pipeline.corpus.sources import BLOCK_BYTES, SourceFile, StoredFile, unpack
 
 _MOST_ROWS = 1024
 _CONTINUATION = b"\xff" * 4
@@ -82,7 +82,7 @@ class TableFormat:
     reader: type[ParquetTable | ArrowTable]
 
     @contextmanager
-    def open(self, source: Source) -> Iterator[ParquetTable | ArrowTable]:
+    def open(self, source: SourceFile) -> Iterator[ParquetTable | ArrowTable]:
         with ExitStack() as stack:
             stored = stack.enter_context(StoredFile(source))
             file: Any = stored

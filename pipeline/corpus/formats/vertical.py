@@ -14,9 +14,9 @@ import pyarrow as pa
 from morphray.pipeline.corpus.formats.records import (
     BLOCK_END,
     RUN_BYTES,
-    Document,
-    Record,
-    Separator,
+    ParsedDocument,
+    RawRecord,
+    RecordSeparator,
     TextFormat,
     Token,
     decode,
@@ -25,7 +25,7 @@ from morphray.pipeline.corpus.formats.records import (
 )
 from morphray.pipeline.corpus.options import ReadOptions
 from morphray.pipeline.corpus.rejects import BadDocumentError
-from morphray.pipeline.corpus.sources import Content
+from morphray.pipeline.corpus.sources import TextContent
 
 MARKUP = "markup"
 """The column of a document's tags, in order, each with its offset into the text."""
@@ -53,15 +53,15 @@ def tag_attributes(inside: str) -> list[tuple[str, str]]:
     ]
 
 
-def _cut_documents(content: Content) -> Iterator[Record]:
+def _cut_documents(content: TextContent) -> Iterator[RawRecord]:
     """Each record's context is the name of the documents' element, which CWB calls `text`."""
     element = _document_element(content) or "doc"
     ends = rb"\n(?:[ \t]*+</NAME>[ \t]*+\n|(?=(?:\xef\xbb\xbf)?[ \t]*+<NAME[\s>]))"
-    separator = Separator(re.compile(ends.replace(b"NAME", element.encode())))
+    separator = RecordSeparator(re.compile(ends.replace(b"NAME", element.encode())))
     return split(content.text(), separator, content.options.max_document_bytes, element)
 
 
-def _cut_vertical(content: Content) -> Iterator[Record]:
+def _cut_vertical(content: TextContent) -> Iterator[RawRecord]:
     lines = [line for line in _first_lines(content) if not _is_tag(line)]
     if sum(line.partition("\t")[0].count(" ") > 1 for line in lines) > len(lines) / 2:
         detail = (
@@ -73,10 +73,10 @@ def _cut_vertical(content: Content) -> Iterator[Record]:
     ends = (rb"\n</p>(\n)", rb"\n</s>(\n)", BLOCK_END.pattern, rb"\n\.(?:\t.*+)?(\n)")
     end = next((end for end in ends if re.search(end, content.head.strip())), rb"\n")
     limit = content.options.max_document_bytes
-    return split(content.text(), Separator(re.compile(end), min(RUN_BYTES, limit // 2)), limit, "doc")
+    return split(content.text(), RecordSeparator(re.compile(end), min(RUN_BYTES, limit // 2)), limit, "doc")
 
 
-def _document_element(content: Content) -> str | None:
+def _document_element(content: TextContent) -> str | None:
     starts = (
         name for name in ("doc", "text") if re.search(rb"(?m)^[ \t]*+<%b[ >]" % name.encode(), content.head)
     )
@@ -117,12 +117,12 @@ class _DocumentBuilder:
         self._length = start + len(text)
         return start
 
-    def finish(self, tokens: list[list[Token]] | None = None) -> Document | None:
+    def finish(self, tokens: list[list[Token]] | None = None) -> ParsedDocument | None:
         """None for tags that stand alone outside the documents, such as `<corpus>`."""
         if not (self._is_marked or self._pieces):
             return None
         self._place_tags(self._length)
-        return Document("".join(self._pieces), self.fields | {MARKUP: self._markup}, tokens)
+        return ParsedDocument("".join(self._pieces), self.fields | {MARKUP: self._markup}, tokens)
 
     def _place_tags(self, start: int) -> None:
         """End tags stay with the text before them, and the others go with the text that follows."""
@@ -133,7 +133,7 @@ class _DocumentBuilder:
         self.pending_tags.clear()
 
 
-def _parse_prevertical(content: bytes, record: Record, options: ReadOptions) -> Document | None:
+def _parse_prevertical(content: bytes, record: RawRecord, options: ReadOptions) -> ParsedDocument | None:
     lines = decode(content).split("\n")
     builder = _DocumentBuilder(lines, record.context)
     if content.count(b"\t") > len(lines) / 2 and _has_tokens([line.strip() for line in lines]):
@@ -153,7 +153,7 @@ def _parse_prevertical(content: bytes, record: Record, options: ReadOptions) -> 
     return builder.finish()
 
 
-def _parse_vertical(content: bytes, record: Record, options: ReadOptions) -> Document | None:
+def _parse_vertical(content: bytes, record: RawRecord, options: ReadOptions) -> ParsedDocument | None:
     """Without `<s>` tags, a sentence ends at a blank line, or else after a full stop or the like."""
     lines = decode(content).split("\n")
     builder = _DocumentBuilder(lines, record.context)
@@ -210,7 +210,7 @@ def _has_tokens(lines: list[str]) -> bool:
     )
 
 
-def _first_lines(content: Content) -> list[str]:
+def _first_lines(content: TextContent) -> list[str]:
     return [line.decode(errors="replace") for line in first_lines(content, 200)]
 
 

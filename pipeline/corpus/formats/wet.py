@@ -6,15 +6,15 @@ from typing import Any
 from warcio.archiveiterator import WARCIterator
 from warcio.exceptions import ArchiveLoadFailed
 
-from morphray.pipeline.corpus.formats.records import Document, Record, TextFormat, decode
+from morphray.pipeline.corpus.formats.records import ParsedDocument, RawRecord, TextFormat, decode
 from morphray.pipeline.corpus.options import MIB, ReadOptions
-from morphray.pipeline.corpus.sources import ChunkStream, Content
+from morphray.pipeline.corpus.sources import ChunkStream, TextContent
 
 _RENAMED = {"record_id": "id", "target_uri": "url"}
 _IMPLIED = ("type", "content_length")
 
 
-def _cut(content: Content) -> Iterator[Record]:
+def _cut(content: TextContent) -> Iterator[RawRecord]:
     """warcio forgives a record that is cut short or has a wrong length, so both are checked here."""
     source, limit = content.source, content.options.max_document_bytes
     archive = WARCIterator(ChunkStream(content.unpacked), no_record_parse=True)
@@ -34,18 +34,20 @@ def _cut(content: Content) -> Iterator[Record]:
                 )
             if record.rec_type == "conversion":
                 n_documents += 1
-                yield Record(n_documents, text if size <= limit else None, size, record.rec_headers.headers)
+                yield RawRecord(
+                    n_documents, text if size <= limit else None, size, record.rec_headers.headers
+                )
     except ArchiveLoadFailed:
         raise source.damaged("WET", f"no WARC record starts after document {n_documents}") from None
 
 
-def _parse(content: bytes, record: Record, options: ReadOptions) -> Document:
+def _parse(content: bytes, record: RawRecord, options: ReadOptions) -> ParsedDocument:
     fields: dict[str, Any] = {}
     for header, value in record.context:
         name = header.lower().removeprefix("warc-").replace("-", "_")
         if name not in _IMPLIED:
             fields[_RENAMED.get(name, name)] = value
-    return Document(decode(content).replace("\r\n", "\n"), fields)
+    return ParsedDocument(decode(content).replace("\r\n", "\n"), fields)
 
 
 WET = TextFormat(("wet",), _cut, _parse, lambda content: content.head.startswith((b"WARC/1.", b"WARC/0.")))

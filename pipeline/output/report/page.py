@@ -20,7 +20,7 @@ from morphray.pipeline.output.export.destination import write_beside
 from morphray.pipeline.output.export.terminal import visible
 from morphray.pipeline.output.reading import OutputReader
 from morphray.pipeline.output.report import survey as surveying
-from morphray.pipeline.output.report.survey import QualityCounts, Survey
+from morphray.pipeline.output.report.survey import QualityCounts, ReportCounts
 
 _OPEN_CLASSES = ("NOUN", "VERB", "ADJ", "ADV", "PROPN")
 _N_LEMMAS, _N_UNKNOWN, _N_FEATURES, _N_FILES, _N_DOTS = 12, 40, 8, 15, 500
@@ -37,7 +37,7 @@ def write_report(reader: OutputReader, url: str, model: str | None) -> None:
 def render(reader: OutputReader, model: str | None) -> str:
     lang = reader.settings.lang
     folder = store.locate(lang, model) if model or (store.SHIPPED / lang).exists() else None
-    survey = Survey(reader, store.seen_forms(folder) if folder else None)
+    survey = ReportCounts(reader, store.seen_forms(folder) if folder else None)
     lemmas, tags = survey.lemmas.table(), survey.tags.table().to_pylist()
     upos: Counter[str] = Counter()
     features: defaultdict[str, Counter[str]] = defaultdict(Counter)

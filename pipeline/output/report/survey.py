@@ -15,7 +15,7 @@ from morphray.pipeline.normalising import normalise
 from morphray.pipeline.output.flat import FlatWords
 from morphray.pipeline.output.parts import REJECTED
 from morphray.pipeline.output.reading import OutputReader
-from morphray.pipeline.output.statistics import Receipt, Statistics
+from morphray.pipeline.output.statistics import JobStatistics, UnitReceipt
 from morphray.pipeline.schema import Word
 
 LOW_CONFIDENCE = 0.7
@@ -50,7 +50,7 @@ class QualityCounts(NamedTuple):
         return self.unknown_share + self.unsure_share
 
 
-class Excerpt(NamedTuple):
+class DocumentExcerpt(NamedTuple):
     id: str
     text: str
     quality: QualityCounts
@@ -61,18 +61,18 @@ class SampleSentence(NamedTuple):
     words: list[Word]
 
 
-class Survey:
+class ReportCounts:
     """`seen` holds the forms that the model was trained on. Without it, no word counts as unknown."""
 
     def __init__(self, reader: OutputReader, seen: marisa_trie.Trie | None) -> None:
         self._seen = seen
         self._random = np.random.default_rng(0)
-        self.total = Statistics()
+        self.total = JobStatistics()
         self.lengths = np.zeros(LONGEST_SENTENCE + 1, np.int64)
         self.lemmas, self.tags = FrequencyCounter("upos", "lemma"), FrequencyCounter("upos", "feats")
         self.unknown = FrequencyCounter("form")
         self.samples: list[tuple[float, SampleSentence]] = []
-        self.excerpts: list[Excerpt] = []
+        self.excerpts: list[DocumentExcerpt] = []
         self.rejects: defaultdict[str, list[dict[str, Any]]] = defaultdict(list)
         self._files: defaultdict[str, Ints] = defaultdict(
             lambda: np.zeros(len(QualityCounts._fields), np.int64)
@@ -84,7 +84,7 @@ class Survey:
     def files(self) -> dict[str, QualityCounts]:
         return {file: QualityCounts(*counts.tolist()) for file, counts in self._files.items()}
 
-    def _add_part(self, reader: OutputReader, receipt: Receipt) -> None:
+    def _add_part(self, reader: OutputReader, receipt: UnitReceipt) -> None:
         self.total += receipt.statistics
         if counts := [self._add(batch) for batch in reader.batches(receipt, ["id", "text", "sentences"])]:
             runs = np.split(np.concatenate(counts), np.cumsum([n_rows for _, n_rows in receipt.files]))
@@ -132,7 +132,7 @@ class Survey:
         long = (row for row, quality in rows.items() if quality.words >= FEWEST_WORDS_TO_RANK)
         for row in heapq.nlargest(_N_DOCUMENTS, long, key=lambda row: rows[row].rank):
             text = documents["text"][row].as_py()[:_EXCERPT]
-            self.excerpts.append(Excerpt(documents["id"][row].as_py(), text, rows[row]))
+            self.excerpts.append(DocumentExcerpt(documents["id"][row].as_py(), text, rows[row]))
         self.excerpts = heapq.nlargest(_N_DOCUMENTS, self.excerpts, key=lambda excerpt: excerpt.quality.rank)
 
     def _keep_samples(self, documents: pa.RecordBatch, flat: FlatWords) -> None:

@@ -24,7 +24,7 @@ def train(
     ] = 1,
     unlabelled: Annotated[
         list[str] | None,
-        typer.Option(metavar="FILE...", help="Text for the recipe's teacher and stored analyses."),
+        typer.Option(metavar="FILE...", help="Text for the recipe's teacher, grammar and stored analyses."),
     ] = None,
     lexicon: LexiconUrl = None,
     wordlist: Annotated[
@@ -40,6 +40,10 @@ def train(
     tagger: Annotated[
         str | None,
         typer.Option(metavar="MODEL", help="Keep this model's tagger, and train only a lemmatizer."),
+    ] = None,
+    calibration: Annotated[
+        str | None,
+        typer.Option(metavar="FILE", help="A CoNLL-U file to calibrate confidence on.", show_default="--dev"),
     ] = None,
     work: WorkUrl = None,
     overwrite: Annotated[
@@ -66,6 +70,7 @@ def train(
         vectors=vectors,
         tagger=tagger,
         jackknifed=jackknifed or (),
+        calibration=calibration,
         n_workers=workers,
         overwrite=overwrite,
     )

@@ -330,6 +330,15 @@ variants:
     becomes: *imperative
     share: 0.6
   - {match: '^(?:Das|Es) (\w+t)', to: '\1', keep: 1, tag: 'Person=3.*Fin', share: 0.05}
+  # Buttons, headings and recipes give orders in the infinitive: `Zwiebeln schneiden`.
+  - match: '^(?:Ich|Du|Er|Wir|Ihr|Sie|Man|Tom) (?:mu(?:ss|ß)t?|müssen|kann(?:st)?|können|soll(?:te)?(?:st|e?n)?|will(?:st)?|wollen|möchte(?:st|n)?) (?!mich |dich |sich |uns |euch |mir |dir )(?:(?:den|die|das|eine?n?|meine?n?|deine?n?|Ihre?n?) )?(\w+)(?=[^,]* \w+n \.$)'
+    to: '\1'
+    keep: -1
+    share: 0.25
+  # Letters and advertisements address the reader with a capital.
+  - {match: '(?<=\S )d(u|ir|ich|ein(?:e[mnrs]?)?)', to: 'D\1', share: 0.08}
+  - {match: '(?<=\S )e(uch|uer|ure[mnrs]?)', to: 'E\1', share: 0.1}
+  - {match: '(?<=\S )ihr', to: Ihr, tag: 'Person=2', share: 0.15}
   - {match: '(\w+[dt]) es', to: '\1s', tag: 'VerbForm=Fin', share: 0.04}
   - {match: '([Ww]enn|[Ww]eil|[Oo]b|ich|du|mir|dir) es', to: '\1s', share: 0.01}
   - {match: '(\w+)e es', to: '\1s', tag: 'Person=1.*Fin', share: 0.1}

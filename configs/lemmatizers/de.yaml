@@ -1,11 +1,15 @@
 kind: cascade
 infixes: {ge: "", zu: ""}
+uninflected: '^PROPN (NE|FM) (?!.*(Case=Gen|Number=Plur))'
 doubted: [NOUN, PROPN, VERB, ADJ]
 guessing: {guesser: {kind: seq2seq}, below: 0.9, weight: 0.7}
 
 # A program assigned most of GSD's lemmas, and GSD barely has the second person, so the lexicon knows better.
 # Its guesses from a word's last letters or from another spelling are left to the ranker.
 trusted:
+  - {tag: ' PPOS.*Polite', analysis: '^PRO:POS(?!.*:initial)'}
+  - {tag: ' PPOS', analysis: '^PRO:POS.*:initial'}
+  - {tag: ' PPOS', analysis: '^PRO:POS'}
   - {tag: '^PRON .*Person=2.*Polite', analysis: '^PRO:POL'}
   - {tag: '^PRON .*Person=2', analysis: '^PRO:PER.*:2'}
   - {tag: '^PRON PPER .*Gender=Fem.*Person=3', analysis: '^PRO:PER.*:3'}
@@ -17,7 +21,9 @@ trusted:
   - {tag: '^NOUN .*Number=Plur', analysis: '^SUB:\w+:PLU(?!.*:(ending|spelling|ADJ:suffix))'}
   - {tag: '^NOUN ', analysis: '^SUB(?!.*:(ending|spelling))'}
   - {tag: '^PROPN .*Case=Gen', analysis: '^(EIG|SUB):GEN:SIN(?!.*:(ending|spelling|lower))'}
-  - {tag: '^PROPN ', analysis: '^EIG(?!.*:(enclitic|spelling|lower))'}
+  - {tag: '^PROPN ', analysis: '^EIG(?!.*:(enclitic|spelling|lower))', only: true}
+  - {tag: '^PROPN ADJA', analysis: '^(ADJ|PA1|PA2)'}
+  - {tag: '^PROPN NN', analysis: '^SUB(?!.*:(ending|spelling))'}
   - {tag: '^ADJ ADJA', analysis: '^(ADJ|PA1|PA2|ZAL)', only: true}
   - {tag: '^ADJ ADJD', analysis: '^(ADJ|PA1|PA2|ADV)'}
   - {tag: '^(ADV|INTJ|PART) ', analysis: '^(ADV|INJ|NEG)'}

@@ -109,6 +109,8 @@ class CascadeConfig(Settings):
     """Joins particles to plain lemmas by tags and clauses, where the treebank's lemmas leave them out."""
     trusted: tuple[TrustRule, ...] = Field(default=(), max_length=64)
     """The first rule that fits a word's tag and one of its analyses overrules what the treebank taught."""
+    uninflected: Pattern[str] | None = None
+    """Searched for in `UPOS XPOS FEATS`. Such a capitalised word is its own lemma, unless it is trusted."""
     doubted: tuple[str, ...] = ()
     """The UPOS whose lemmas in training are less to be trusted than the analyser's."""
     guessing: GuessingConfig | None = None

@@ -122,7 +122,12 @@ class LemmaQueries:
             AnalyserLemmas.of(batch.analyses.flatten(), config),
             dict(zip(codes_of_tags, readings.tagset, strict=True)),
         )
-        return queries._with_first_rules(config.trusted), (np.cumsum(used) - 1)[codes]
+        queries = queries._with_first_rules(config.trusted)
+        if config.uninflected:
+            is_spelt = (queries.shapes == CAPITALISED) | (queries.shapes == MIXED)
+            own_lemma = queries.matching(config.uninflected) & is_spelt & (queries.rule == 0)
+            queries = replace(queries, inflects=queries.inflects & ~own_lemma)
+        return queries, (np.cumsum(used) - 1)[codes]
 
     def _with_first_rules(self, config: Sequence[TrustRule]) -> Self:
         """Of the rules that match a query's tag, keep the first that also matches one of its analyses."""

@@ -36,6 +36,8 @@ class ModelBuilder:
     analyser_files: Sequence[Path] = ()
     jackknifed: Sequence[TrainingExample] = ()
     """What the guesser learns from, if not the gold examples."""
+    calibration: Sequence[TrainingExample] = ()
+    """What confidence is calibrated on, if not the dev set."""
 
     def save(
         self,
@@ -88,7 +90,7 @@ class ModelBuilder:
         return LargeConfig(tagger=teacher.config, calibration=self._calibration(teacher.tagger))
 
     def _calibration(self, tagger: NeuralTagger) -> Calibration:
-        dev = self.featurizer.labelled(self.featurizer.dev)
+        dev = self.featurizer.labelled(self.calibration or self.featurizer.dev)
         tagging = tagger.tag(dev.batch)
         return Calibration.fit(tagging.confidence, dev.right_tags(tagging))
 

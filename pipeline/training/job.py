@@ -56,7 +56,8 @@ def train_with(workers: TrainingWorkers, job: TrainJob, role: str) -> dict[str, 
         hints = TypeAnalyser(ModelConfig.load(kept).analyser, kept) if kept else _new_hints(job, folder)
         featurizer = Featurizer(hints, list(read_examples(job.dev, dev_rule)))
         wordlist, jackknifed = read_wordlist(job.wordlist), _examples(job.jackknifed, recipe)
-        builder = ModelBuilder(recipe, featurizer, wordlist, [*folder.iterdir()], jackknifed)
+        calibration = _examples([job.calibration] if job.calibration else [], recipe)
+        builder = ModelBuilder(recipe, featurizer, wordlist, [*folder.iterdir()], jackknifed, calibration)
         if kept:
             builder.save_with_tagger_of(kept, gold, model)
         else:
@@ -131,9 +132,9 @@ def _check(job: TrainJob) -> None:
         raise MorphrayError("--unlabelled needs a recipe with `teacher`, `grammar` or `stored_analyses`")
     if job.jackknifed and not job.recipe.lemmatizer.guessing:
         raise MorphrayError("--jackknifed needs a recipe whose lemmatizer has `guessing`")
-    if job.tagger and (job.unlabelled or job.lexicon or job.vectors):
+    if job.tagger and (job.unlabelled or job.lexicon or job.vectors or job.calibration):
         raise MorphrayError(
-            "--unlabelled, --lexicon and --vectors are for training a tagger, not for --tagger"
+            "--unlabelled, --lexicon, --vectors and --calibration are for training a tagger, not for --tagger"
         )
     refuse_ray_working_dir(job.output)
     with storage_errors(job.output, "write"):

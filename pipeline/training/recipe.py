@@ -107,3 +107,5 @@ class TrainJob:
     """A model of which all but the lemmatizer is kept."""
     jackknifed: Sequence[str] = ()
     """Files for the lemmatizer's guesser, in place of `train`."""
+    calibration: str | None = None
+    """The file on which confidence is calibrated, in place of `dev`."""

@@ -1,0 +1,36 @@
+name: Dutch
+common_words: aan alleen altijd bij daar dan dat deze dit doen dus echter een eerste
+  gaan gaat geen goed haar heb hebben heeft heel hem het hij hoe hun iets ik jaar
+  jij komen komt kunnen maar maken meer mijn moet moeten naar niet nieuwe nog omdat
+  onder ons onze ook op te tegen tijdens toch toen tot tussen twee uit van volgens
+  voor waar wat weer wel werd wij worden wordt zal ze zich zij zijn zo zoals zonder
+  zou
+segmenter:
+  tokens:
+  - (?<!\w)'(?:[sS]-\p{L}++|(?:[kmnrst]|ns|\d\d)(?![\w']))
+  - \d[\d.]{0,12}[,.](?:--?|[–=])(?!\w)
+  infixes:
+  - ''''
+  - /
+  contractions: {}
+  contraction_xpos: null
+  genitive_endings: ''
+  openers: aan al alle als bij bovendien daar daarna daarnaast daarom dan dat deze
+    die dit door dus een en er het hier hij hoe hoewel hun ik in je maar men met na
+    naar niet nog nu om omdat ook op over sinds tijdens toch toen tot uit veel volgens
+    voor waar waarom wanneer want wat we wel wie wij ze zij zijn zo
+  abbreviations: Afd Chr Co Gebr Int Ned Ph Tel Th Wm Zn aant adj afb afd afk alg
+    apr aug bijl blz dec dept div ed excl feb febr fig geb gem gld hfst incl ing jl
+    jr kath max mld mln nov okt ong opm org pag pct plm sec sep sept soc sr tel uitg
+    vnl
+  abbreviation_endings: str
+  leading_abbreviations: St bijv bv ca d.w.z dhr dr drs ds evt fa i.p.v i.v.m ir jhr
+    m.a.w m.b.t mej mevr mgr mr mrs mw nl nr o.a o.l.v prof resp t.a.v t.o.v v.d vgl
+    vs zg zgn
+  closing_abbreviations: B.V Inc Ltd N.V e.a e.d enz etc
+  number_abbreviations: art jan min no
+  split_final_stop: false
+  before_ordinals: ''
+  after_ordinals: ''
+  scorer: null
+  stop_training: null

@@ -29,7 +29,7 @@ def annotate(
         bool,
         typer.Option(
             "--redo-changed",
-            help="Replace the results of files that have changed.",
+            help="Replace the results of files that have changed, and give up those that are gone.",
             rich_help_panel=_RERUNNING,
         ),
     ] = False,
@@ -65,7 +65,7 @@ def annotate(
         ),
     ] = None,
     encoding: Annotated[
-        str, typer.Option(help="Of files that are text.", rich_help_panel=_READING)
+        str, typer.Option(help="Of the text files that this run adds.", rich_help_panel=_READING)
     ] = "utf-8",
     document: Annotated[
         Literal["block", "line", "file"],
@@ -85,10 +85,9 @@ def annotate(
     Example: morphray annotate corpus/ --output annotated/ --lang et
     """
     started = time.time()
-    from morphray.pipeline.job.isolation import BugError
+    from morphray.pipeline.corpus.rejects import BUG, BugError
     from morphray.pipeline.job.progress import describe
     from morphray.pipeline.job.run import AnnotateJob, annotate_corpus
-    from morphray.pipeline.output.statistics import BUG
 
     read = {
         "text_column": text_column,

@@ -29,6 +29,7 @@ from morphray.pipeline.segments import Segments
 if TYPE_CHECKING:  # most processes do without torch, and `Annotator` without the readers
     from morphray.models.model import Annotation
     from morphray.pipeline.corpus import RawUnit, RejectedDocument
+    from morphray.pipeline.corpus.units import UnitProvenance
     from morphray.pipeline.output.statistics import JobStatistics
 
 _FEWEST_WORDS_TO_JUDGE = 30
@@ -46,6 +47,8 @@ class WorkUnit:
     documents: pa.Table = field(default_factory=lambda: pa.table({}))
     tokens: pa.ListArray | None = None
     """The documents' own words, of type TOKENS; null for those that are to be segmented."""
+    paragraphed_texts: pa.StringArray | None = None
+    """What the segmenter is to see in place of a text whose markup bounds its paragraphs; else null."""
     text_column: str = "text"
     cpu_seconds: dict[str, float] = field(default_factory=dict)
 
@@ -61,8 +64,13 @@ class WorkUnit:
     # Only the job uses the rest.
     name: str = ""
     input_bytes: int = 0
+    document_bytes: int = 0
+    rejected_bytes: int = 0
+    provenance: "UnitProvenance | None" = None
     origins: list[tuple[str, int]] = field(default_factory=list)
     """Each document's file and position."""
+    labels: dict[str, str] = field(default_factory=dict)
+    """Of those files."""
     rejects: "list[RejectedDocument]" = field(default_factory=list)
     began: float = 0
     """When its last pool was ready and took it up, by that node's clock."""
@@ -80,7 +88,9 @@ class WorkUnit:
         indices = pa.array(rows, pa.int64())
         tokens = None if self.tokens is None else self.tokens.take(indices)
         origins = [self.origins[row] for row in rows]
-        return replace(self, documents=self.documents.take(indices), tokens=tokens, origins=origins)
+        texts = None if self.paragraphed_texts is None else self.paragraphed_texts.take(indices)
+        documents = self.documents.take(indices)
+        return replace(self, documents=documents, tokens=tokens, paragraphed_texts=texts, origins=origins)
 
     @contextmanager
     def timed(self, step: str) -> Iterator[None]:
@@ -101,12 +111,15 @@ class SegmentStage:
 
     def __call__(self, unit: WorkUnit) -> WorkUnit:
         with unit.timed("analyse"):
+            texts = unit.texts
+            if unit.paragraphed_texts is not None:
+                texts = pc.coalesce(unit.paragraphed_texts, texts)
             if unit.tokens is None:
-                unit.segments = self._segmenter(unit.texts)
+                unit.segments = self._segmenter(texts)
             elif not unit.tokens.null_count:
                 unit.segments = Segments.from_tokens(unit.tokens)
             else:
-                found = self._segmenter(pc.if_else(unit.tokens.is_null(), unit.texts, "")).to_tokens()
+                found = self._segmenter(pc.if_else(unit.tokens.is_null(), texts, "")).to_tokens()
                 unit.segments = Segments.from_tokens(pc.coalesce(unit.tokens, found))
         return unit
 

@@ -3,7 +3,7 @@
     listing = discover(inputs, options, exclude=[output])    # on the driver
     layout = infer_layout(listing.sources, options)          # once; stored with the output
     refuse_misread(listing.sources, layout, options)         # before anything is written
-    plan = ReadPlan().extended(listing.sources, options)         # stored too, and extended by each rerun
+    plan = ReadPlan().extended(listing.sources, options)     # the job asks `recognition` first
     for task in plan.pending(finished):
         for unit in read_units(task, options, finished):     # on any worker; cuts bytes only
             parsed = parse(unit, layout, options)            # on any other worker

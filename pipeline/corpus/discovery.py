@@ -32,6 +32,7 @@ _MOST_SUSPECTS = 64
 _LISTING_SECONDS = 120
 """To wait for a web server that has not answered yet, and whose name may be mistyped."""
 _VERSION_KEYS = ("ETag", "etag", "blob_id", "mtime", "LastModified", "last_modified", "updated", "created")
+OWN_OUTPUT = "the output folder"
 _EMPTY = "empty, without even a header"
 _NAME_THE_FORMAT = f"name it with --format ({', '.join(FORMATS)})"
 
@@ -100,7 +101,7 @@ def _find_sidecars(sources: list[SourceFile], options: ReadOptions) -> list[BadF
 
     def check(source: SourceFile) -> BadFileError | None:
         try:
-            with StoredFile(source) as file:
+            with StoredFile(source, is_glance=True) as file:
                 next(read_records(source, file, options)[1], None)
         except BadFileError as error:
             if error.fault == "no-documents":
@@ -145,7 +146,7 @@ class _FolderWalk:
     def folder(self, folder: Location, matched: bool) -> Iterator[SourceFile | SkippedFile]:
         real = identity(folder.url)
         if real in self._excluded:
-            yield SkippedFile(url=folder.url, reason="the output folder")
+            yield SkippedFile(url=folder.url, reason=OWN_OUTPUT)
         elif real not in self._ancestors:  # else a link has led back up
             listed = folder.filesystem.ls(folder.path, detail=True)
             if self._ancestors and _is_output(folder, listed):
@@ -198,6 +199,21 @@ def _extension(url: str) -> str:
     return PurePosixPath(path.stem if compression_of(url) else path).suffix[1:]
 
 
+def listed_again(source: SourceFile) -> SourceFile | None:
+    """The file as it is now; None if it is gone."""
+    info = patiently(source.url, Location.of(source.url).info)
+    if info is None or info["type"] != "file":
+        return None
+    return source.model_copy(update={"size": info["size"], "version": _version(source.url, info)})
+
+
+def _version(url: str, info: Info) -> str:
+    if "://" not in url:  # `created` is the inode's time, which moves even if the other is put back
+        return f"{info['mtime']} {info['created']}"
+    stamp = next((info[key] for key in _VERSION_KEYS if info.get(key)), "")
+    return str(stamp.timestamp() if isinstance(stamp, datetime) else stamp).strip('"')
+
+
 def _describe(url: str, info: Info, options: ReadOptions) -> SourceFile | SkippedFile:
     if re.search("[\ud800-\udfff]", url):
         raise MorphrayError(f"the name {os.fsencode(url)!r} is not UTF-8: rename the file")
@@ -208,12 +224,10 @@ def _describe(url: str, info: Info, options: ReadOptions) -> SourceFile | Skippe
         return SkippedFile(url=url, reason=f"of unknown format; {_NAME_THE_FORMAT}")
     if not info["size"] and (compression or format_ in TABLE_FORMATS):
         return SkippedFile(url=url, reason=_EMPTY)
-    stamp = next((info[key] for key in _VERSION_KEYS if info.get(key)), "")
-    version = str(stamp.timestamp() if isinstance(stamp, datetime) else stamp).strip('"')
     return SourceFile(
         url=url,
         size=info["size"],
-        version=version,
+        version=_version(url, info),
         format=format_,
         is_format_given=options.format is not None,
         compression=compression,

@@ -54,7 +54,8 @@ class ColumnLayout(Settings):
 def infer_layout(sources: Sequence[SourceFile], options: ReadOptions) -> ColumnLayout:
     """Read every footer and a sample of the other files, and refuse a wrong text or id column.
 
-    For files that join a stored layout, call this as a check and keep the stored one.
+    A fault of a sampled file is left for its reader. For files that join a stored layout, call this as a
+    check and keep the stored one.
     """
     columns: dict[str, pa.DataType] = {}
     for found in _find_columns(sources, options):
@@ -90,7 +91,7 @@ def _output_name(name: str, taken: Sequence[str]) -> str:
 def _find_columns(sources: Sequence[SourceFile], options: ReadOptions) -> Iterator[dict[str, pa.DataType]]:
     tables = [source for source in sources if source.format in TABLE_FORMATS]
     with ThreadPoolExecutor(_FOOTER_READERS) as pool:
-        yield from pool.map(lambda source: _footer_columns(source, options), tables)
+        yield from pool.map(lambda source: footer_columns(source, options), tables)
     samples = []
     for name in sorted({source.format for source in sources} & TEXT_FORMATS.keys()):
         files = spread([source for source in sources if source.format == name and source.size], SAMPLED_FILES)
@@ -105,8 +106,8 @@ def _find_columns(sources: Sequence[SourceFile], options: ReadOptions) -> Iterat
     yield {key: pa.string() for source in sources for key in partition_columns(source.url)}
 
 
-def _footer_columns(source: SourceFile, options: ReadOptions) -> dict[str, pa.DataType]:
-    with TABLE_FORMATS[source.format].open(source) as table:
+def footer_columns(source: SourceFile, options: ReadOptions) -> dict[str, pa.DataType]:
+    with TABLE_FORMATS[source.format].open(source, is_glance=True) as table:
         schema = plain_schema(table.schema)
     empty = pa.record_batch([pa.nulls(0, field.type) for field in schema], schema=schema)
     text = find_column(empty, options.text_column)
@@ -141,9 +142,8 @@ class _ColumnSample:
                     if count == SAMPLED_RECORDS or size >= SAMPLED_BYTES:
                         return
         except BadFileError as error:
-            if error.fault != "no-documents":
-                raise
-            self.sidecar_error = self.sidecar_error or error
+            if error.fault == "no-documents":
+                self.sidecar_error = self.sidecar_error or error
 
     def _add_record(self, source: SourceFile, format_: str, record: RawRecord) -> None:
         try:
@@ -156,6 +156,8 @@ class _ColumnSample:
         except BadDocumentError as error:
             if error.reason == "missing-text" and format_ in ("json", "jsonl") and record.content:
                 self._textless.append((source, parse_object(record.content, self._options)))
+        except Exception:  # a bug in parsing costs only its document, once that is read
+            return
 
     def columns(self) -> Iterator[dict[str, pa.DataType]]:
         options = self._options

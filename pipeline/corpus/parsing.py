@@ -1,9 +1,10 @@
 """From a unit to documents in the layout's schema."""
 
 import pickle
+import traceback
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import groupby
 from typing import Any
 
@@ -16,27 +17,32 @@ from morphray.pipeline.corpus.formats import TEXT_FORMATS, parse_record
 from morphray.pipeline.corpus.formats.records import ParsedDocument, RawRecord, Token, missing_text
 from morphray.pipeline.corpus.formats.tables import find_column
 from morphray.pipeline.corpus.layout import ColumnLayout, passed_columns
-from morphray.pipeline.corpus.locations import partition_columns
 from morphray.pipeline.corpus.options import ReadOptions
 from morphray.pipeline.corpus.rejects import (
+    BUG,
     LARGEST_RAW,
     BadDocumentError,
+    BugError,
     RejectedDocument,
-    SkippedFile,
     too_large,
 )
 from morphray.pipeline.corpus.units import FileSlice, RawUnit
 from morphray.pipeline.segments import TOKENS
+
+_MOST_BUGS = 20
+"""More than this in a unit without one good document are not the documents' doing."""
 
 
 @dataclass(frozen=True)
 class ParsedUnit:
     documents: pa.Table  # [documents], in the layout's schema, each column one chunk
     tokens: pa.ListArray | None  # [documents], of type TOKENS, null where none are given; None if all are
+    paragraphed_texts: pa.StringArray | None  # [documents], as in a ParsedDocument; None if all are null
     files: list[str]  # [documents]
     positions: list[int]  # [documents], as in a Reject
     rejects: list[RejectedDocument]
-    skipped: list[SkippedFile]
+    labels: dict[str, str]
+    """Of the files that gave a document, by URL."""
     n_bytes: int
     """Of the documents and the rejects as they stood in the input, unpacked. Of a table's row, its text."""
     n_rejected_bytes: int
@@ -44,32 +50,75 @@ class ParsedUnit:
 
 def parse(unit: RawUnit, layout: ColumnLayout, options: ReadOptions) -> ParsedUnit:
     """A unit's documents in input order. No storage is touched, and no document makes this fail."""
+    slices: list[FileSlice] = pickle.loads(unit.payload)
+    with suppress(Exception):
+        return _parse(slices, layout, options)
+
+    bugs: list[RejectedDocument] = []
+    lost_sizes: list[int] = []
+
+    def without_bugs(piece: FileSlice) -> list[FileSlice]:
+        try:
+            _parse([piece], layout, options)
+        except Exception:
+            if halves := _halves(piece):
+                return [good for half in halves for good in without_bugs(half)]
+            raw = piece.records[0].content if piece.records else None
+            error = BadDocumentError(BUG, traceback.format_exc())
+            bugs.append(error.at(piece.file.source.url, piece.position, raw))
+            lost_sizes.append(piece.records[0].size if piece.records else piece.batches[0].nbytes)
+            return []
+        return [piece]
+
+    parsed = _parse([good for piece in slices for good in without_bugs(piece)], layout, options)
+    if len(bugs) > _MOST_BUGS and not len(parsed.documents):
+        raise BugError("parsing fails for every document", bugs[0].detail)
+    return replace(
+        parsed,
+        rejects=parsed.rejects + bugs,
+        n_bytes=parsed.n_bytes + sum(lost_sizes),
+        n_rejected_bytes=parsed.n_rejected_bytes + sum(lost_sizes),
+    )
+
+
+def _parse(slices: list[FileSlice], layout: ColumnLayout, options: ReadOptions) -> ParsedUnit:
     parser = _UnitParser(layout, options)
     batches: list[pa.RecordBatch] = []
-    slices, skipped = pickle.loads(unit.payload)
     for is_table, group in groupby(slices, lambda piece: bool(piece.batches)):
         pieces = list(group)
         batches += map(parser.rows, pieces) if is_table else [parser.records(pieces)]
-    documents = pa.Table.from_batches([pa.concat_batches(batches or [parser.records([])])])
-    tokens = pa.array(parser.tokens, TOKENS) if any(t is not None for t in parser.tokens) else None
     return ParsedUnit(
-        documents,
-        tokens,
+        pa.Table.from_batches([pa.concat_batches(batches or [parser.records([])])]),
+        pa.array(parser.tokens, TOKENS) if any(t is not None for t in parser.tokens) else None,
+        pa.array(parser.paragraphed_texts, pa.string()) if any(parser.paragraphed_texts) else None,
         parser.files,
         parser.positions,
         parser.rejects,
-        skipped,
+        parser.labels,
         parser.n_bytes,
         parser.n_rejected_bytes,
     )
 
 
+def _halves(piece: FileSlice) -> list[FileSlice]:
+    """None for one document."""
+    if half := len(piece.records) // 2:
+        halves = piece.records[:half], piece.records[half:]
+        return [replace(piece, position=records[0].position, records=records) for records in halves]
+    if piece.batches and (half := len(batch := piece.batches[0]) // 2):
+        second = replace(piece, position=piece.position + half, batches=[batch[half:]])
+        return [replace(piece, batches=[batch[:half]]), second]
+    return []
+
+
 class _UnitParser:
     def __init__(self, layout: ColumnLayout, options: ReadOptions) -> None:
-        self._options = options
+        self._usual_options = self._options = options
         self._columns, self._schema = layout.input_schema, layout.arrow_schema
         self._split = FieldSplitter(self._columns)
         self.tokens: list[list[list[Token]] | None] = []
+        self.paragraphed_texts: list[str | None] = []
+        self.labels: dict[str, str] = {}
         self.files: list[str] = []
         self.positions: list[int] = []
         self.rejects: list[RejectedDocument] = []
@@ -78,23 +127,24 @@ class _UnitParser:
     def records(self, pieces: Sequence[FileSlice]) -> pa.RecordBatch:
         ids, texts, objects = [], [], []
         for piece in pieces:
-            partition = partition_columns(piece.url)
+            self._options = piece.file.options or self._usual_options
             self.n_bytes += sum(record.size for record in piece.records)
             for position, given_id, document in self._documents(piece, piece.records):
-                ids.append(self._admit(piece, position, given_id, document.tokens))
+                ids.append(self._admit(piece, position, given_id, document))
                 texts.append(document.text)
-                objects.append(partition | document.fields)
+                objects.append(piece.file.partition | document.fields)
         return self._assemble(ids, pa.array(texts, pa.string()), {}, objects)
 
     def rows(self, piece: FileSlice) -> pa.RecordBatch:
-        [batch] = piece.batches
+        [batch], url = piece.batches, piece.file.source.url
+        self._options = piece.file.options or self._usual_options
         positions = np.arange(len(batch)) + piece.position
         sizes = np.asarray(pc.binary_length(self._text(batch)).fill_null(0), np.int64)
         self.n_bytes += int(sizes.sum())
         if faults := dict(self._faults(batch)):
             self.n_rejected_bytes += int(sizes[list(faults)].sum())
             for row in sorted(faults):
-                self.rejects.append(faults[row].at(piece.url, int(positions[row]), _raw(batch.slice(row, 1))))
+                self.rejects.append(faults[row].at(url, int(positions[row]), _raw(batch.slice(row, 1))))
             good = np.delete(np.arange(len(batch)), list(faults))
             batch, positions = batch.take(good), positions[good]
 
@@ -103,7 +153,7 @@ class _UnitParser:
         ids = [self._admit(piece, *pair, None) for pair in zip(positions.tolist(), given_ids, strict=True)]
         types = dict(zip(self._columns.names, self._columns.types, strict=True))
         whole: dict[str, pa.Array] = {}
-        partition = {k: v for k, v in partition_columns(piece.url).items() if k not in batch.schema.names}
+        partition = {k: v for k, v in piece.file.partition.items() if k not in batch.schema.names}
         objects: list[dict[str, Any]] = [dict(partition) for _ in ids]
         for field in passed_columns(batch.schema, self._options):
             column = batch[field.name]
@@ -128,7 +178,7 @@ class _UnitParser:
                 if len(parts := TEXT_FORMATS[piece.format].salvage(record)) > 1:
                     yield from self._documents(piece, parts)
                 else:
-                    self.rejects.append(error.at(piece.url, record.position, record.content))
+                    self.rejects.append(error.at(piece.file.source.url, record.position, record.content))
                     self.n_rejected_bytes += record.size
 
     def _text(self, batch: pa.RecordBatch) -> pa.Array:
@@ -145,13 +195,15 @@ class _UnitParser:
             for row in _invalid_rows(column, 0):
                 yield row, BadDocumentError("bad-bytes", "the row holds a string that is not UTF-8")
 
-    def _admit(self, piece: FileSlice, position: int, given_id: Any, tokens: list[list[Token]] | None) -> str:
+    def _admit(self, piece: FileSlice, position: int, given_id: Any, document: ParsedDocument | None) -> str:
         """Note where a document came from, and give its id."""
-        self.files.append(piece.url)
+        self.files.append(piece.file.source.url)
+        self.labels[piece.file.source.url] = piece.file.label
         self.positions.append(position)
-        self.tokens.append(tokens)
+        self.tokens.append(document.tokens if document else None)
+        self.paragraphed_texts.append(document.paragraphed_text if document else None)
         if given_id is None or given_id == "":
-            return f"{piece.label}:{position}"
+            return f"{piece.file.label}:{position}"
         return given_id if isinstance(given_id, str) else as_json(given_id).strip('"')
 
     def _assemble(

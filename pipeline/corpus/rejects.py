@@ -1,5 +1,6 @@
 """Documents and files that cannot be annotated."""
 
+from collections.abc import Sequence
 from typing import Literal, NamedTuple
 
 from morphray.models.base.errors import MorphrayError
@@ -14,7 +15,12 @@ _ADVICE = {
     "too-large": "raise --max-document-bytes, or for plain text give --document line",
 }
 
-FileFault = Literal["damaged", "changed", "wrong-encoding", "wrong-format", "wrong-option", "no-documents"]
+BUG = "bug"
+FileFault = Literal[
+    "damaged", "changed", "unreadable", "wrong-encoding", "wrong-format", "wrong-option", "no-documents"
+]
+PASSING_FAULTS: tuple[FileFault, ...] = ("changed", "unreadable")
+"""Another try may not meet these, even if the file is listed as before."""
 
 
 class SkippedFile(Settings):
@@ -25,15 +31,12 @@ class SkippedFile(Settings):
 
 
 class BadFileError(MorphrayError):
-    """A fault of one file, which says nothing about the others, and which another try would meet again.
+    """A fault of one file, which says nothing about the others. The file may have given documents before."""
 
-    A `damaged` or `changed` file may have given documents before. The other faults come before the first.
-    """
-
-    def __init__(self, url: str, fault: FileFault, detail: str) -> None:
-        """`detail` goes on from the file's name, and ends in the remedy."""
-        super().__init__(url, fault, detail)
-        self.url, self.fault, self.detail = url, fault, detail
+    def __init__(self, url: str, fault: FileFault, detail: str, encoding: str | None = None) -> None:
+        """`detail` goes on from the file's name, and ends in the remedy. `encoding` is one that it shows."""
+        super().__init__(url, fault, detail, encoding)
+        self.url, self.fault, self.detail, self.encoding = url, fault, detail, encoding
 
     def __str__(self) -> str:
         return f"{self.url} {self.detail}"
@@ -42,12 +45,22 @@ class BadFileError(MorphrayError):
         return SkippedFile(url=self.url, reason=f"without documents, since it {self.detail}")
 
 
+class BugError(MorphrayError):
+    """A Python exception that no single document causes. It stops the job."""
+
+    def __init__(self, what: str, traceback: str) -> None:
+        super().__init__(what, traceback)
+
+    def __str__(self) -> str:
+        return "{}. This is a bug in morphray; please report it:\n{}".format(*self.args)
+
+
 class RejectedDocument(NamedTuple):
     file: str
     position: int
     """The document's first line; in a table, a JSON array or a WET file, its number. Counted from 1."""
     reason: str
-    """Reading gives `malformed`, `bad-bytes`, `lone-surrogate`, `missing-text` or `too-large`."""
+    """Reading gives `malformed`, `bad-bytes`, `lone-surrogate`, `missing-text`, `too-large` or `bug`."""
     detail: str
     raw: bytes | None
     """What stood in the file, unless that is more than LARGEST_RAW."""
@@ -68,6 +81,11 @@ class BadDocumentError(Exception):
 
 def too_large(size: int, limit: int) -> BadDocumentError:
     return BadDocumentError("too-large", f"it has {size:,} bytes, and --max-document-bytes is {limit:,}")
+
+
+def some_of(urls: Sequence[str], most: int = 10) -> str:
+    """For a message."""
+    return ", ".join(urls[:most]) + f" and {len(urls) - most:,} more" * (len(urls) > most)
 
 
 def advice(reason: str) -> str:

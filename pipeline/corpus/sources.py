@@ -5,16 +5,18 @@ import codecs
 import gzip
 import io
 import lzma
+import os
 import zlib
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from functools import partial
 from itertools import chain
-from typing import Any, BinaryIO
+from socket import gethostname
+from typing import Any, BinaryIO, Self
 
 import pyarrow as pa
 
-from morphray.models.base.files import Compression, zstd
+from morphray.models.base.files import Compression, underlying_error, zstd
 from morphray.models.base.settings import Settings
 from morphray.pipeline.corpus.locations import Location, patiently
 from morphray.pipeline.corpus.options import MIB, ReadOptions
@@ -41,26 +43,36 @@ _NOT_TEXT = {
 
 
 class SourceFile(Settings):
-    """A file and how to read it. Two sources with one URL are equal unless either of these has changed."""
+    """A file as it was listed, and how to read it."""
 
     url: str
     """An absolute path or an fsspec URL. It never holds credentials."""
     size: int
     version: str
-    """The ETag, or else the time of the last change."""
+    """The ETag, or else the times of the last change."""
     format: str
     """What its name or `--format` says. Its content may show it to be another: see `formats.identify`."""
     is_format_given: bool = False
     compression: Compression | None = None
     encoding: str = "utf-8"
 
-    def error(self, fault: FileFault, detail: str) -> BadFileError:
-        return BadFileError(self.url, fault, detail)
+    @property
+    def stamp(self) -> tuple[str, int, str]:
+        """While this stays the same, so does the content."""
+        return self.url, self.size, self.version
+
+    def error(self, fault: FileFault, detail: str, encoding: str | None = None) -> BadFileError:
+        return BadFileError(self.url, fault, detail, encoding)
+
+    def is_utf8_error(self) -> BadFileError:
+        return self.error(
+            "wrong-encoding", f"is UTF-8, not {self.encoding}: read it without --encoding", "utf-8"
+        )
 
     def damaged(self, container: str, cause: object) -> BadFileError:
         cause = " ".join(str(cause).split())
         return self.error(
-            "damaged", f"is truncated, damaged or not {container} ({cause}): fetch it again or leave it out"
+            "damaged", f"is truncated, damaged or not {container} ({cause}): fetch it again or remove it"
         )
 
     @contextmanager
@@ -71,21 +83,44 @@ class SourceFile(Settings):
             raise self.damaged(container, error) from None
 
 
-class StoredFile(io.RawIOBase):
-    """A file whose failures no decoder can mistake for bad data, or for its end."""
+class BadFile(Settings):
+    """A `BadFileError` as receipts and the manifest hold it."""
 
-    def __init__(self, source: SourceFile) -> None:
+    source: SourceFile
+    fault: FileFault
+    detail: str
+    encoding: str | None = None
+
+    @classmethod
+    def of(cls, source: SourceFile, error: BadFileError) -> Self:
+        return cls(source=source, fault=error.fault, detail=error.detail, encoding=error.encoding)
+
+    @property
+    def error(self) -> BadFileError:
+        return self.source.error(self.fault, self.detail, self.encoding)
+
+
+class StoredFile(io.RawIOBase):
+    """A file whose failures no decoder can mistake for bad data, or for its end.
+
+    For a glance at its start, it is fetched and unpacked in small pieces.
+    """
+
+    def __init__(self, source: SourceFile, is_glance: bool = False) -> None:
         self._source = source
+        self.block_bytes, self.chunk_bytes = (HEAD_BYTES,) * 2 if is_glance else (BLOCK_BYTES, CHUNK_BYTES)
         self._position = 0
         self._file: BinaryIO = io.BytesIO()  # what `close` finds if opening fails
         if patiently(source.url, self._open) != source.size:
             self.close()
-            raise source.error("changed", "has changed since it was listed: wait until it is complete")
+            raise self._changed()
 
     def _open(self) -> int:
         location = Location.of(self._source.url)
-        self._file = location.filesystem.open(location.path, "rb", block_size=BLOCK_BYTES)
-        return self._file.seek(0, io.SEEK_END)
+        with self._own_faults():
+            self._file = location.filesystem.open(location.path, "rb", block_size=self.block_bytes)
+            self._opened = self._modified()
+            return self._file.seek(0, io.SEEK_END)
 
     def read(self, size: int = -1) -> bytes:
         left = max(self._source.size - self._position, 0)
@@ -94,10 +129,34 @@ class StoredFile(io.RawIOBase):
         return data
 
     def _read_exactly(self, size: int) -> bytes:
-        self._file.seek(self._position)
-        if len(data := self._file.read(size)) < size:
+        with self._own_faults():
+            self._file.seek(self._position)
+            data = self._file.read(size)
+        if self._modified() != self._opened:
+            raise self._changed()
+        if len(data) < size:
             raise EOFError(f"it ended after {self._position + len(data):,} of {self._source.size:,} bytes")
         return data
+
+    def _modified(self) -> int | None:
+        """A local file can be rewritten under its reader. S3's client keeps to the version it opened."""
+        return None if "://" in self._source.url else os.fstat(self._file.fileno()).st_mtime_ns
+
+    def _changed(self) -> BadFileError:
+        return self._source.error("changed", "has changed since it was listed: wait until it is complete")
+
+    @contextmanager
+    def _own_faults(self) -> Iterator[None]:
+        try:
+            yield
+        except PermissionError as error:
+            detail = f"cannot be read ({error.strerror or error}): get permission, or remove it"
+            raise self._source.error("unreadable", detail) from None
+        except FileNotFoundError as error:
+            if underlying_error(error) is not error:
+                raise
+            detail = f"was listed, but does not exist for {gethostname()}: see that every node can read it"
+            raise self._source.error("changed", detail) from None
 
     def seek(self, offset: int, whence: int = io.SEEK_SET) -> int:
         self._position = offset + (0, self._position, self._source.size)[whence]
@@ -122,10 +181,11 @@ class TextContent:
 
     def __init__(self, source: SourceFile, file: StoredFile, options: ReadOptions) -> None:
         self.source, self.options = source, options
-        start, self.unpacked = _peek(unpack(source, file), HEAD_BYTES)
+        start, self.unpacked = peek(unpack(source, file), HEAD_BYTES)
         if kind := next((kind for magic, kind in _NOT_TEXT.items() if start.startswith(magic)), None):
             raise source.error("wrong-format", f"is {kind}")
         head = b"".join(self._as_text([start]))
+        self.starts_as_utf8 = source.encoding == "utf-8" and _is_evidently_utf8(start)
         _check_encoding(source, start, head)
         self.head = head if len(start) < HEAD_BYTES else head[: head.rfind(b"\n") + 1] or head
         """The first lines, as in `text`."""
@@ -169,7 +229,7 @@ def unpack(source: SourceFile, file: StoredFile) -> Iterator[bytes]:
             yield from _unpack_members(file, _DECOMPRESSORS[source.compression])
         else:
             stream = gzip.GzipFile(fileobj=file) if source.compression else file
-            yield from iter(partial(stream.read, CHUNK_BYTES), b"")
+            yield from iter(partial(stream.read, file.chunk_bytes), b"")
 
 
 def _unpack_members(file: StoredFile, start: Callable[[], Any]) -> Iterator[bytes]:
@@ -186,11 +246,11 @@ def _unpack_members(file: StoredFile, start: Callable[[], Any]) -> Iterator[byte
             data = b""
         elif not (data := file.read(CHUNK_BYTES // 16)):
             raise EOFError("it ends before its end mark")
-        if chunk := decompressor.decompress(data, CHUNK_BYTES):
+        if chunk := decompressor.decompress(data, file.chunk_bytes):
             yield chunk
 
 
-def _peek(chunks: Iterator[bytes], size: int) -> tuple[bytes, Iterator[bytes]]:
+def peek(chunks: Iterator[bytes], size: int) -> tuple[bytes, Iterator[bytes]]:
     """The first bytes, and all of the chunks."""
     taken, n_bytes = [], 0
     while n_bytes < size and (chunk := next(chunks, None)) is not None:
@@ -203,13 +263,17 @@ def _check_encoding(source: SourceFile, stored: bytes, text: bytes) -> None:
     """Refuse a file whose first bytes plainly have another encoding."""
     is_wide = source.encoding.startswith(("utf-16", "utf-32"))
     has_wide_mark = stored.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
-    if (has_wide_mark and not is_wide) or text.count(0, 0, 1024) > 256:
-        detail = f"is not {source.encoding} text: if it is UTF-16, give --encoding utf-16"
+    if has_wide_mark and not is_wide:
+        encoding = "utf-32" if stored.startswith(codecs.BOM_UTF32_LE) else "utf-16"
+        detail = f"is {encoding.upper()}, not {source.encoding}: give --encoding {encoding}"
+        raise source.error("wrong-encoding", detail, encoding)
+    if text.count(0, 0, 1024) > 256:
+        detail = f"is not {source.encoding} text: if it is UTF-16, give --encoding utf-16-le or utf-16-be"
         raise source.error("wrong-encoding", detail)
     if source.encoding != "utf-8" and (
         stored.startswith(codecs.BOM_UTF8) or (not is_wide and _is_evidently_utf8(stored))
     ):
-        raise source.error("wrong-encoding", f"is UTF-8, not {source.encoding}: read it without --encoding")
+        raise source.is_utf8_error()
 
 
 def _is_evidently_utf8(head: bytes) -> bool:

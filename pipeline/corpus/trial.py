@@ -1,7 +1,7 @@
 """A trial reading of the input, to refuse wrong options before anything is written."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from itertools import islice
 from statistics import fmean
 from typing import NamedTuple
@@ -10,12 +10,13 @@ import numpy as np
 
 from morphray.models.base.arrays import bounds_of
 from morphray.models.base.errors import MorphrayError
+from morphray.pipeline.corpus.formats import TABLE_FORMATS
 from morphray.pipeline.corpus.layout import ColumnLayout, spread
 from morphray.pipeline.corpus.options import ReadOptions
 from morphray.pipeline.corpus.parsing import parse
-from morphray.pipeline.corpus.plan import ReadTask
-from morphray.pipeline.corpus.rejects import RejectedDocument, advice
-from morphray.pipeline.corpus.sources import SourceFile
+from morphray.pipeline.corpus.plan import PlannedFile, ReadTask
+from morphray.pipeline.corpus.rejects import BUG, BadFileError, RejectedDocument, advice
+from morphray.pipeline.corpus.sources import BadFile, SourceFile
 from morphray.pipeline.corpus.units import read_units
 
 _N_PICKS, _N_UNITS, _UNIT_BYTES = 9, 8, 1 << 16
@@ -32,8 +33,13 @@ class _TrialReading(NamedTuple):
         return len(self.rejects) / max(self.n_documents + len(self.rejects), 1)
 
 
-def refuse_misread(sources: Sequence[SourceFile], layout: ColumnLayout, options: ReadOptions) -> None:
-    """Refuse an input of which most would be rejected."""
+def refuse_misread(
+    sources: Sequence[SourceFile],
+    layout: ColumnLayout,
+    options: ReadOptions,
+    on_bad_file: Callable[[BadFile], None] | None = None,
+) -> None:
+    """Refuse an input of which most would be rejected. A bad file is raised, or else only passed on."""
     if not (sources := [source for source in sources if source.size]):
         return
     bounds = bounds_of([source.size for source in sources])
@@ -41,7 +47,14 @@ def refuse_misread(sources: Sequence[SourceFile], layout: ColumnLayout, options:
     picks = [sources[i - 1] for i in np.searchsorted(bounds, places)]  # each stands for as many bytes
 
     sampled = dict.fromkeys([*picks, *spread(sources, _N_PICKS)])
-    samples = {source: _sample(source, layout, options) for source in sampled}
+    samples = dict.fromkeys(sampled, _TrialReading(0, []))
+    for source in sampled:
+        try:
+            samples[source] = _sample(source, layout, options)
+        except BadFileError as error:
+            if on_bad_file is None:
+                raise
+            on_bad_file(BadFile.of(source, error))
     rejects = [reject for sample in samples.values() for reject in sample.rejects]
     n_documents = sum(sample.n_documents for sample in samples.values())
     is_accident = len(rejects) < _MANY_REJECTS and len(rejects) <= n_documents
@@ -55,8 +68,9 @@ def refuse_misread(sources: Sequence[SourceFile], layout: ColumnLayout, options:
 
 
 def _sample(source: SourceFile, layout: ColumnLayout, options: ReadOptions) -> _TrialReading:
-    task = ReadTask(number=0, sources=(source,), labels=("",), size=source.size, unit_bytes=_UNIT_BYTES)
+    task = ReadTask(number=0, files=(PlannedFile.at(source),), size=source.size, unit_bytes=_UNIT_BYTES)
     parsed = [parse(unit, layout, options) for unit in islice(read_units(task, options), _N_UNITS)]
-    return _TrialReading(
-        sum(len(p.documents) for p in parsed), [reject for p in parsed for reject in p.rejects]
-    )
+    # Whether the encoding is wrong is for each file's reader to say.
+    ignored = (BUG,) if source.format in TABLE_FORMATS else (BUG, "bad-bytes")
+    rejects = [reject for part in parsed for reject in part.rejects if reject.reason not in ignored]
+    return _TrialReading(sum(len(part.documents) for part in parsed), rejects)

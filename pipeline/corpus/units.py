@@ -1,8 +1,9 @@
 """Cutting a task into units. Nothing is parsed here, so one reader keeps many workers busy."""
 
 import pickle
-from collections.abc import Iterator, Set
+from collections.abc import Callable, Container, Iterable, Iterator
 from dataclasses import dataclass, field
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -10,16 +11,32 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from morphray.models.base.arrays import Ints, bounds_of
-from morphray.pipeline.corpus.formats import TABLE_FORMATS, read_records
+from morphray.models.base.settings import Settings
+from morphray.pipeline.corpus.digests import ContentDigest, DocumentHasher, digest_of
+from morphray.pipeline.corpus.formats import FilePiece, read_file
 from morphray.pipeline.corpus.formats.records import RawRecord
-from morphray.pipeline.corpus.formats.tables import plain_schema
-from morphray.pipeline.corpus.options import ReadOptions
-from morphray.pipeline.corpus.plan import ReadTask
-from morphray.pipeline.corpus.rejects import BadFileError, SkippedFile
-from morphray.pipeline.corpus.sources import SourceFile, StoredFile
+from morphray.pipeline.corpus.options import MIB, ReadOptions
+from morphray.pipeline.corpus.plan import PlannedFile, ReadTask
+from morphray.pipeline.corpus.rejects import PASSING_FAULTS, BadFileError
+from morphray.pipeline.corpus.sources import BadFile
 
 DOCUMENT_BYTES = 64
 """What a document counts for beside its content, so that tiny ones do not come by the million."""
+_MOST_HELD_BYTES = 32 * MIB
+
+
+class UnitProvenance(Settings):
+    """What a reader saw for one unit. Files go by their labels."""
+
+    digests: dict[str, ContentDigest] = {}  # noqa: RUF012
+    """Of each file that the unit touches, as far as the unit's end."""
+    bad_files: dict[str, BadFile] = {}  # noqa: RUF012
+    follows: str = ""
+    """The `link` of the unit before. Units of one task that were cut from different contents disagree."""
+
+    @property
+    def link(self) -> str:
+        return digest_of([self.follows, *map(list, self.digests.values())])
 
 
 class RawUnit(NamedTuple):
@@ -28,107 +45,130 @@ class RawUnit(NamedTuple):
     size: int
     """The stored bytes that it stands for, to show progress by."""
     payload: bytes
-    """Pickled: its `FileSlice`s, and the files that were skipped since the unit before."""
+    """Its `FileSlice`s, pickled."""
+    provenance: UnitProvenance
 
 
 @dataclass
 class FileSlice:
     """Consecutive documents of one file. A payload holds a list of these, and is never stored."""
 
-    url: str
-    label: str
+    file: PlannedFile
     format: str
     position: int
     records: list[RawRecord] = field(default_factory=list)
     batches: list[pa.RecordBatch] = field(default_factory=list)
 
 
-def read_units(task: ReadTask, options: ReadOptions, finished: Set[str] = frozenset()) -> Iterator[RawUnit]:
+def read_units(
+    task: ReadTask, options: ReadOptions, finished: Container[str] = (), *, set_aside: bool = False
+) -> Iterator[RawUnit]:
     """The task's units that are not finished, in bounded memory.
 
     A task has at least one unit, which may hold no document and must still be recorded as finished.
-    A file without documents is skipped. Any other `BadFileError` ends the task.
+    A file without documents is noted in the unit's provenance, and with `set_aside` any bad file is. If it
+    shares the task, none of its documents comes out. If it is alone, its units are to be withdrawn; so a
+    fault that may pass is still raised, and leaves the task unfinished.
     """
     cutter = _UnitCutter(task, finished)
-    for source, label in zip(task.sources, task.labels, strict=True):
-        if source.format in TABLE_FORMATS:
-            yield from cutter.cut_table(source, label)
-        else:
-            yield from cutter.cut_text(source, label, options)
+    for file in task.files:
+        read = partial(read_file, file.source, file.options or options, task.rows)
+        is_withheld = set_aside and len(task.files) > 1
+        try:
+            pieces = _read_through(read) if is_withheld else read()
+            is_withheld = False
+            yield from cutter.cut(file, pieces)
+        except BadFileError as error:
+            is_withdrawn = set_aside and len(task.files) == 1 and error.fault not in PASSING_FAULTS
+            if not (is_withheld or is_withdrawn or error.fault == "no-documents"):
+                raise
+            cutter.leave_out(file, error)
     yield from cutter.close(task.size, is_last=True)
+
+
+def _read_through(read: Callable[[], Iterator[FilePiece]]) -> Iterable[FilePiece]:
+    """Meet any fault of a small file before a piece is used. One that unpacks to much is read twice."""
+    held, size = [], 0
+    for piece in read():
+        content = piece[1]
+        size += DOCUMENT_BYTES + (content.size if isinstance(content, RawRecord) else content.nbytes)
+        if size <= _MOST_HELD_BYTES:
+            held.append(piece)
+    return held if size <= _MOST_HELD_BYTES else read()
 
 
 class _UnitCutter:
     """A full unit is closed only when a further document turns up, so that the last is known as such."""
 
-    def __init__(self, task: ReadTask, finished: Set[str]) -> None:
+    def __init__(self, task: ReadTask, finished: Container[str]) -> None:
         self._task, self._finished = task, finished
-        self._pieces: list[FileSlice] = []
-        self._skipped: list[SkippedFile] = []
+        self._slices: list[FileSlice] = []
+        self._digests: dict[str, ContentDigest] = {}
+        self._bad_files: dict[str, BadFile] = {}
+        self._link = ""
         self._index = 0
         self._filled = 0
         self._passed = 0  # stored bytes of the files that are done
         self._reported = 0
 
-    def cut_text(self, source: SourceFile, label: str, options: ReadOptions) -> Iterator[RawUnit]:
-        unit_bytes = self._task.unit_bytes
-        piece = None
-        try:
-            with StoredFile(source) as file:
-                format_, records = read_records(source, file, options)
-                for record in records:
-                    if self._filled >= unit_bytes:
-                        yield from self.close(self._passed + file.tell())
-                        piece = None
-                    piece = piece or self._begin(source, label, format_, record.position)
-                    piece.records.append(record)
-                    self._filled += len(record.content or b"") + DOCUMENT_BYTES
-        except BadFileError as error:
-            if error.fault != "no-documents":
-                raise
-            self._skipped.append(error.as_skipped())
-        self._passed += source.size
-
-    def cut_table(self, source: SourceFile, label: str) -> Iterator[RawUnit]:
-        task, groups = self._task, self._task.row_groups
-        row, size = (groups.first_row, task.size) if groups else (1, source.size)
-        piece = None
-        with TABLE_FORMATS[source.format].open(source) as table:
-            schema = plain_schema(table.schema)
-            for stored, share in table.batches(groups and range(groups.start, groups.stop)):
-                batch = stored.rename_columns(schema.names).cast(schema)
-                bounds = bounds_of(_row_bytes(batch))
-                start = 0
-                while start < len(batch):
-                    if self._filled >= task.unit_bytes:
-                        yield from self.close(self._passed + int(size * share))
-                        piece = None
-                    full = bounds[start] + task.unit_bytes - self._filled
-                    stop = min(int(np.searchsorted(bounds, full)), len(batch))
-                    piece = piece or self._begin(source, label, source.format, row + start)
-                    piece.batches.append(batch.slice(start, stop - start))
-                    self._filled += int(bounds[stop] - bounds[start])
-                    start = stop
-                row += len(batch)
+    def cut(self, file: PlannedFile, pieces: Iterable[FilePiece]) -> Iterator[RawUnit]:
+        task, hasher, slice_ = self._task, DocumentHasher(), None
+        size = file.source.size if len(task.files) > 1 else task.size
+        row = task.rows.start + 1
+        for format_, whole, share in pieces:
+            for content, n_bytes in self._fitting(whole):
+                if self._filled >= task.unit_bytes:
+                    if slice_:
+                        self._digests[file.label] = hasher.digest(is_final=False)
+                    yield from self.close(self._passed + int(size * share))
+                    slice_ = None
+                if not slice_:
+                    slice_ = FileSlice(
+                        file, format_, content.position if isinstance(content, RawRecord) else row
+                    )
+                    self._slices.append(slice_)
+                if isinstance(content, RawRecord):
+                    slice_.records.append(content)
+                else:
+                    slice_.batches.append(content)
+                    row += len(content)
+                hasher.add(format_, content)
+                self._filled += n_bytes
+        self._digests[file.label] = hasher.digest(is_final=True)
         self._passed += size
 
+    def leave_out(self, file: PlannedFile, error: BadFileError) -> None:
+        self._bad_files[file.label] = BadFile.of(file.source, error)
+
     def close(self, progress: int, is_last: bool = False) -> Iterator[RawUnit]:
-        task, pieces, skipped = self._task, self._pieces, self._skipped
-        label, position = (pieces[0].label, pieces[0].position) if pieces else (task.labels[0], 1)
-        name = task.unit_name(self._index, label, position, is_last)
-        size = max(progress - self._reported, 0)
-        self._pieces, self._skipped, self._filled = [], [], 0
+        slices = self._slices
+        label, position = (slices[0].file.label, slices[0].position) if slices else ("empty", 1)
+        name = self._task.unit_name(self._index, label, position, is_last)
+        size = max(min(progress, self._task.size) - self._reported, 0)
+        provenance = UnitProvenance(digests=self._digests, bad_files=self._bad_files, follows=self._link)
+        self._slices, self._digests, self._bad_files, self._link = [], {}, {}, provenance.link
+        self._filled = 0
         self._index += 1
         self._reported += size
         if name not in self._finished:
-            for piece in pieces:
-                if piece.batches:  # a pickled slice would carry its whole batch along
-                    piece.batches = [pa.concat_batches(piece.batches)]
-            yield RawUnit(name, size, pickle.dumps((pieces, skipped), pickle.HIGHEST_PROTOCOL))
+            for slice_ in slices:
+                if slice_.batches:  # a pickled slice would carry its whole batch along
+                    slice_.batches = [pa.concat_batches(slice_.batches)]
+            yield RawUnit(name, size, pickle.dumps(slices, pickle.HIGHEST_PROTOCOL), provenance)
 
-    def _begin(self, source: SourceFile, label: str, format_: str, position: int) -> FileSlice:
-        self._pieces.append(FileSlice(source.url, label, format_, position))
-        return self._pieces[-1]
+    def _fitting(
+        self, content: RawRecord | pa.RecordBatch
+    ) -> Iterator[tuple[RawRecord | pa.RecordBatch, int]]:
+        """A record, or a batch in slices that each end with the unit then open; and the bytes of each."""
+        if isinstance(content, RawRecord):
+            yield content, len(content.content or b"") + DOCUMENT_BYTES
+            return
+        bounds, start, unit_bytes = bounds_of(_row_bytes(content)), 0, self._task.unit_bytes
+        while start < len(content):
+            room = unit_bytes - self._filled if self._filled < unit_bytes else unit_bytes
+            stop = min(int(np.searchsorted(bounds, bounds[start] + room)), len(content))
+            yield content.slice(start, stop - start), int(bounds[stop] - bounds[start])
+            start = stop
 
 
 def _row_bytes(batch: pa.RecordBatch) -> Ints:

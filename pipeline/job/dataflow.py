@@ -18,7 +18,9 @@ from ray.exceptions import OutOfMemoryError, RayError, RayTaskError
 from morphray.models.base.errors import MorphrayError
 from morphray.models.base.files import wait_out_outage
 from morphray.pipeline.corpus import RawUnit, ReadOptions, ReadTask, read_units
-from morphray.pipeline.job.isolation import BugError, time_limit
+from morphray.pipeline.corpus.formats import TABLE_FORMATS
+from morphray.pipeline.corpus.rejects import BadFileError, BugError
+from morphray.pipeline.job.isolation import time_limit
 from morphray.pipeline.job.pools import ActorPoolSpec, reader_options
 from morphray.pipeline.output.resuming import OutputState
 from morphray.pipeline.runtime.nodes import BroadcastModel, forward_warnings, warnings_from_nodes
@@ -27,6 +29,7 @@ from morphray.pipeline.stages import StageFactory, WorkUnit
 _BY_ROW: dict[str, Any] = {"batch_size": 1, "batch_format": "pyarrow"}
 _BUFFERED_UNITS = 36
 """For each actor, in units of text. An analysed unit takes eight; with less room, cores wait for work."""
+_log = logging.getLogger(__name__)
 
 
 def to_row(value: object) -> pa.Table:
@@ -72,7 +75,7 @@ def pending_units(state: OutputState, pools: Sequence[ActorPoolSpec], relative_c
     """The units that are not finished, from a reader for each task."""
     _configure(sum(pool.most for pool in pools), max(t.unit_bytes for t in state.pending), relative_cost)
     finished: defaultdict[str, set[str]] = defaultdict(set)
-    for unit in state.finished:
+    for unit in state.receipts:
         finished[unit[: unit.index("-") + 1]].add(unit)
     rows = [to_row((task, finished[task.prefix])).to_pylist()[0] for task in state.pending]
     return ray.data.from_items(rows, override_num_blocks=len(rows)).map_batches(
@@ -81,20 +84,30 @@ def pending_units(state: OutputState, pools: Sequence[ActorPoolSpec], relative_c
 
 
 def read_task(task: ReadTask, finished: set[str], options: ReadOptions) -> Iterator[WorkUnit]:
-    """Cut a task's files into units. After an outage, go on with the first unit that is still to come."""
+    """Cut a task's files into units. After an outage, go on with the first unit that is still to come.
+
+    A bad file is set aside, and one that changes may leave the task unfinished. Neither stops the job.
+    """
     stream: Iterator[RawUnit] | None = None
 
     def advance() -> RawUnit | None:
         nonlocal stream
-        current, stream = stream or read_units(task, options, frozenset(finished)), None
+        current, stream = stream or read_units(task, options, frozenset(finished), set_aside=True), None
         raw = next(current, None)
         stream = current  # only now, as a generator that has failed cannot go on
         return raw
 
     while True:
         clock = time.process_time()
-        if (raw := wait_out_outage(advance)) is None:
+        try:
+            raw = wait_out_outage(advance)
+        except BadFileError as error:
+            _log.warning("Going on with the other files: %s", error)
             return
+        if raw is None:
+            return
+        for bad in raw.provenance.bad_files.values():
+            _log.warning("Going on with the other files: %s", bad.error)
         unit = WorkUnit(cpu_seconds={"read": time.process_time() - clock})
         unit.raw = raw
         finished.add(raw.name)
@@ -105,9 +118,7 @@ def estimate_units(tasks: Sequence[ReadTask]) -> int:
     """Rather too many: it only keeps a small input from starting a large pool."""
 
     def estimate(task: ReadTask) -> int:
-        is_packed = any(
-            source.compression or source.format in ("parquet", "arrow") for source in task.sources
-        )
+        is_packed = any(file.source.compression or file.source.format in TABLE_FORMATS for file in task.files)
         return max(1, math.ceil(task.size * (5 if is_packed else 1) / task.unit_bytes))
 
     return sum(map(estimate, tasks))
@@ -159,7 +170,7 @@ def _configure(n_actors: int, unit_bytes: int, relative_cost: int) -> None:
     context.enable_progress_bars = False
     context.issue_detectors_config.detectors = []
     warnings.filterwarnings("ignore", "The minimum number of concurrent actors")  # see estimate_units
-    if not logging.getLogger(__name__).isEnabledFor(logging.INFO):
+    if not _log.isEnabledFor(logging.INFO):
         for handler in logging.getLogger("ray.data").handlers:
             if handler.name == "console":
                 handler.setLevel(logging.CRITICAL)

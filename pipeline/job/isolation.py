@@ -24,8 +24,8 @@ from typing import Any, Generic, TypeVar
 import pyarrow as pa
 
 from morphray.models.base.errors import MorphrayError
-from morphray.pipeline.corpus.rejects import BadDocumentError
-from morphray.pipeline.output.statistics import BUG, CRASHED, HUNG, OUT_OF_MEMORY
+from morphray.pipeline.corpus.rejects import BUG, BadDocumentError, BugError
+from morphray.pipeline.output.statistics import CRASHED, HUNG, OUT_OF_MEMORY
 from morphray.pipeline.stages import StageFactory, WorkUnit
 
 T = TypeVar("T")
@@ -44,16 +44,6 @@ _log = logging.getLogger(__name__)
 
 class CallFailedError(BadDocumentError):
     """Its reason is one of `FAILURES`. It becomes a reject once a document is shown to be the cause."""
-
-
-class BugError(MorphrayError):
-    """A Python exception that no single document causes. It stops the job."""
-
-    def __init__(self, what: str, traceback: str) -> None:
-        super().__init__(what, traceback)
-
-    def __str__(self) -> str:
-        return "{}. This is a bug in morphray; please report it:\n{}".format(*self.args)
 
 
 def time_limit(n_bytes: int, relative_cost: int) -> float:
@@ -92,6 +82,7 @@ class IsolatedStages:
         done.rejects += [
             error.at(*unit.origins[i], texts[i].as_py().encode()) for i, error in culprits.items()
         ]
+        done.rejected_bytes += sum(texts[i].as_buffer().size for i in culprits)
         return done
 
     def _run(self, unit: WorkUnit, first: int = 0) -> WorkUnit:

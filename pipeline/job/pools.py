@@ -16,6 +16,7 @@ import yaml
 from ray.data import ActorPoolStrategy, TaskPoolStrategy
 
 from morphray.models.base.errors import MorphrayError
+from morphray.models.config import Size
 from morphray.pipeline.runtime import is_embedded
 
 Device = Literal["auto", "cpu", "gpu"]
@@ -26,6 +27,8 @@ _ACTORS_PER_READER = 8
 _BYTES_FOR_RAY = 1e9
 _BYTES_PER_CORE = 1.25e9
 """A core's share of the actors, late in a long Estonian job."""
+_ENCODER_BYTES = 0.7e9
+"""What an actor needs beyond that for the large model."""
 
 
 class ClusterCapacity(NamedTuple):
@@ -37,10 +40,11 @@ class ClusterCapacity(NamedTuple):
         return cls(int(resources.get("CPU", 0)), int(resources.get("GPU", 0)))
 
     @classmethod
-    def within_memory(cls, resources: dict[str, Any]) -> Self:
+    def within_memory(cls, resources: dict[str, Any], size: Size = "small") -> Self:
         """One machine's cores, but no more than its memory has room for."""
         cpus, gpus = cls.of(resources)
-        room = int((resources["memory"] - _BYTES_FOR_RAY) // _BYTES_PER_CORE)
+        per_core = _BYTES_PER_CORE + _ENCODER_BYTES * (size == "large")
+        room = int((resources["memory"] - _BYTES_FOR_RAY) // per_core)
         return cls(max(1, min(cpus, room)), gpus)
 
     @classmethod
@@ -96,10 +100,10 @@ def plan_pools(
     return pools
 
 
-def pools_for_cluster(device: Device, n_units: int) -> list[ActorPoolSpec]:
+def pools_for_cluster(device: Device, n_units: int, size: Size) -> list[ActorPoolSpec]:
     resources = ray.cluster_resources()
     if is_embedded():
-        cpus, gpus = ClusterCapacity.within_memory(resources)
+        cpus, gpus = ClusterCapacity.within_memory(resources, size)
         now = ClusterCapacity(cpus, gpus if gpus and device != "cpu" and _has_cuda() else 0)
         return plan_pools(now, now, device, n_units, is_elastic=False)
     now = ClusterCapacity.of(resources)

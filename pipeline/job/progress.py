@@ -3,7 +3,7 @@
 import logging
 import time
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from datetime import timedelta
 from threading import Event, Thread
 from typing import Self
@@ -13,16 +13,16 @@ from rich.console import Console
 from rich.filesize import decimal
 
 from morphray.pipeline.corpus import SkippedFile
-from morphray.pipeline.corpus.rejects import advice
+from morphray.pipeline.corpus.rejects import BUG, advice, some_of
 from morphray.pipeline.output.parts import REJECTED, OutputFolder
-from morphray.pipeline.output.resuming import OutputState
-from morphray.pipeline.output.statistics import BUG, FAILURES, OUT_OF_MEMORY, JobStatistics, JobSummary
+from morphray.pipeline.output.resuming import OutputState, SetAsideError
+from morphray.pipeline.output.statistics import FAILURES, OUT_OF_MEMORY, JobStatistics, JobSummary
 from morphray.pipeline.stages import WorkUnit
 
 _LOG_SECONDS = 30
 _EARLY_VERDICT = 10_000
 """With this many rejects, and hardly anything else, the job stops without reading the rest."""
-_NAMED_FILES = 10
+_MOST_REASONS = 20
 _log = logging.getLogger(__name__)
 
 
@@ -35,7 +35,7 @@ class JobProgress:
 
     def __init__(self, output: OutputFolder, state: OutputState, started: float) -> None:
         self.run, self.startup_seconds = JobStatistics(), 0.0
-        self._output, self._total = output, output.total(state.finished if state.pending else ())
+        self._output, self._total = output, state.total
         self._input_bytes = max(sum(task.size for task in state.manifest.plan.tasks), 1)
         self._started, self._last_unit = started, time.time()
         self._ended, self._logger = Event(), Thread(target=self._keep_logging, daemon=True)
@@ -98,13 +98,38 @@ def report_skipped(skipped: Sequence[SkippedFile]) -> None:
     by_reason: defaultdict[str, list[str]] = defaultdict(list)
     for file in skipped:
         by_reason[file.reason].append(file.url)
-    for reason, urls in by_reason.items():
-        more = f" and {len(urls) - _NAMED_FILES:,} more" if len(urls) > _NAMED_FILES else ""
-        _console().print(f"Skipped ({reason}): {', '.join(urls[:_NAMED_FILES])}{more}")
+    for reason, urls in list(by_reason.items())[:_MOST_REASONS]:
+        _console().print(f"Skipped ({reason}): {some_of(urls)}")
+    if n_others := sum(map(len, list(by_reason.values())[_MOST_REASONS:])):
+        _console().print(f"Skipped {_count(n_others, 'more file')}, which _SUCCESS will list.")
+
+
+def describe_set_aside(error: SetAsideError, command: Callable[[Sequence[str], str], str]) -> str:
+    """Names every file. `command` gives the one that adds some files in an encoding."""
+    files = error.files
+    if error.total is None and (
+        len(files) == 1 or all(f.fault in ("wrong-option", "no-documents") for f in files)
+    ):
+        return f"{files[0].error}" + f" (and {_count(len(files) - 1, 'more file')})" * (len(files) > 1)
+    others = (
+        f"The output holds {_count(error.total.documents, 'document')} of the others" if error.total else None
+    )
+    lines = [f"{_count(len(files), 'file')} cannot be read. {others or 'There are no others'}."]
+    by_encoding: defaultdict[str | None, list[str]] = defaultdict(list)
+    for file in files:
+        lines.append(f"  {file.error}")
+        if file.fault == "wrong-encoding":
+            by_encoding[file.encoding].append(file.source.url)
+    for encoding, urls in by_encoding.items():
+        example = ", put their encoding, such as cp1252 or cp1257, in place of ENCODING"
+        which = f"in {encoding}" if encoding else "in another encoding" + example
+        lines += [f"To add the files that are {which}:", f"  {command(urls, encoding or 'ENCODING')}"]
+    lines.append("Once each file is mended, removed or added, the same command completes the output.")
+    return "\n".join(lines)
 
 
 def describe(summary: JobSummary, output: str, lang: str) -> str:
-    total, run = summary.total, summary.run
+    total, run, inputs = summary.total, summary.run, summary.inputs
     lines = [
         f"{output} holds {_count(total.documents, 'document')} with {_count(total.words, 'word')} "
         f"in {_count(total.units, 'part')} ({decimal(total.output_bytes)})."
@@ -120,7 +145,20 @@ def describe(summary: JobSummary, output: str, lang: str) -> str:
     if total.rejected:
         reasons = ", ".join(f"{count:,} {reason}" for reason, count in sorted(total.rejected.items()))
         where = f"{output.rstrip('/')}/{REJECTED}"
-        lines.append(f"Rejected {_count(total.n_rejected, 'document')} ({reasons}): see {where}.")
+        share = f", {inputs.lost_share:.2%} of the bytes read" if inputs else ""
+        lines.append(f"Rejected {_count(total.n_rejected, 'document')} ({reasons}){share}: see {where}.")
+    if inputs and inputs.skipped:
+        lines.append(
+            f"Skipped {_count(inputs.skipped_files, 'file')}: {some_of([f.url for f in inputs.skipped], 3)}."
+        )
+    if inputs and inputs.empty:
+        lines.append(
+            f"No document came from {_count(inputs.empty_files, 'file')}: {some_of(inputs.empty, 3)}."
+        )
+    if "bad-bytes" in total.rejected:
+        lines.append(
+            "If a file with bad bytes is in another encoding, name that with --encoding and --redo-changed."
+        )
     if n_bugs := total.rejected.get(BUG):
         lines.append(
             f"A bug in morphray cost {_count(n_bugs, 'document')}: please report the traceback, "

@@ -83,7 +83,9 @@ class ParseStage:
             )
         with unit.timed("read"):
             parsed = parse(unit.raw, self._layout, self._options)
-        unit.name, unit.input_bytes = unit.raw.name, unit.raw.size
+        unit.name, unit.input_bytes, unit.provenance = unit.raw.name, unit.raw.size, unit.raw.provenance
+        unit.document_bytes, unit.rejected_bytes = parsed.n_bytes, parsed.n_rejected_bytes
+        unit.paragraphed_texts, unit.labels = parsed.paragraphed_texts, parsed.labels
         unit.documents, unit.tokens, unit.rejects = parsed.documents, parsed.tokens, parsed.rejects
         unit.origins = list(zip(parsed.files, parsed.positions, strict=True))
         del unit.raw
@@ -99,7 +101,7 @@ class EncodeStage:
     def __call__(self, unit: WorkUnit) -> WorkUnit:
         with unit.timed("write"):
             unit.part = encode_part(unit.documents.append_column("sentences", unit.sentences), self._format)
-        unit.documents, unit.tokens = pa.table({}), None
+        unit.documents, unit.tokens, unit.paragraphed_texts = pa.table({}), None, None
         del unit.sentences
         return unit
 
@@ -137,12 +139,18 @@ class PublishStage:
             foreign_documents=unit.n_foreign,
             rejected=Counter(reject.reason for reject in unit.rejects),
             input_bytes=unit.input_bytes,
+            document_bytes=unit.document_bytes,
+            rejected_bytes=unit.rejected_bytes,
             output_bytes=len(unit.part),
             cpu_seconds=unit.cpu_seconds,
             devices={unit.device: 1},
         )
         files = [(file, len(list(rows))) for file, rows in groupby(file for file, _ in unit.origins)]
-        receipt = UnitReceipt(unit=unit.name, files=files, statistics=statistics)
+        assert unit.provenance is not None
+        labels = tuple(unit.labels[file] for file, _ in files)
+        receipt = UnitReceipt(
+            unit=unit.name, files=files, statistics=statistics, labels=labels, provenance=unit.provenance
+        )
         self._output.publish(unit.part, unit.rejects, receipt, replace=unit.name in self._retried)
         published = WorkUnit(name=unit.name)
         published.statistics, published.seconds = statistics, time.time() - unit.began

@@ -1,7 +1,7 @@
 """What an output folder holds, and how jobs agree on that without a lock.
 
 A part follows from the manifest alone, so jobs that agree on the manifest write the same parts. The first
-job creates `_manifest.json`. One that brings new files creates the next numbered file in `_revisions/` and
+job creates `_manifest.json`. One that changes the plan creates the next numbered file in `_revisions/` and
 then copies it there. Only one of two jobs can create a file; the other reads it and tries again.
 """
 
@@ -104,7 +104,7 @@ def _parse(content: bytes, source: str) -> Manifest:
     except (ValueError, KeyError, TypeError):
         raise MorphrayError(f"{source} is damaged, or not morphray's: choose another folder") from None
     if version == 1:
-        with suppress(KeyError, TypeError):  # checking will name what is wrong
+        with suppress(KeyError, TypeError, ValueError):  # checking will name what is wrong
             _migrate_format_1(values)
     elif version != FORMAT_VERSION:
         raise MorphrayError(f"{source} has format version {version}: upgrade morphray to read it")
@@ -115,6 +115,8 @@ def _migrate_format_1(values: dict[str, Any]) -> None:
     """It had one encoding for all files, and recorded neither EstNLTK's version nor the arithmetic."""
     values["settings"] = values.pop("recipe")
     read = values["settings"]["read"]
+    reading = {"encoding": read["encoding"], "is_format_given": read["format"] is not None}
     for task in values["plan"]["tasks"]:
-        for source in task["sources"]:
-            source |= {"encoding": read["encoding"], "is_format_given": read["format"] is not None}
+        files = zip(task.pop("sources"), task.pop("labels"), strict=True)
+        task["files"] = [{"source": source | reading, "label": label} for source, label in files]
+        del task["row_groups"]  # only a reader needs them, and such a folder is never continued

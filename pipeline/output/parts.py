@@ -1,19 +1,22 @@
 """The files of each unit in an output folder: its part, its rejects and its receipt."""
 
 import json
-from collections.abc import Iterable, Iterator, Sequence
-from typing import Any
+import zlib
+from collections.abc import Container, Iterable, Iterator, Mapping, Sequence
+from typing import Any, TypeVar
 
 import pyarrow as pa
 import pyarrow.parquet as pq
+from pydantic import ValidationError
 
 from morphray.models.base.errors import MorphrayError
 from morphray.pipeline.corpus import RejectedDocument
-from morphray.pipeline.corpus.rejects import advice
+from morphray.pipeline.corpus.rejects import BUG, advice
 from morphray.pipeline.output.manifest import MANIFEST, REVISIONS, PartFormat
-from morphray.pipeline.output.statistics import BUG, FAILURES, JobStatistics, UnitReceipt
+from morphray.pipeline.output.statistics import FAILURES, JobStatistics, JobSummary, UnitReceipt
 from morphray.pipeline.output.storage import DRAFTS, StorageFolder
 
+T = TypeVar("T", JobSummary, UnitReceipt)
 SUCCESS = "_SUCCESS"
 REJECTED = "_rejected"
 RECEIPTS = "_units"
@@ -36,13 +39,15 @@ class OutputFolder:
         else:  # an earlier try may have had some
             self.folder.remove(f"{REJECTED}/{receipt.unit}.jsonl")
         self.folder.write(receipt.unit + self._suffix, part)
-        self.folder.write(f"{RECEIPTS}/{receipt.unit}.json", json.dumps(receipt.model_dump()).encode())
+        receipt = receipt.model_copy(update={"crc32": zlib.crc32(part)})
+        self.folder.write(f"{RECEIPTS}/{receipt.unit}.json", receipt.model_dump_json().encode())
 
-    def withdraw(self, prefixes: tuple[str, ...]) -> None:
-        """Remove all of the units whose names start so."""
-        for subfolder in (f"{RECEIPTS}/", "", f"{REJECTED}/"):
+    def withdraw(self, prefixes: Container[str], kept: Container[str]) -> None:
+        """Remove the units of the tasks with these prefixes, but for those that are `kept`."""
+        for subfolder, suffix in ((f"{RECEIPTS}/", ".json"), ("", self._suffix), (f"{REJECTED}/", ".jsonl")):
             for name in self.folder.names(subfolder):
-                if name.startswith(prefixes):
+                unit = name.removesuffix(suffix)
+                if name.endswith(suffix) and unit[: unit.find("-") + 1] in prefixes and unit not in kept:
                     self.folder.remove(subfolder + name)
 
     def finished(self) -> set[str]:
@@ -52,23 +57,60 @@ class OutputFolder:
         return {unit for unit in units if unit + self._suffix in parts}
 
     def receipts(self, units: Iterable[str]) -> Iterator[UnitReceipt]:
-        for content in self.folder.read_all([f"{RECEIPTS}/{unit}.json" for unit in sorted(units)]):
-            yield UnitReceipt.model_validate(json.loads(content))
+        for unit, receipt in self._read_receipts(units):
+            if receipt is None:
+                raise MorphrayError(
+                    f"{self.folder.url}/{RECEIPTS}/{unit}.json is damaged: "
+                    "run the same annotate command again"
+                )
+            yield receipt
 
-    def total(self, units: Iterable[str]) -> JobStatistics:
-        return sum((receipt.statistics for receipt in self.receipts(units)), JobStatistics())
+    def sound_receipts(self, known: Mapping[str, UnitReceipt]) -> dict[str, UnitReceipt]:
+        """Of the finished units whose part and receipt are whole. Those that are `known` are not read again.
 
-    def refuse_junk(self, total: JobStatistics, share: float) -> None:
+        A part is read only if it was written to after its receipt.
+        """
+        parts, written = self.folder.entries(), self.folder.entries(RECEIPTS)
+        units = {unit for name in written if (unit := name.removesuffix(".json")) + self._suffix in parts}
+        sound = {unit: known[unit] for unit in units & known.keys()}
+        for unit, receipt in self._read_receipts(units - known.keys()):
+            part, name = parts[unit + self._suffix], unit + self._suffix
+            is_whole = receipt is not None and part.size == receipt.statistics.output_bytes
+            if receipt and is_whole and part.modified > written[f"{unit}.json"].modified:
+                is_whole = zlib.crc32(self.folder.read(name) or b"") == receipt.crc32
+            if receipt and is_whole:
+                sound[unit] = receipt
+        return sound
+
+    def summary(self) -> JobSummary | None:
+        """None if `_SUCCESS` is missing or damaged."""
+        return _parsed(JobSummary, self.folder.read(SUCCESS) or b"")
+
+    def _read_receipts(self, units: Iterable[str]) -> Iterator[tuple[str, UnitReceipt | None]]:
+        names = sorted(units)
+        contents = self.folder.read_all([f"{RECEIPTS}/{unit}.json" for unit in names])
+        for unit, content in zip(names, contents, strict=True):
+            receipt = _parsed(UnitReceipt, content)
+            yield unit, receipt if receipt and receipt.unit == unit else None
+
+    def refuse_junk(self, total: JobStatistics, share: float, n_excused: int = 0) -> None:
         """Fail if more than this share of the documents was rejected. A bug is reported in its own way."""
         rejected = {reason: count for reason, count in total.rejected.items() if reason != BUG}
         n_rejected, n_seen = sum(rejected.values()), total.documents + total.n_rejected
-        if n_rejected > share * n_seen:
+        if n_rejected - n_excused > share * (n_seen - n_excused):
             reason = max(rejected, key=rejected.__getitem__)
             remedy = f"{advice(reason)}, and choose a new output folder"
             raise MorphrayError(
                 f"{n_rejected:,} of {n_seen:,} documents were rejected, most as {reason}: see "
                 f"{self.folder.url}/{REJECTED}; {'add --retry-rejected' if reason in FAILURES else remedy}"
             )
+
+
+def _parsed(kind: type[T], content: bytes) -> T | None:
+    try:
+        return kind.model_validate_json(content)
+    except ValidationError:
+        return None
 
 
 def encode_part(table: pa.Table, part_format: PartFormat) -> bytes:

@@ -1,6 +1,7 @@
 """Reading an output folder in input order, by document or by word, without Ray or torch."""
 
 import os
+import zlib
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from functools import cached_property
@@ -16,8 +17,8 @@ from morphray.models.base.errors import MorphrayError
 from morphray.pipeline.corpus.columns import free_name
 from morphray.pipeline.output import manifest as manifests
 from morphray.pipeline.output.flat import FlatWords
-from morphray.pipeline.output.parts import SUCCESS, OutputFolder
-from morphray.pipeline.output.statistics import JobSummary, UnitReceipt
+from morphray.pipeline.output.parts import OutputFolder
+from morphray.pipeline.output.statistics import UnitReceipt
 from morphray.pipeline.output.storage import StorageFolder
 
 BATCH_WORDS = 100_000
@@ -36,12 +37,14 @@ class OutputReader:
         self.settings, self.format_version = manifest.settings, manifest.format_version
         self._output = OutputFolder(url, self.settings.output_format)
 
-        tasks = {task.prefix for task in manifest.plan.tasks if task.sources}
+        tasks = {task.prefix for task in manifest.plan.tasks if task.files}
         finished = {unit for unit in self._output.finished() if unit[: unit.find("-") + 1] in tasks}
         self.units = sorted(finished)
-        success = self.folder.read(SUCCESS)
-        self.is_finished = success is not None and not any(t.sources for t in manifest.plan.pending(finished))
-        self.summary = JobSummary.model_validate_json(success) if success else None
+        self.summary = self._output.summary()
+        self.bad_files = manifest.plan.bad_files
+        self.is_finished = self.summary is not None and not (
+            self.bad_files or manifest.plan.pending(finished)
+        )
         if not self.units or not (self.is_finished or partial):
             remedy = ", or ask for what is there with --partial (partial=True)" if self.units else ""
             raise MorphrayError(f"{url} is unfinished: run the same annotate command to resume{remedy}")
@@ -63,7 +66,7 @@ class OutputReader:
         """A part's documents, with about BATCH_WORDS words to a batch."""
         counts = receipt.statistics
         n_rows = max(1, counts.documents * BATCH_WORDS // max(counts.words, BATCH_WORDS))
-        with self._part(receipt.unit) as content:
+        with self._part(receipt.unit, receipt.crc32) as content:
             if self.settings.output_format == "arrow":
                 table = pa.ipc.open_file(content).read_all()
                 yield from table.select(columns or table.column_names).to_batches(n_rows)
@@ -72,14 +75,18 @@ class OutputReader:
                 yield from part.iter_batches(n_rows, columns=columns, use_threads=False)
 
     @contextmanager
-    def _part(self, unit: str) -> Iterator[pa.Buffer]:
+    def _part(self, unit: str, crc32: int | None = None) -> Iterator[pa.Buffer]:
         name = f"{unit}.{self.settings.output_format}"
+        content = self.folder.read(name) or b""
+        damaged = MorphrayError(
+            f"{self.folder.url}/{name} is damaged: delete it, and run the same annotate command again"
+        )
+        if crc32 not in (None, zlib.crc32(content)):
+            raise damaged
         try:
-            yield pa.py_buffer(self.folder.read(name) or b"")
+            yield pa.py_buffer(content)
         except (pa.ArrowInvalid, OSError):
-            raise MorphrayError(
-                f"{self.folder.url}/{name} is damaged: delete it, and run the same annotate command again"
-            ) from None
+            raise damaged from None
 
 
 class WordTable:

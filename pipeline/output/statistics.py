@@ -3,8 +3,12 @@
 from typing import Self
 
 from morphray.models.base.settings import Settings
+from morphray.pipeline.corpus import SkippedFile
+from morphray.pipeline.corpus.rejects import BUG
+from morphray.pipeline.corpus.units import UnitProvenance
 
-BUG, CRASHED, HUNG, OUT_OF_MEMORY = FAILURES = "bug", "crashed", "hung", "out-of-memory"
+CRASHED, HUNG, OUT_OF_MEMORY = "crashed", "hung", "out-of-memory"
+FAILURES = BUG, CRASHED, HUNG, OUT_OF_MEMORY
 """The reasons for rejecting a document that was read well, and so may succeed another time."""
 
 
@@ -17,6 +21,10 @@ class JobStatistics(Settings):
     rejected: dict[str, int] = {}  # noqa: RUF012
     """Documents, by reason."""
     input_bytes: int = 0
+    document_bytes: int = 0
+    """Of all documents as they stood in the input, unpacked. Of a table's row, its text."""
+    rejected_bytes: int = 0
+    """Of those that were rejected."""
     output_bytes: int = 0
     cpu_seconds: dict[str, float] = {}  # noqa: RUF012
     """By step: read, analyse, tag, write."""
@@ -45,6 +53,25 @@ class UnitReceipt(Settings):
     files: list[tuple[str, int]]
     """The input files of the part's rows in order, each with its number of rows."""
     statistics: JobStatistics
+    labels: tuple[str, ...] = ()
+    """Of the files that have rows in the part."""
+    provenance: UnitProvenance = UnitProvenance()
+    crc32: int | None = None
+    """Of the part. Format 1 has none."""
+
+
+class InputSummary(Settings):
+    """What became of the input files."""
+
+    read_files: int
+    skipped_files: int
+    """Among the last run's inputs."""
+    empty_files: int
+    """They were read, and gave no document."""
+    lost_share: float
+    """Of the documents' bytes, in rejected ones."""
+    skipped: tuple[SkippedFile, ...]
+    empty: tuple[str, ...]
 
 
 class JobSummary(Settings):
@@ -55,3 +82,5 @@ class JobSummary(Settings):
     seconds: float
     startup_seconds: float
     """Until a model actor began on the first unit that was finished."""
+    inputs: InputSummary | None = None
+    """Format 1 has none."""

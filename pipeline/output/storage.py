@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from functools import partial
 from pathlib import Path
-from typing import TypeVar
+from typing import Any, NamedTuple, TypeVar
 
 from morphray.models.base.errors import MorphrayError
 from morphray.models.base.files import (
@@ -19,6 +19,13 @@ from morphray.pipeline.corpus.locations import Location
 T = TypeVar("T")
 DRAFTS = "_tmp"
 _FILES_AT_ONCE = 1000
+_TIME_KEYS = ("mtime", "LastModified", "last_modified")
+
+
+class FolderEntry(NamedTuple):
+    size: int
+    modified: Any
+    """Comparable with others of the same store; 0 if it does not tell."""
 
 
 class StorageFolder:
@@ -33,6 +40,15 @@ class StorageFolder:
     def names(self, subfolder: str = "") -> set[str]:
         paths = self._if_present(lambda: self._fs.ls(f"{self._root}/{subfolder}", detail=False))
         return {path.rpartition("/")[2] for path in paths or ()} - {""}
+
+    def entries(self, subfolder: str = "") -> dict[str, FolderEntry]:
+        infos = self._if_present(lambda: self._fs.ls(f"{self._root}/{subfolder}", detail=True))
+        return {
+            info["name"].rpartition("/")[2]: FolderEntry(
+                info["size"], next(filter(None, map(info.get, _TIME_KEYS)), 0)
+            )
+            for info in infos or ()
+        }
 
     def read(self, name: str) -> bytes | None:
         return self._if_present(lambda: bytes(self._fs.cat_file(f"{self._root}/{name}")))

@@ -65,7 +65,7 @@ def read(*inputs, **settings):
         [position for part in parsed for position in part.positions],
         [reject for part in parsed for reject in part.rejects],
         units,
-        [skipped for part in parsed for skipped in part.skipped],
+        [bad.error.as_skipped() for unit in units for bad in unit.provenance.bad_files.values()],
     )
 
 

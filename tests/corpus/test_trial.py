@@ -31,7 +31,11 @@ def attempt(tmp_path):
             r"lines\.txt has no blank",
             {"document": "line"},
         ),
-        (GOOD | {"good-3_.txt": BALTIC * 99}, r"good-3_\.txt:1 .*--encoding", {"encoding": "cp1257"}),
+        (
+            GOOD | {"good-3_.txt": BALTIC * 99},
+            r"good-3_\.txt is not utf-8.*--encoding",
+            {"encoding": "cp1257"},
+        ),
         ({"a.prevert": b"<doc>\n" + BALTIC}, "--encoding", {"encoding": "cp1257"}),
         ({"a.txt": b"x" * 1001}, "--max-document-bytes", {"max_document_bytes": 2000}),
         (
@@ -54,8 +58,7 @@ def test_a_wrong_option_is_refused_with_advice_that_works(attempt, files, messag
         {"a.jsonl": jsonl({"text": text} for text in [LINES.decode(), "a", "b"])},
         GOOD | {"huge.txt": b"x " * 9999},
         GOOD | {"huge.jsonl": jsonl([{"text": LINES.decode()}])},
-        GOOD | {"odd.txt": BALTIC.strip() * 50},
-        {"odd.txt": BALTIC * 20, "most.txt": b"Tere.\n\n" * 5000},
+        {"a.txt": BALTIC * 20 + "Õun.\n\n".encode() * 50},
         {"empty.txt": b""},
     ],
 )

@@ -64,7 +64,9 @@ def test_each_document_comes_out_once_however_the_input_is_cut(files, unit_bytes
 
 
 def plan_of(folder, options, plan=None):
-    return (plan or ReadPlan()).extended(discover([str(folder)], options).sources, options)
+    planned = [file.source for file in (plan or ReadPlan()).files.values()]
+    new = [source for source in discover([str(folder)], options).sources if source not in planned]
+    return (plan or ReadPlan()).extended(new, options)
 
 
 def test_small_files_are_joined_and_large_ones_cut(tmp_path):
@@ -97,7 +99,7 @@ def test_a_later_file_moves_nothing_and_gets_ids_of_its_own(tmp_path):
     second = plan_of(tmp_path, ReadOptions(), first)
 
     assert second.tasks[:1] == first.tasks
-    assert [task.labels for task in second.tasks] == [("x.txt",), ("a/x.txt",)]
+    assert list(second.files) == ["x.txt", "a/x.txt"]
     assert plan_of(tmp_path, ReadOptions(), second) == second
 
 

@@ -12,7 +12,7 @@ from morphray.pipeline import Annotator
 from morphray.pipeline.corpus import ReadOptions
 from morphray.pipeline.job.dataflow import read_task
 from morphray.pipeline.job.isolation import IsolatedStages
-from morphray.pipeline.job.run import AnnotateJob, open_output
+from morphray.pipeline.job.run import AnnotateJob, advice_on_bad_files, open_output
 from morphray.pipeline.job.stages import stage_groups
 from morphray.pipeline.output import resuming
 from morphray.pipeline.output.statistics import JobStatistics
@@ -76,11 +76,12 @@ def run_without_ray(job, *, isolated=False, on_gpus=False):
     stages = [stage for group in groups for factory in group for stage in build(factory, model)]
     run = JobStatistics()
     for task in state.pending:
-        for unit in read_task(task, set(state.finished), job.read):
+        for unit in read_task(task, set(state.receipts), state.manifest.settings.read):
             for stage in stages:
                 unit = stage(unit)
             run += unit.statistics
-    return resuming.finish(output, state.manifest, run, started)
+    with advice_on_bad_files(job):
+        return resuming.finish(output, state, run, started)
 
 
 def annotate_without_ray(source, url, model, *, lang="nl", part_format="parquet", redo_changed=False, **read):

@@ -17,8 +17,9 @@ from job.processes import ROOT, search_path
 from morphray.jobs import annotate as command
 from morphray.models.base.errors import MorphrayError
 from morphray.pipeline.corpus import ReadOptions, SourceUnavailableError, read_units
+from morphray.pipeline.corpus.rejects import BugError
 from morphray.pipeline.job import dataflow, run
-from morphray.pipeline.job.isolation import BugError, CallFailedError, ChildProcess, without_culprits
+from morphray.pipeline.job.isolation import CallFailedError, ChildProcess, without_culprits
 from morphray.pipeline.job.progress import describe
 from morphray.pipeline.job.run import AnnotateJob, open_output
 from morphray.pipeline.output.storage import StorageFolder
@@ -162,8 +163,8 @@ def test_a_reader_says_that_it_waits_and_goes_on_where_it_stopped(tmp_path, tiny
     [task] = open_output(job, tiny_model)[1].pending
     names = [unit.name for unit in read_units(task, job.read)]
 
-    def two_at_a_time(*arguments):
-        for number, unit in enumerate(read_units(*arguments)):
+    def two_at_a_time(*arguments, **options):
+        for number, unit in enumerate(read_units(*arguments, **options)):
             if number == 2:
                 raise SourceUnavailableError("the server has gone")
             yield unit

@@ -35,6 +35,10 @@ def test_a_machine_that_is_short_of_memory_uses_fewer_cores(cpus, gigabytes, use
     assert ClusterCapacity.within_memory({"CPU": cpus, "memory": gigabytes * 1e9}).cpus == used
 
 
+def test_the_large_model_needs_more_memory_for_each_core():
+    assert ClusterCapacity.within_memory({"CPU": 64, "memory": 22e9}, "large").cpus == 10
+
+
 def test_a_compressed_input_is_taken_for_more_units(tmp_path):
     def estimate(name):
         (tmp_path / name).write_bytes(b"x" * 1000)

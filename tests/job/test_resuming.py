@@ -1,91 +1,25 @@
-"""Reruns, on a disk and on S3. A stand-in for the actors writes each unit's ids as its part."""
+"""Reruns, on a disk and on S3."""
 
 import json
 import os
+import time
 from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
 
 import pytest
 from job.corpora import documents, lines
+from job.runs import Run, complete, ids, is_complete, parts
 from s3 import bucket, s3_server  # noqa: F401
 
 from morphray.models.base.errors import MorphrayError
-from morphray.pipeline.corpus import ReadOptions, discover, parse, read_units
-from morphray.pipeline.output import manifest, resuming
-from morphray.pipeline.output.parts import OutputFolder
-from morphray.pipeline.output.statistics import JobStatistics, UnitReceipt
+from morphray.pipeline.output import manifest
+from morphray.pipeline.output.statistics import JobStatistics
 from morphray.pipeline.output.storage import StorageFolder
-
-SETTINGS = {
-    "lang": "nl",
-    "model": "a" * 64,
-    "morphray": "1.2.3",
-    "estnltk": "1.7",
-    "output_format": "parquet",
-}
-
-
-class Run:
-    def __init__(
-        self, output, *inputs, unit_bytes=1000, encoding="utf-8", redo_changed=False, retry=False, **settings
-    ):
-        self.read = ReadOptions(unit_bytes=unit_bytes, encoding=encoding)
-        settings = manifest.JobSettings(**SETTINGS | settings, read=self.read)
-        self.output = OutputFolder(output, settings.output_format)
-        sources = discover(tuple(map(str, inputs)), self.read).sources
-        self.state = resuming.begin(
-            self.output, settings, sources, redo_changed=redo_changed, retry_rejected=retry
-        )
-        self.done = JobStatistics()
-
-    def work(self, most=None):
-        tasks, read = self.state.pending, self.read
-        for unit in [unit for task in tasks for unit in read_units(task, read, self.state.finished)][:most]:
-            parsed = parse(unit, self.state.manifest.layout, read)
-            ids = parsed.documents["id"].to_pylist()
-            rejected = {reject.reason: len(parsed.rejects) for reject in parsed.rejects}
-            statistics = JobStatistics(units=1, documents=len(ids), rejected=rejected)
-            receipt = UnitReceipt(
-                unit=unit.name, files=[(file, 1) for file in parsed.files], statistics=statistics
-            )
-            self.output.publish(
-                json.dumps(ids).encode(), parsed.rejects, receipt, unit.name in self.state.retried
-            )
-            self.done += statistics
-        return self
-
-    def finish(self):
-        resuming.finish(self.output, self.state.manifest, self.done, started=0)
-        return self
 
 
 @pytest.fixture(params=["disk", "s3"])
 def anywhere(request, tmp_path):
     return f"{tmp_path if request.param == 'disk' else request.getfixturevalue('bucket')}/out"
-
-
-@pytest.fixture
-def out(tmp_path):
-    return f"{tmp_path}/out"
-
-
-@pytest.fixture
-def corpus(tmp_path):
-    (tmp_path / "in").mkdir()
-    for name, first in [("a", 0), ("b", 20)]:
-        (tmp_path / f"in/{name}.jsonl").write_bytes(lines(documents(20, first)))
-    return tmp_path / "in"
-
-
-def parts(url):
-    return sorted(name for name in StorageFolder(url).names() if not name.startswith("_"))
-
-
-def ids(url):
-    return sorted(int(id_) for part in StorageFolder(url).read_all(parts(url)) for id_ in json.loads(part))
-
-
-def is_complete(url):
-    return "_SUCCESS" in StorageFolder(url).names()
 
 
 def test_a_rerun_does_only_what_is_left(anywhere, corpus):
@@ -115,7 +49,7 @@ def test_jobs_that_begin_at_once_agree_on_one_plan(anywhere, corpus):
     with ThreadPoolExecutor(len(files)) as pool:
         list(pool.map(lambda file: Run(anywhere, file).work().finish(), files))
     assert ids(anywhere) == list(range(30))
-    assert len(manifest.load(StorageFolder(anywhere)).plan.sources) == 6
+    assert len(manifest.load(StorageFolder(anywhere)).plan.files) == 6
 
 
 def test_a_job_does_not_call_complete_what_another_has_extended(out, corpus):
@@ -187,7 +121,10 @@ def test_the_first_node_decides_the_arithmetic(anywhere, corpus):
 def test_a_retry_that_is_killed_at_any_step_leaves_no_part_under_a_wrong_receipt(out, corpus, n_steps):
     first = Run(out, corpus).work()
     unit = min(first.output.finished())
-    failed = UnitReceipt(unit=unit, files=[], statistics=JobStatistics(units=1, rejected={"hung": 1}))
+    [receipt] = first.output.receipts([unit])
+    failed = receipt.model_copy(
+        update={"statistics": JobStatistics(units=1, rejected={"hung": 1}, output_bytes=2)}
+    )
     first.output.publish(b"[]", [], failed)
     first.finish()
 
@@ -206,6 +143,19 @@ def test_a_retry_that_is_killed_at_any_step_leaves_no_part_under_a_wrong_receipt
     assert ids(out) == list(range(40))
 
 
+def test_a_retry_does_not_cost_the_results_of_a_file_that_is_gone(out, corpus):
+    output = Run(out, corpus, unit_bytes=10**5).work().finish().output
+    [receipt] = output.receipts(output.finished())
+    statistics = receipt.statistics + JobStatistics(rejected={"hung": 1})
+    output.publish(
+        output.folder.read(parts(out)[0]), [], receipt.model_copy(update={"statistics": statistics})
+    )
+    (corpus / "a.jsonl").unlink()
+    with pytest.raises(MorphrayError, match=r"gone \(.*a\.jsonl\)"):
+        Run(out, corpus, unit_bytes=10**5, retry=True)
+    assert (ids(out), is_complete(out)) == (list(range(40)), True)
+
+
 def test_a_changed_file_is_refused_unless_it_is_to_be_redone(anywhere, corpus):
     Run(anywhere, corpus).work().finish()
     (corpus / "b.jsonl").write_bytes(lines(documents(3, first=100)))
@@ -219,6 +169,8 @@ def test_a_changed_file_is_refused_unless_it_is_to_be_redone(anywhere, corpus):
 def test_an_unfinished_file_that_was_deleted_can_be_given_up(out, corpus):
     Run(out, corpus).work(most=1)
     (corpus / "a.jsonl").unlink()
+    with pytest.raises(MorphrayError, match=r"a\.jsonl is gone and unfinished.*--redo-changed"):
+        Run(out, corpus)
     Run(out, corpus, redo_changed=True).work().finish()
     assert ids(out) == list(range(20, 40))
 
@@ -243,10 +195,21 @@ def test_a_wrong_encoding_leaves_the_folder_free_for_the_right_one(out, tmp_path
     assert Run(out, tmp_path / "a.txt", encoding="cp1257").work().finish().done.documents == 3
 
 
-def test_a_moved_corpus_is_not_annotated_twice(out, corpus):
-    Run(out, corpus).work().finish()
-    with pytest.raises(MorphrayError, match="looks like"):
-        Run(out, corpus.rename(corpus.with_name("moved")))
+def test_a_moved_corpus_is_not_annotated_twice(anywhere, corpus):
+    complete(anywhere, corpus)
+    assert complete(anywhere, corpus.rename(corpus.with_name("moved"))) == 0
+
+
+@pytest.mark.parametrize("name", ["{}.parquet", "_units/{}.json", "_SUCCESS"])
+@pytest.mark.parametrize("damage", [lambda old: b"", lambda old: b"{}", lambda old: bytes(len(old))])
+def test_a_damaged_file_of_the_output_is_made_again(out, corpus, name, damage):
+    complete(out, corpus)
+    path = Path(out, name.format(parts(out)[1].removesuffix(".parquet")))
+    path.write_bytes(damage(path.read_bytes()))
+    os.utime(path, (time.time() + 1,) * 2)
+    assert Run(out, corpus).work().finish().done.units == (name != "_SUCCESS")
+    assert ids(out) == list(range(40))
+    assert json.loads(Path(out, "_SUCCESS").read_text())["total"]["documents"] == 40
 
 
 @pytest.mark.parametrize(

@@ -10,7 +10,7 @@ from job.corpora import annotate_without_ray, documents, lines
 from morphray.pipeline import MorphrayError
 from morphray.pipeline.output import manifest
 from morphray.pipeline.output.parts import OutputFolder
-from morphray.pipeline.output.statistics import JobSummary
+from morphray.pipeline.output.statistics import JobStatistics
 from morphray.pipeline.output.storage import StorageFolder
 
 RELEASE = Path(__file__).with_name("format-1")
@@ -21,21 +21,19 @@ def test_all_that_it_recorded_is_read():
     stored, found = json.loads(output.folder.read("_manifest.json")), manifest.load(output.folder)
     assert found.settings.model_dump(exclude_unset=True) == stored["recipe"]
     assert (found.format_version, found.settings.estnltk, found.arithmetic) == (1, None, ())
-    assert list(found.plan.sources) == ["/tmp/corpus/toy.jsonl"]
+    assert [file.source.url for file in found.plan.files.values()] == ["/tmp/corpus/toy.jsonl"]
     assert found.layout.arrow_schema.names == ["id", "text", "year", "extra"]
     assert not found.plan.pending(output.finished())
-    assert (
-        output.total(output.finished())
-        == JobSummary.model_validate_json(output.folder.read("_SUCCESS")).total
-    )
+    receipts = output.receipts(output.finished())
+    assert sum((receipt.statistics for receipt in receipts), JobStatistics()) == output.summary().total
 
 
 def test_each_file_gets_the_encoding_that_the_folder_had(tmp_path):
     stored = json.loads((RELEASE / "output/_manifest.json").read_text())
     stored["recipe"]["read"] |= {"encoding": "cp1257", "format": "jsonl"}
     (tmp_path / "_manifest.json").write_text(json.dumps(stored))
-    [source] = manifest.load(StorageFolder(str(tmp_path))).plan.sources.values()
-    assert (source.encoding, source.is_format_given) == ("cp1257", True)
+    [file] = manifest.load(StorageFolder(str(tmp_path))).plan.files.values()
+    assert (file.source.encoding, file.source.is_format_given) == ("cp1257", True)
 
 
 def test_it_is_not_continued_even_with_its_own_model(tmp_path):

@@ -152,6 +152,13 @@ def test_an_unfinished_folder_needs_asking_for(copy, morphray):
     assert ids(result) == everything[1:]
 
 
+@pytest.mark.parametrize("pattern", ["_SUCCESS", "_units/*", "*.parquet"])
+def test_an_empty_file_of_the_output_is_met_with_advice(copy, morphray, pattern):
+    max(copy.glob(pattern)).write_bytes(b"")
+    with pytest.raises(MorphrayError, match="run the same annotate command"):
+        morphray("export", copy, "--format", "jsonl")
+
+
 def test_a_folder_that_cannot_be_read_is_named(copy, morphray):
     part = max(copy.glob("*.parquet"))
     part.write_bytes(part.read_bytes()[:-20])
@@ -171,7 +178,7 @@ def test_a_closed_pipe_ends_quietly_and_neither_ray_nor_torch_is_loaded(awkward,
     reader, writer = os.pipe()
     os.close(reader)
     command = [sys.executable, "-m", "morphray.jobs.export", awkward, "--format", "vertical"]
-    environment = os.environ | {"PYTHONPATH": str(tmp_path)}
+    environment = os.environ | {"PYTHONPATH": os.pathsep.join([str(tmp_path), *sys.path])}
     ended = subprocess.run(command, stdout=writer, stderr=subprocess.PIPE, env=environment)
     os.close(writer)
     assert (ended.returncode, ended.stderr) == (0, b"")

@@ -4,9 +4,11 @@ from html.parser import HTMLParser
 
 import numpy as np
 import pyarrow as pa
+import pytest
 from job.corpora import annotate_without_ray as annotate
 from results.folders import write_jsonl
 
+from morphray.pipeline import MorphrayError
 from morphray.pipeline.output.report.survey import FrequencyCounter
 
 
@@ -65,6 +67,24 @@ def test_an_unfinished_folder_and_a_language_without_a_model(awkward, morphray, 
     text = Page(folder / "_report.html").text
     assert "This folder is unfinished" in text
     assert "To see unknown words too" in text
+
+
+def test_files_that_are_not_in_the_output_are_named(morphray, tiny_model, tmp_path):
+    for name, text in {"a.txt": "De kat.", "b.txt": "De kat.", "blank.txt": "\n"}.items():
+        (tmp_path / name).write_text(text)
+
+    def report():
+        morphray("report", tmp_path / "out", "--output", tmp_path / "out/_page.html")
+        return Page(tmp_path / "out/_page.html").text
+
+    annotate(tmp_path, tmp_path / "out", tiny_model)
+    text = report()
+    assert "2 read, of which 1 gave no document; 1 skipped" in text
+    assert "gave nothing 1 blank.txt skipped 1 b.txt a copy of" in text
+    (tmp_path / "cut.txt.gz").write_text("junk")
+    with pytest.raises(MorphrayError):
+        annotate(tmp_path, tmp_path / "out", tiny_model)
+    assert "set aside 1 cut.txt.gz is truncated" in report()
 
 
 def test_a_corpus_without_words(morphray, tiny_model, tmp_path):

@@ -3,7 +3,7 @@ from xml.etree import ElementTree
 
 import pytest
 from job.corpora import annotate_without_ray as annotate
-from results.folders import GERMAN, document, exported, rows, word
+from results.folders import GERMAN, document, exported, forms, rows, word
 
 from morphray.models.base.errors import MorphrayError
 from morphray.pipeline.output.export.vertical import to_vertical
@@ -121,3 +121,17 @@ def test_vertical_input_comes_back_line_for_line(round_trip):
 def test_incomplete_markup_is_made_well_formed(markup, expected):
     documents = GERMAN.append_column("markup", [[{"offset": offset, "tag": tag} for offset, tag in markup]])
     assert " ".join(line for line in lines(documents)[1:-1] if line[0] == "<" and line != "<g/>") == expected
+
+
+def test_paragraphs_that_look_hard_wrapped_are_not_joined(tiny_model, tmp_path):
+    lines = [
+        "De kat slaapt op de mat en de hond ziet in het grote huis de kleine",
+        "boeren werken. Zo gaat dat.",
+    ]
+    apart, together = (
+        "<doc>\n<p>\n" + gap.join(lines) + "\n</p>\n</doc>\n" for gap in ("\n</p>\n<p>\n", "\n")
+    )
+    (tmp_path / "a.prevert").write_text(apart + together)
+    first, second = rows(annotate(tmp_path / "a.prevert", tmp_path / "out", tiny_model, unit_bytes=10**4))
+    assert first["text"] == second["text"] == "\n".join(lines)
+    assert (forms(first)[0][-1], forms(second)[0][-1]) == ("kleine", ".")

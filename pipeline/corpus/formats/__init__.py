@@ -3,9 +3,11 @@
 from collections.abc import Iterator
 from typing import Any
 
-from morphray.pipeline.corpus.formats import conllu, delimited, json, plain, tables, vertical, wet
+import pyarrow as pa
+
+from morphray.pipeline.corpus.formats import conllu, delimited, encoding, json, plain, tables, vertical, wet
 from morphray.pipeline.corpus.formats.records import ParsedDocument, RawRecord, TextFormat, look_up
-from morphray.pipeline.corpus.formats.tables import TableFormat
+from morphray.pipeline.corpus.formats.tables import RowRange, TableFormat, plain_schema
 from morphray.pipeline.corpus.options import ReadOptions
 from morphray.pipeline.corpus.rejects import too_large
 from morphray.pipeline.corpus.sources import SourceFile, StoredFile, TextContent
@@ -31,13 +33,36 @@ _LENIENT = ("text", "prevertical", "vertical")
 _TEXT_IF_ASKED = ("prevertical", "conllu", "jsonl")
 
 
+FilePiece = tuple[str, RawRecord | pa.RecordBatch, float]
+"""The file's real format, a record or some of a table's rows, and the share that is read so far."""
+
+
+def read_file(
+    source: SourceFile, options: ReadOptions, rows: RowRange | None = None, is_glance: bool = False
+) -> Iterator[FilePiece]:
+    """All of a file, or these rows of a table."""
+    if source.format in TABLE_FORMATS:
+        with TABLE_FORMATS[source.format].open(source, is_glance) as table:
+            schema = plain_schema(table.schema)
+            for batch, share in table.batches(rows or RowRange()):
+                yield source.format, batch.rename_columns(schema.names).cast(schema), share
+    else:
+        with StoredFile(source, is_glance) as file:
+            name, records = read_records(source, file, options)
+            for record in records:
+                yield name, record, file.tell() / source.size
+
+
 def read_records(
     source: SourceFile, file: StoredFile, options: ReadOptions
 ) -> tuple[str, Iterator[RawRecord]]:
     """The file's real format, and its records."""
     content = TextContent(source, file, options)
     name = identify(content)
-    return name, TEXT_FORMATS[name].cut(content)
+    records = TEXT_FORMATS[name].cut(content)
+    if name != "wet":  # which is UTF-8 by its standard, and never read otherwise
+        records = encoding.checked(content, records, is_json=name in ("json", "jsonl"))
+    return name, records
 
 
 def identify(content: TextContent) -> str:

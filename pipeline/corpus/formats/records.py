@@ -43,6 +43,8 @@ class ParsedDocument(NamedTuple):
     fields: dict[str, Any]
     """The other columns, by their names in the input. The id is among them."""
     tokens: list[list[Token]] | None = None
+    paragraphed_text: str | None = None
+    """The text with a form feed for each line break that markup demands, which the segmenter never undoes."""
 
 
 @dataclass(frozen=True)

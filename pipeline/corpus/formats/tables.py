@@ -1,11 +1,12 @@
 """Parquet and Arrow files, a batch of rows at a time."""
 
 import io
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
+from itertools import accumulate
 from tempfile import TemporaryFile
-from typing import Any, BinaryIO
+from typing import Any, BinaryIO, NamedTuple
 
 import pyarrow as pa
 import pyarrow.parquet as pq
@@ -20,11 +21,25 @@ Batches = Iterator[tuple[pa.RecordBatch, float]]
 """Each batch comes with the share of what was asked for that is read so far."""
 
 
+class RowRange(NamedTuple):
+    """Counted from 0. Without a stop, it goes to the file's end."""
+
+    start: int = 0
+    stop: int | None = None
+
+    def overlaps(self, first: int, n_rows: int) -> bool:
+        return first + n_rows > self.start and (self.stop is None or first < self.stop)
+
+    def of(self, batch: pa.RecordBatch, first: int) -> pa.RecordBatch:
+        """What lies in the range, of a batch that starts with the row `first`."""
+        return batch[max(self.start - first, 0) : None if self.stop is None else self.stop - first]
+
+
 class ParquetTable:
-    def __init__(self, file: BinaryIO) -> None:
+    def __init__(self, file: BinaryIO, block_bytes: int) -> None:
         # Without the first two settings, a whole row group is held in memory.
         self._file = pq.ParquetFile(
-            file, buffer_size=BLOCK_BYTES, pre_buffer=False, page_checksum_verification=True
+            file, buffer_size=block_bytes, pre_buffer=False, page_checksum_verification=True
         )
         self.schema = self._file.schema_arrow
 
@@ -33,20 +48,24 @@ class ParquetTable:
         groups = map(self._file.metadata.row_group, range(self._file.num_row_groups))
         return [(group.num_rows, group.total_byte_size) for group in groups]
 
-    def batches(self, row_groups: Sequence[int] | None) -> Batches:
+    def batches(self, rows: RowRange) -> Batches:
         sizes = self.row_groups()
-        groups = range(len(sizes)) if row_groups is None else row_groups
-        total, done = sum(sizes[group][0] for group in groups), 0
-        for group in groups:
-            rows, size = sizes[group]
-            batch_rows = max(min(BLOCK_BYTES * rows // max(size, 1), _MOST_ROWS), 1)
+        firsts = [0, *accumulate(n_rows for n_rows, _ in sizes)]
+        total = max((rows.stop or firsts[-1]) - rows.start, 1)
+        for group, ((n_rows, size), first) in enumerate(zip(sizes, firsts, strict=False)):
+            if not (n_rows and rows.overlaps(first, n_rows)):
+                continue
+            batch_rows = max(min(BLOCK_BYTES * n_rows // max(size, 1), _MOST_ROWS, total), 1)
             for batch in self._file.iter_batches(batch_rows, [group], use_threads=False):
-                done += len(batch)
-                yield batch, done / max(total, 1)
+                if rows.overlaps(first, len(batch)):
+                    yield rows.of(batch, first), min((first + len(batch) - rows.start) / total, 1)
+                first += len(batch)
+                if rows.stop is not None and first >= rows.stop:
+                    return
 
 
 class ArrowTable:
-    def __init__(self, file: BinaryIO) -> None:
+    def __init__(self, file: BinaryIO, block_bytes: int) -> None:
         self._file, self._size = file, file.seek(0, io.SEEK_END)
         file.seek(0)
         magic = file.read(6)
@@ -60,18 +79,21 @@ class ArrowTable:
         self._reader = (pa.ipc.open_stream if is_stream else pa.ipc.open_file)(file, options=options)
         self.schema = self._reader.schema
 
-    def batches(self, row_groups: Sequence[int] | None) -> Batches:
+    def batches(self, rows: RowRange) -> Batches:
         reader = self._reader
         if isinstance(reader, pa.ipc.RecordBatchFileReader):
             reader = map(reader.get_batch, range(reader.num_record_batches))
-        start = 0
+        start = first = 0
         for batch in reader:
             batch.validate()
             end = self._file.tell()
             for row in range(0, len(batch), _MOST_ROWS):
                 position = start + (end - start) * min((row + _MOST_ROWS) / len(batch), 1)
-                yield batch.slice(row, _MOST_ROWS), position / self._size
-            start = end
+                if rows.overlaps(first + row, len(part := batch.slice(row, _MOST_ROWS))):
+                    yield rows.of(part, first + row), position / self._size
+            start, first = end, first + len(batch)
+            if rows.stop is not None and first >= rows.stop:
+                return
         if self._is_stream and self._file.tell() < self._size:
             raise OSError("it goes on after its end mark")
 
@@ -82,15 +104,15 @@ class TableFormat:
     reader: type[ParquetTable | ArrowTable]
 
     @contextmanager
-    def open(self, source: SourceFile) -> Iterator[ParquetTable | ArrowTable]:
+    def open(self, source: SourceFile, is_glance: bool = False) -> Iterator[ParquetTable | ArrowTable]:
         with ExitStack() as stack:
-            stored = stack.enter_context(StoredFile(source))
+            stored = stack.enter_context(StoredFile(source, is_glance))
             file: Any = stored
             if source.compression:  # both formats are read from the end
                 file = stack.enter_context(TemporaryFile())
                 file.writelines(unpack(source, stored))
             with source.decoding(source.format.title()):
-                yield self.reader(file)
+                yield self.reader(file, stored.block_bytes)
 
 
 PARQUET = TableFormat(("parquet", "pq"), ParquetTable)

@@ -93,6 +93,7 @@ class _DocumentBuilder:
         """What is to stand before the next piece."""
         self._pieces: list[str] = []
         self._length = 0
+        self._hard_breaks: list[int] = []  # into the pieces
         self._markup: list[dict[str, Any]] = []
         self.pending_tags: list[str] = []
         head = lines[0].strip()
@@ -112,6 +113,8 @@ class _DocumentBuilder:
         gap = self.gap if self._pieces else ""
         start = self._length + len(gap)
         if self.pending_tags:
+            if gap == "\n" and any(map(_BLOCK_TAG.match, self.pending_tags)):
+                self._hard_breaks.append(len(self._pieces))
             self._place_tags(start)
         self._pieces += (gap, text)
         self._length = start + len(text)
@@ -122,7 +125,12 @@ class _DocumentBuilder:
         if not (self._is_marked or self._pieces):
             return None
         self._place_tags(self._length)
-        return ParsedDocument("".join(self._pieces), self.fields | {MARKUP: self._markup}, tokens)
+        text, paragraphed = "".join(self._pieces), None
+        if self._hard_breaks and tokens is None:
+            for index in self._hard_breaks:
+                self._pieces[index] = "\f"
+            paragraphed = "".join(self._pieces)
+        return ParsedDocument(text, self.fields | {MARKUP: self._markup}, tokens, paragraphed)
 
     def _place_tags(self, start: int) -> None:
         """End tags stay with the text before them, and the others go with the text that follows."""

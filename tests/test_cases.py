@@ -5,7 +5,9 @@ from functools import cache
 import pytest
 from cases import CASES
 
+from morphray.models import store
 from morphray.pipeline import Annotator
+from morphray.pipeline.languages import load_language, save_language
 
 annotator = cache(Annotator)
 
@@ -20,10 +22,19 @@ def parameter(case):
     return pytest.param(case, id=f"{case['lang']}: {case['kind']}", marks=marks)
 
 
+def has_tag(word, form, upos, feats):
+    has_feats = set(filter(None, feats.split("|"))) <= set(word["feats"].split("|"))
+    return word["form"] == form and upos in (None, word["upos"]) and has_feats
+
+
+def has_lemma(word, form, lemma):
+    return form in (None, word["form"]) and word["lemma"] == lemma
+
+
 @pytest.mark.parametrize("case", [parameter(case) for case in CASES])
 def test_case(case):
-    text = case["text"] * case.get("repeat", 1)
-    sentences = annotator(case["lang"])(text)
+    text, annotate = case["text"] * case.get("repeat", 1), annotator(case["lang"])
+    sentences = annotate.words([text.split()]) if case.get("given_words") else annotate(text)
     words = [word for sentence in sentences for word in sentence["words"]]
     spans = [
         [text[start:end], start, end] for start, end in dict.fromkeys((w["start"], w["end"]) for w in words)
@@ -34,13 +45,23 @@ def test_case(case):
     assert all(word["lemma"] for word in words)
     assert in_order(case.get("tokens", []), tokens)
     assert in_order(case.get("spans", []), spans)
-    assert in_order(case.get("lemmas", []), [[word["form"], word["lemma"]] for word in words])
+    for key, fits in (("lemmas", has_lemma), ("tags", has_tag)):
+        remaining = iter(words)
+        for wanted in case.get(key, []):
+            assert any(fits(word, *wanted) for word in remaining), wanted
     if "words" in case:
         assert len(words) == case["words"]
     if "sentences" in case:
         assert len(sentences) == case["sentences"]
     if "last_sentence_starts" in case:
         assert sentences[-1]["words"][0]["form"] == case["last_sentence_starts"]
+
+
+@pytest.mark.parametrize("lang", ["et", "de", "nl"])
+def test_a_shipped_model_has_its_language_s_segmenter(lang, tmp_path):
+    save_language(load_language(lang), tmp_path)
+    for path in tmp_path.iterdir():
+        assert (store.locate(lang) / path.name).read_bytes() == path.read_bytes()
 
 
 def test_an_estonian_word_has_every_field():

@@ -1,0 +1,23 @@
+import pyarrow as pa
+import pytest
+
+from morphray.pipeline.normalising import normalise
+
+
+@pytest.mark.parametrize(
+    ("written", "seen"),
+    [
+        *((f"foto{apostrophe}s", "foto's") for apostrophe in "'’‘´`ʼ"),
+        ("n\u2011ö", "n-ö"),
+        ("Haus\u00adtu\u0308r", "Haustür"),
+        ("``", "``"),
+        ("’", "’"),
+        ("\u200b", "\ufffd"),
+    ],
+)
+def test_models_see_one_spelling(written, seen):
+    assert normalise(pa.array(["plain", written])).to_pylist() == ["plain", seen]
+
+
+def test_an_endless_run_of_marks_is_cut_before_it_is_sorted():
+    assert len(normalise(pa.array(["a" + "\u0301\u0323" * 500_000]))[0].as_py()) <= 31

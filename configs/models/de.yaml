@@ -26,9 +26,9 @@ files:
     join_hyphens: true
 tagger:
   max_features: 130000
-  dropout: 0  # three epochs of five million words do not overfit
+  dropout: 0  # two epochs of five million words do not overfit
 schedule:
-  batch_words: 2000
+  batch_words: 1500
   noise: {lower_case: 0.04, upper_case: 0.005, typos: 0.02, no_final_stop: 0.03}
 teacher:
   tagger:
@@ -52,5 +52,5 @@ teacher:
     - match: '[.!]'
       to: ["& :)", ":D", ";-)", "& :-(", "^^", "😊", "& 👍", "& 😂", "❤️", ": www.*.de", "& https://*.com/*?id=+###", ": *@*.de"]
       share: 0.008
-  student_epochs: 3
+  student_epochs: 2
   gold_repeat: 1

@@ -69,7 +69,7 @@ setup_commands:
   - test -d ~/venv || python3 -m uv venv --python 3.11 ~/venv
   - >-
     python3 -m uv pip install --python ~/venv --reinstall-package morphray
-    --constraint ~/morphray/constraints.txt ~/morphray/dist/morphray-*.whl
+    --constraint ~/morphray/constraints.txt "$(ls ~/morphray/dist/morphray-*.whl)[large]"
   - grep -q venv/bin ~/.bashrc || echo 'export PATH=~/venv/bin:$PATH' >> ~/.bashrc
 head_setup_commands:
   # The autoscaler's AWS client, in the version that s3fs allows.

@@ -114,7 +114,9 @@ def main(
         if gold:
             print(accuracy(treebank, reply["labels"], marks))
     if gold:
-        labels = [(w["upos"], w["lemma"]) for s in Annotator(lang).words(sentences) for w in s["words"]]
+        labels = [
+            (w["upos"], w["lemma_marked"]) for s in Annotator(lang).words(sentences) for w in s["words"]
+        ]
         print(f"morphray:\n{accuracy(treebank, labels, marks)}")
 
 

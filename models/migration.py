@@ -25,7 +25,7 @@ def migrate(original: Path, folder: Path) -> None:
                 shutil.copyfile(path, folder / path.name)
         config = json.loads((folder / CONFIG_FILE).read_bytes())
         migrate_lemmatizer(folder)
-        copy_language(config["lang"], folder)
+        _copy_language(config["lang"], folder)
         if pretrained := config["tagger"].get("pretrained"):
             _separate_encoder(pretrained["name"], folder)
             pretrained["n_frozen_layers"] = pretrained["n_layers"]  # it was tuned whole, and has no adapters
@@ -34,9 +34,15 @@ def migrate(original: Path, folder: Path) -> None:
     (folder / CONFIG_FILE).write_text(json.dumps(config | {"format_version": FORMAT_VERSION}), "utf-8")
 
 
-def copy_language(lang: str, folder: Path) -> None:
-    """Format 1 took the segmenter from the installed package."""
-    shutil.copyfile(packaged_files("languages")[f"{lang}.yaml"], folder / LANGUAGE_FILE)
+def _copy_language(lang: str, folder: Path) -> None:
+    """Format 1 took the segmenter from the installed package, to which a user may have added a language."""
+    if (folder / LANGUAGE_FILE).exists():
+        return
+    if not (settings := packaged_files("languages").get(f"{lang}.yaml")):
+        raise MorphrayError(
+            f"the model lacks its language: copy your {lang}.yaml into its folder as {LANGUAGE_FILE}"
+        )
+    shutil.copyfile(settings, folder / LANGUAGE_FILE)
     if weights := packaged_files("boundaries").get(f"{lang}.safetensors"):
         shutil.copyfile(weights, folder / SEGMENTER_FILE)
 

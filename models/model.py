@@ -144,7 +144,7 @@ class Model:
 
     def __init__(self, config: ModelConfig, *components: Saveable | None, device: str = "cpu") -> None:
         self.config, self._device = config, device
-        pairs = zip(LAYERS, components, strict=False)
+        pairs = zip(LAYERS, components, strict=True)
         self.layers = [kind(config, component) for kind, component in pairs if component is not None]
         self.word_schema = pa.schema([pair for layer in self.layers for pair in layer.fields().items()])
 
@@ -154,7 +154,9 @@ class Model:
         try:
             with torch.autocast("cpu", enabled=False):  # a caller may have it on
                 return cls(config, *(kind.load(config, folder, device) for kind in LAYERS), device=device)
-        except (OSError, ValueError, RuntimeError, SafetensorError) as error:
+        except torch.OutOfMemoryError:
+            raise MorphrayError(f"the model does not fit into the free memory of {device}") from None
+        except (OSError, ValueError, KeyError, RuntimeError, SafetensorError) as error:
             raise MorphrayError(f"the model in {folder} is incomplete or damaged: {error}") from None
 
     def save(self, folder: Path) -> None:

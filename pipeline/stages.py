@@ -16,7 +16,6 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from morphray.models.base.arrays import bounds_of, owners
-from morphray.models.base.errors import MorphrayError
 from morphray.models.config import ModelConfig
 from morphray.models.data.batch import Batch
 from morphray.pipeline.analysers.hints import TypeAnalyser
@@ -172,15 +171,12 @@ class ModelStage:
     def __init__(self, folder: Path, device: str = "cpu", threads: int | None = None) -> None:
         import torch
 
+        from morphray.models.base.devices import choose_device
         from morphray.models.model import Model
 
         if threads:
             torch.set_num_threads(threads)
-        try:
-            torch.empty(0, device=device)
-        except (RuntimeError, AssertionError, ImportError):  # each backend fails in its own way
-            usable = "'cpu' or 'cuda'" if torch.cuda.is_available() else "'cpu', as it finds no CUDA GPU"
-            raise MorphrayError(f"torch cannot use the device {device!r}: give {usable}") from None
+        device = choose_device(device)
         self._model, self.device = Model.load(folder, device), device
         self._arithmetic = self._model.arithmetic
 

@@ -26,9 +26,7 @@ files:
     join_hyphens: true
 tagger:
   max_features: 130000
-  dropout: 0  # two epochs of five million words do not overfit
 schedule:
-  batch_words: 1500
   noise: {lower_case: 0.04, upper_case: 0.005, typos: 0.02, no_final_stop: 0.03}
 teacher:
   tagger:
@@ -53,4 +51,6 @@ teacher:
       to: ["& :)", ":D", ";-)", "& :-(", "^^", "😊", "& 👍", "& 😂", "❤️", ": www.*.de", "& https://*.com/*?id=+###", ": *@*.de"]
       share: 0.008
   student_epochs: 2
+  student_dropout: 0  # so few epochs of so much text do not overfit
+  student_batch_words: 1500
   gold_repeat: 1

@@ -2,27 +2,20 @@
 
 from collections import defaultdict
 from collections.abc import Iterable
-from importlib.resources import files
 from typing import Annotated, Any
 
-import yaml
 from pydantic import BeforeValidator
 
+from morphray.models.base.packaged import by_name
 from morphray.models.data.tags import parse_feats
 
 
-def load_categories(name: str) -> dict[str, str]:
-    if not (file := files("morphray.configs") / "categories" / f"{name}.yaml").is_file():
-        raise ValueError(f"configs/categories has no {name}.yaml")
-    table: dict[str, str] = yaml.safe_load(file.read_bytes())
+def load_categories(name_or_table: Any) -> dict[str, str]:
+    table: dict[str, str] = by_name("categories", name_or_table)
     return table
 
 
-def _by_name(value: Any) -> Any:
-    return load_categories(value) if isinstance(value, str) else value
-
-
-Categories = Annotated[dict[str, str], BeforeValidator(_by_name)]
+Categories = Annotated[dict[str, str], BeforeValidator(load_categories)]
 """Each attribute's features, as in `sg: Number=Sing`. The key `V:n` goes before `n` in a tag of `V`.
 
 In a config, this is the table or the name of a file in configs/categories.

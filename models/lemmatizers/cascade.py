@@ -32,7 +32,7 @@ _STEPS, _WORDLIST = "lemmatizer.safetensors", "wordlist.marisa"
 
 
 @dataclass(frozen=True)
-class CascadeSteps:
+class CascadeComponents:
     vocabulary: LemmaVocabulary
     chooser: LemmaChooser
     truecaser: Truecaser
@@ -44,7 +44,7 @@ class Cascade:
     """It keeps nothing between calls, and a word's lemma depends on its own sentence alone."""
 
     def __init__(
-        self, config: CascadeConfig, steps: CascadeSteps, wordlist: Wordlist, guesser: Guesser | None
+        self, config: CascadeConfig, steps: CascadeComponents, wordlist: Wordlist, guesser: Guesser | None
     ) -> None:
         self._config, self._steps, self._known = config, steps, KnownWords(steps.vocabulary, wordlist)
         self._guessing = (
@@ -65,7 +65,7 @@ class Cascade:
         gold, listed = GoldLemmas.of(config, data, queries, words), Wordlist.of(wordlist)
         folds = [KnownWords(LemmaVocabulary.of(gold, outside), listed) for outside, _ in gold.splits()]
         sentences = QuerySentences(queries, words, readings.batch.bounds)
-        steps = CascadeSteps(
+        steps = CascadeComponents(
             LemmaVocabulary.of(gold, gold.counts()),
             LemmaChooser.train(gold, folds, config.infixes),
             Truecaser.train(gold, folds),
@@ -114,7 +114,10 @@ class Cascade:
     def load(cls, config: CascadeConfig, folder: Path, device: str = "cpu") -> Self:
         guesser = load_guesser(config.guessing.guesser, folder, device) if config.guessing else None
         return cls(
-            config, storage.load(CascadeSteps, folder / _STEPS), Wordlist.load(folder / _WORDLIST), guesser
+            config,
+            storage.load(CascadeComponents, folder / _STEPS),
+            Wordlist.load(folder / _WORDLIST),
+            guesser,
         )
 
 

@@ -117,6 +117,6 @@ def reader_options(pools: Sequence[ActorPoolSpec]) -> dict[str, Any]:
 
 
 def _has_cuda() -> bool:
-    import torch  # a second that only a machine with a GPU spends
+    from morphray.models.base.devices import choose_device  # only a machine with a GPU imports torch for this
 
-    return torch.cuda.is_available()
+    return choose_device() == "cuda"

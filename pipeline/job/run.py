@@ -84,6 +84,7 @@ def open_output(job: AnnotateJob, model: Path) -> tuple[OutputFolder, OutputStat
     settings = JobSettings(
         lang=job.lang,
         model=store.fingerprint(model),
+        size=job.size,
         morphray=version("morphray"),
         estnltk=version("estnltk") if ModelConfig.load(model).analyser.startswith("vabamorf") else None,
         output_format=job.output_format,

@@ -59,9 +59,7 @@ def stage_groups(
 
 def node_model_stage(folder: Path, has_gpu: bool) -> ModelStage:
     """The model on one core, or on the GPU that Ray has given the actor if torch can use it."""
-    import torch  # only the processes that run the model pay for this
-
-    stage = ModelStage(folder, "cuda" if has_gpu and torch.cuda.is_available() else "cpu", threads=1)
+    stage = ModelStage(folder, "auto" if has_gpu else "cpu", threads=1)
     if has_gpu and stage.device == "cpu":
         stage.device = "unusable-gpu"
     return stage

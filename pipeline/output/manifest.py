@@ -12,6 +12,7 @@ from typing import Any, Literal
 
 from morphray.models.base.errors import MorphrayError
 from morphray.models.base.settings import Settings
+from morphray.models.config import Size
 from morphray.pipeline.corpus import ColumnLayout, ReadOptions, ReadPlan
 from morphray.pipeline.output.storage import StorageFolder
 
@@ -28,6 +29,7 @@ class JobSettings(Settings):
     lang: str
     model: str
     """The fingerprint of the model folder, which holds the segmenter and any pretrained encoder too."""
+    size: Size = "small"
     morphray: str
     """The version."""
     estnltk: str | None = None

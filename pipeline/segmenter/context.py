@@ -22,7 +22,7 @@ _NARROWEST_UNCAPITALISED = 55
 _FULL = 0.8
 
 
-class TokenContext:
+class TokenArrays:
     """Every array has one more entry than there are tokens: an empty line, at index -1 too."""
 
     def __init__(self, tokens: RawTokens, skeletons: pa.StringArray, form_kinds: Ints) -> None:
@@ -105,9 +105,9 @@ class ContextBuilder:
         self._tokenise = Tokeniser(config)
         self._classify = FormClassifier(config)
 
-    def __call__(self, texts: pa.StringArray) -> TokenContext:
+    def __call__(self, texts: pa.StringArray) -> TokenArrays:
         tokens = self._tokenise(TextChunks.of(texts))
-        return TokenContext(tokens, *self._classify(tokens.forms))
+        return TokenArrays(tokens, *self._classify(tokens.forms))
 
 
 def _unwrap(gaps: Ints, kinds: Ints, widths: Ints) -> Ints:

@@ -9,7 +9,7 @@ import pyarrow.compute as pc
 from morphray.models.base.arrays import Ints, Mask, mask
 from morphray.models.base.hashing import Hashes
 from morphray.pipeline.segmenter import kinds as k
-from morphray.pipeline.segmenter.context import TokenContext
+from morphray.pipeline.segmenter.context import TokenArrays
 from morphray.pipeline.segmenter.features import CAPITAL_SHARES, hashed
 from morphray.pipeline.segmenter.kinds import has
 
@@ -25,7 +25,7 @@ _MOST_TRUNCATIONS = 72_000
 class WordCounts:
     """How often each form of letters stands in each kind of place."""
 
-    def __init__(self, contexts: Iterable[TokenContext]) -> None:
+    def __init__(self, contexts: Iterable[TokenArrays]) -> None:
         table = pa.concat_tables(map(_count, contexts))
         sums = [(name, "sum") for name in table.column_names if name != "form"]
         table = table.group_by("form", use_threads=False).aggregate(sums)
@@ -82,7 +82,7 @@ class WordCounts:
         return keys[best], 1 + np.digitize(totals[best], [30, 300])
 
 
-def _count(context: TokenContext) -> pa.Table:
+def _count(context: TokenArrays) -> pa.Table:
     at = np.flatnonzero(has(context.kinds, k.LOWER | k.CAPITAL))
     stopped = has(context.after[at], k.STOP) & context.attached[at + 1]
     following = context.after[at + 1]

@@ -19,7 +19,7 @@ from morphray.models.base.arrays import Ints, Mask, bounds_of, ranges
 from morphray.models.base.hashing import HashCounts
 from morphray.pipeline.segmenter import kinds as k
 from morphray.pipeline.segmenter.config import StopTraining
-from morphray.pipeline.segmenter.context import TokenContext
+from morphray.pipeline.segmenter.context import TokenArrays
 from morphray.pipeline.segmenter.features import WordStatistics, hashed
 from morphray.pipeline.segmenter.kinds import has
 from morphray.pipeline.segmenter.rules import read_stops
@@ -43,7 +43,7 @@ class StopExampleMaker:
 
     def __init__(
         self,
-        context: TokenContext,
+        context: TokenArrays,
         config: StopTraining,
         statistics: WordStatistics,
         lexicon: HashCounts,

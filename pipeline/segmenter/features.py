@@ -18,7 +18,7 @@ from numpy.typing import NDArray
 from morphray.models.base.arrays import Ints, Mask
 from morphray.models.base.hashing import HashedStrings, Hashes, paired
 from morphray.pipeline.segmenter import kinds as k
-from morphray.pipeline.segmenter.context import TokenContext
+from morphray.pipeline.segmenter.context import TokenArrays
 
 WEIGHT_BITS = 17
 STEM = 5
@@ -158,7 +158,7 @@ class FeatureWindow:
 
     def __init__(
         self,
-        context: TokenContext,
+        context: TokenArrays,
         statistics: WordStatistics,
         at: Ints,
         positions: Mapping[str, Ints],

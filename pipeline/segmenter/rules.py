@@ -6,7 +6,7 @@ import numpy as np
 
 from morphray.models.base.arrays import Ints, Mask
 from morphray.pipeline.segmenter import kinds as k
-from morphray.pipeline.segmenter.context import TokenContext
+from morphray.pipeline.segmenter.context import TokenArrays
 from morphray.pipeline.segmenter.kinds import has
 
 
@@ -21,13 +21,13 @@ class FullStops(NamedTuple):
 class TokenSentences(NamedTuple):
     """Tokens in sentences, before they are joined or split into words."""
 
-    context: TokenContext
+    context: TokenArrays
     owned: Mask  # [tokens + 1]: the stop of an abbreviation or an ordinal
     trailing: Mask  # [tokens + 1]: stays with what it follows, as a closing quote does
     starts: Mask  # [tokens + 1]: starts a sentence
 
 
-def read_stops(context: TokenContext) -> FullStops:
+def read_stops(context: TokenArrays) -> FullStops:
     owned, guessed = np.zeros((2, len(context.kinds)), bool)
     final = has(context.kinds, k.STOP)
     at = np.flatnonzero(final & context.attached & has(context.before, k.WORD))
@@ -37,7 +37,7 @@ def read_stops(context: TokenContext) -> FullStops:
     return FullStops(owned, final, guessed)
 
 
-def _after_words(context: TokenContext, at: Ints, head: Ints) -> FullStops:
+def _after_words(context: TokenArrays, at: Ints, head: Ints) -> FullStops:
     word, earlier, after = context.before[at], context.before[at - 1], context.after[at]
     leading = has(word, k.LEADING) | (has(word, k.NUMBERING) & has(after, k.DIGIT))
     abbreviation = leading | has(word, k.SHORTENED) | (has(after, k.PAUSE) & context.attached[at + 1])
@@ -54,7 +54,7 @@ def _after_words(context: TokenContext, at: Ints, head: Ints) -> FullStops:
     return FullStops(abbreviation & ~(ends & label), ~abbreviation | ends, guessed)
 
 
-def _after_numbers(context: TokenContext, at: Ints, head: Ints) -> FullStops:
+def _after_numbers(context: TokenArrays, at: Ints, head: Ints) -> FullStops:
     word, earlier, after = context.before[at], context.before[at - 1], context.after[at]
     earliest = context.before[at - 2] * ~context.starts_line[at - 1]
     ordinal = has(head, k.LOWER) | has(after, k.PAUSE)
@@ -81,7 +81,7 @@ def _after_numbers(context: TokenContext, at: Ints, head: Ints) -> FullStops:
     return FullStops(owned, ~ordinal, has(after, k.LOWER | k.CAPITAL) & ~settled)
 
 
-def find_sentences(context: TokenContext, stops: FullStops) -> TokenSentences:
+def find_sentences(context: TokenArrays, stops: FullStops) -> TokenSentences:
     kinds, attached, final_stops, trailing = context.kinds, context.attached, stops.final, _trailing(context)
     final = final_stops | has(kinds, k.EXCLAMATION | k.ELLIPSIS)
     # The token after each run of final marks, closing marks and smileys.
@@ -117,7 +117,7 @@ def find_sentences(context: TokenContext, stops: FullStops) -> TokenSentences:
     return TokenSentences(context, stops.owned, trailing, result)
 
 
-def _trailing(context: TokenContext) -> Mask:
+def _trailing(context: TokenArrays) -> Mask:
     """The tokens that stay with what they follow."""
     kinds, attached = context.kinds, context.attached
     trailing = has(kinds, k.STOP | k.EXCLAMATION | k.RIGHT_BRACKET | k.SMILEY)
@@ -138,13 +138,13 @@ def _careful(lines: Ints, marked: Mask, head: Ints) -> Mask:
     return np.bincount(lines, votes)[lines] >= 0
 
 
-def _opens_inside(context: TokenContext, marks: Ints, final: Mask) -> Mask:
+def _opens_inside(context: TokenArrays, marks: Ints, final: Mask) -> Mask:
     """Whether the bracket before each mark opened within a sentence: `a (sic!) B`, `a [...] B`."""
     bracket = context.last(has(context.kinds, k.LEFT_BRACKET), marks)
     return ~context.starts_line[bracket] & ~final[bracket - 1]
 
 
-def apostrophes(context: TokenContext) -> Ints:
+def apostrophes(context: TokenArrays) -> Ints:
     """Those that end a word, as in `Hans' Hund`, since no single quote is open."""
     at = context.where(k.SINGLE_QUOTE)
     quoting = np.roll(context.opening[at], 1) & (np.diff(context.lines(at), prepend=-1) == 0)
@@ -153,7 +153,7 @@ def apostrophes(context: TokenContext) -> Ints:
     return at[found]
 
 
-def truncated(context: TokenContext) -> Ints:
+def truncated(context: TokenArrays) -> Ints:
     """Words that go on from a hyphen, as in `Ein- und -ausgabe`, unless their line has such bullets."""
     at = context.where(k.HYPHEN)
     at = at[~context.attached[at] & context.attached[at + 1] & has(context.after[at], k.LOWER)]

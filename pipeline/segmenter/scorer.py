@@ -13,7 +13,7 @@ from morphray.models.base.arrays import Ints, Mask
 from morphray.models.base.errors import MorphrayError
 from morphray.models.base.files import storage_errors
 from morphray.pipeline.segmenter import kinds as k
-from morphray.pipeline.segmenter.context import TokenContext
+from morphray.pipeline.segmenter.context import TokenArrays
 from morphray.pipeline.segmenter.features import (
     FeatureWindow,
     WordStatistics,
@@ -69,7 +69,7 @@ class BoundaryScorer:
         names = {"templates": np.frombuffer(templates.encode(), np.uint8)}
         return safetensors.numpy.save({**self.statistics.to_tensors(), **weights, **names})
 
-    def revise_stops(self, context: TokenContext, stops: FullStops) -> FullStops:
+    def revise_stops(self, context: TokenArrays, stops: FullStops) -> FullStops:
         """Decide the stops that the rules guessed at, and which abbreviations end a sentence."""
         if "stops" not in self.models or not (stops.guessed | stops.owned).any():
             return stops
@@ -110,7 +110,7 @@ class BoundaryScorer:
         return draft._replace(starts=starts, owned=owned)
 
 
-def doubtful_stops(context: TokenContext, stops: FullStops, statistics: WordStatistics) -> tuple[Ints, Ints]:
+def doubtful_stops(context: TokenArrays, stops: FullStops, statistics: WordStatistics) -> tuple[Ints, Ints]:
     """Of the stops that the rules guessed at, those that need a model, and those of learned abbreviations."""
     at = np.flatnonzero(stops.guessed)
     used, ids = np.unique(context.tokens.ids[at - 1], return_inverse=True)
@@ -123,7 +123,7 @@ def doubtful_stops(context: TokenContext, stops: FullStops, statistics: WordStat
     return at[~learned & ~plain & ~context.starts_line[at + 1]], at[learned]
 
 
-def stop_window(context: TokenContext, at: Ints, statistics: WordStatistics) -> FeatureWindow:
+def stop_window(context: TokenArrays, at: Ints, statistics: WordStatistics) -> FeatureWindow:
     """The surroundings of stops. `word` is the token that the stop follows."""
     positions = {"earlier": at - 3, "before": at - 2, "word": at - 1, "after": at + 1, "later": at + 2}
     values = {
@@ -184,6 +184,6 @@ def start_window(draft: TokenSentences, at: Ints, statistics: WordStatistics) ->
     return FeatureWindow(context, statistics, at, positions, values)
 
 
-def _labels(context: TokenContext) -> Mask:
+def _labels(context: TokenArrays) -> Mask:
     """The words before a colon, such as the name that opens a forum post."""
     return has(context.after, k.COLON) & np.roll(context.attached, -1)

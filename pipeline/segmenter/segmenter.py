@@ -9,7 +9,7 @@ import pyarrow.compute as pc
 from morphray.models.base.arrays import Ints, Mask, bounds_of, mask
 from morphray.pipeline.segmenter import kinds as k
 from morphray.pipeline.segmenter.config import SegmenterConfig
-from morphray.pipeline.segmenter.context import ContextBuilder, TokenContext
+from morphray.pipeline.segmenter.context import ContextBuilder, TokenArrays
 from morphray.pipeline.segmenter.features import hashed
 from morphray.pipeline.segmenter.kinds import has
 from morphray.pipeline.segmenter.rules import (
@@ -68,7 +68,7 @@ class ContractionTable:
         self._forms = pa.array(list(spelled), pa.string())
         self._words = pa.array(list(spelled.values()), pa.list_(pa.string()))
 
-    def __call__(self, context: TokenContext) -> SplitContractions:
+    def __call__(self, context: TokenArrays) -> SplitContractions:
         at = context.where(k.CONTRACTION)
         forms = context.forms(at)
         # In capitals and with no word to lead, it is an acronym: `Er war IM.`

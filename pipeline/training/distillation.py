@@ -53,7 +53,10 @@ def model_labelled(
     fs, _ = fsspec.url_to_fs(teacher.url)
     if missing := [url for url in named if not fs.exists(url)]:
         workers.start()
-        remote = ray.remote(num_cpus=1, num_gpus=int(workers.use_gpu()), max_restarts=3, max_task_retries=3)
+        needs = workers.resources()
+        remote = ray.remote(
+            num_cpus=needs["CPU"], num_gpus=needs.get("GPU", 0), max_restarts=3, max_task_retries=3
+        )
         actors: list[Any] = [
             remote(Labeller).remote(teacher.config, teacher.url, workers.threads) for _ in range(workers.n)
         ]

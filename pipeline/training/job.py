@@ -58,10 +58,12 @@ def train_with(workers: TrainingWorkers, job: TrainJob, role: str) -> dict[str, 
         wordlist, jackknifed = read_wordlist(job.wordlist), _examples(job.jackknifed, recipe)
         calibration = _examples([job.calibration] if job.calibration else [], recipe)
         builder = ModelBuilder(recipe, featurizer, wordlist, [*folder.iterdir()], jackknifed, calibration)
+        grammar = Grammar(recipe.grammar) if recipe.grammar else None
+        gold = featurizer.narrowed(gold, grammar) if grammar else gold
         if kept:
             builder.save_with_tagger_of(kept, gold, model)
         else:
-            _train_model(job, gold, builder, workers, role, model)
+            _train_model(job, gold, grammar, builder, workers, role, model)
         scores = evaluate_words(job.dev, model, dev_rule)
         write_card(model / CARD_FILE, job, scores)
         store.publish(model, job.output)
@@ -85,6 +87,7 @@ def _new_hints(job: TrainJob, folder: Path) -> TypeAnalyser:
 def _train_model(
     job: TrainJob,
     gold: list[TrainingExample],
+    grammar: Grammar | None,
     builder: ModelBuilder,
     workers: TrainingWorkers,
     role: str,
@@ -94,12 +97,9 @@ def _train_model(
     recipe, featurizer = job.recipe, builder.featurizer
     plan = recipe.teacher if job.unlabelled else None
     text = _text(job)  # first, so that a bad file fails early
-    grammar, from_grammar = Grammar(recipe.grammar) if recipe.grammar else None, []
-    if grammar:
-        gold = featurizer.narrowed(gold, grammar)
-        from_grammar = featurizer.lacking(gold, map(forms_of, text), grammar) if text else []
+    from_grammar = featurizer.lacking(gold, map(forms_of, text), grammar) if grammar and text else []
     examples: Iterable[TrainingExample] = [*gold, *from_grammar]
-    schedule, teacher = recipe.schedule, None
+    config, schedule, teacher = recipe.tagger, recipe.schedule, None
     if plan:
         training_set = featurizer.training_set(plan.tagger, plan.schedule, examples)
         teacher = train_tagger(training_set, job.work, workers, "teacher")
@@ -107,11 +107,9 @@ def _train_model(
             (TrainingExample(words, repeat * plan.gold_repeat) for words, repeat in examples),
             model_labelled(text, teacher, featurizer.hints, grammar, workers),
         )
-        schedule = schedule.model_copy(update={"epochs": plan.student_epochs})
-    trained = train_tagger(
-        featurizer.training_set(recipe.tagger, schedule, examples), job.work, workers, role
-    )
-    builder.save(recipe.tagger, trained.tagger, gold, folder, teacher, from_grammar)
+        config, schedule = plan.for_student(config, schedule)
+    trained = train_tagger(featurizer.training_set(config, schedule, examples), job.work, workers, role)
+    builder.save(config, trained.tagger, gold, folder, teacher, from_grammar)
 
 
 def _text(job: TrainJob) -> list[Shard]:

@@ -12,7 +12,7 @@ from morphray.models.base.packaged import by_name, load_config
 from morphray.models.base.settings import Settings
 from morphray.models.config import AnalyserKind
 from morphray.models.lemmatizers.config import CascadeConfig
-from morphray.models.taggers.config import AnyTaggerConfig, TaggerConfig
+from morphray.models.taggers.config import AnyTaggerConfig, Share, TaggerConfig
 from morphray.models.training.config import FileRule, Schedule
 from morphray.models.training.grammar.config import GrammarConfig
 from morphray.pipeline.languages import Language, load_language
@@ -29,8 +29,19 @@ class TeacherConfig(Settings):
     rewrites: tuple[TextRewrite, ...] = ()
     """Changes to that text before it is labelled."""
     student_epochs: PositiveInt = 6
+    student_dropout: Share | None = None
+    student_batch_words: PositiveInt | None = None
+    """In place of the recipe's own, which suit a treebank alone."""
     gold_repeat: PositiveInt = 2
     """How much more often than the model-labelled text the student sees the training files."""
+
+    def for_student(self, tagger: AnyTaggerConfig, schedule: Schedule) -> tuple[AnyTaggerConfig, Schedule]:
+        dropout = tagger.dropout if self.student_dropout is None else self.student_dropout
+        changes = {
+            "epochs": self.student_epochs,
+            "batch_words": self.student_batch_words or schedule.batch_words,
+        }
+        return tagger.model_copy(update={"dropout": dropout}), schedule.model_copy(update=changes)
 
     def weight_of(self, url: str) -> float:
         name = PurePosixPath(url).name

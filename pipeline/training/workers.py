@@ -47,7 +47,10 @@ class TrainingWorkers(ExitStack):
         return bool(ray.cluster_resources().get("GPU"))
 
     def resources(self) -> dict[str, float]:
-        """What one process reserves. Trainings that run at once share GPUs if there are too few."""
+        """What one process reserves. Trainings that run at once share GPUs if there are too few.
+
+        One with a GPU reserves no CPU, since a cluster's GPU nodes may offer none.
+        """
         if n_gpus := ray.cluster_resources().get("GPU"):
-            return {"CPU": 1, "GPU": 1 / ceil(self.at_once / max(n_gpus // self.n, 1))}
+            return {"CPU": 0, "GPU": 1 / ceil(self.at_once / max(n_gpus // self.n, 1))}
         return {"CPU": 1}

@@ -10,7 +10,7 @@ from cases import forms_of
 from morphray.models import store
 from morphray.models.config import ModelConfig
 from morphray.models.data.batch import Batch
-from morphray.models.taggers import network
+from morphray.models.taggers.default import network
 from morphray.models.taggers.neural import NeuralTagger
 from morphray.pipeline.analysers.hints import TypeAnalyser
 

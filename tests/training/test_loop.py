@@ -6,7 +6,7 @@ import torch
 import toy
 
 from morphray.models.data.batch import Batch
-from morphray.models.data.labels import Label
+from morphray.models.data.labels import Label, LabelledBatch
 from morphray.models.scoring.words import label_accuracy
 from morphray.models.taggers.neural import NeuralTagger
 from morphray.models.training import loop
@@ -78,7 +78,7 @@ def test_a_run_resumed_within_an_epoch_ends_as_an_undisturbed_one(tmp_path, monk
 
 def test_training_stops_early_and_keeps_its_best_epoch(monkeypatch):
     scores = iter([50, 70, 60, 65, 99])
-    monkeypatch.setattr(loop, "label_accuracy", lambda *_: next(scores))
+    monkeypatch.setattr(LabelledBatch, "right_tags", lambda *_: np.array([next(scores) / 100]))
     training = Trainer(training_set(epochs=9, patience=2))
     states = [training.progress.epoch and training._network.merge.weight.clone() for _ in training.run()]
     assert len(states) == 4

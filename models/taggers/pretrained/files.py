@@ -46,8 +46,8 @@ class EncoderSpec(Settings):
 
     def fetch(self, folder: str | None = None) -> Path:
         """The checked weights: from `folder` if it is given, or else from the Hub or its local cache."""
-        if folder is not None and not Path(folder, HUB_FILE).is_file():
-            raise MorphrayError(f"{folder} has no {HUB_FILE}: copy that file of {self.name} into it")
+        if folder is not None and not Path(folder).is_dir():
+            raise MorphrayError(f"{folder} is no folder: give one that holds the {HUB_FILE} of {self.name}")
         path = weights_of(folder or self.name, self.revision)
         if sha256_of(path) != self.sha256:
             raise MorphrayError(
@@ -59,7 +59,9 @@ class EncoderSpec(Settings):
 
 def weights_of(name: str, revision: str | None) -> Path:
     """Downloads once, with a progress bar. A cached commit is used without asking the Hub."""
-    if Path(name, HUB_FILE).is_file():
+    if Path(name).is_dir():
+        if not Path(name, HUB_FILE).is_file():
+            raise MorphrayError(f"{name} has no {HUB_FILE}: copy the encoder's file of that name into it")
         return Path(name, HUB_FILE).absolute()
     try:
         from huggingface_hub import hf_hub_download

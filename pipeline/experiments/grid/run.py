@@ -48,7 +48,7 @@ class GridTrial(Trial):
     def __post_init__(self) -> None:
         self.name = f"{self.corpus}-{self.row}"
         self._folder = f"{self.job.output}/{self.job.preset}/{self.corpus}/{self.row}"
-        settings = self.recipe.model_dump_json() if self.recipe else ""
+        settings = self.recipe.model_dump_json(exclude_defaults=True) if self.recipe else ""
         self._settings = hashlib.sha256(settings.encode()).hexdigest()[:16]
 
     @property

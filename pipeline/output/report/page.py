@@ -58,6 +58,7 @@ def render(reader: OutputReader, model: str | None) -> str:
         language=load_language(lang).name if lang in language_codes() else lang,
         knows_words=folder is not None,
         is_other_model=reader.format_version > 1  # format 1 took fingerprints in another way
+        and reader.settings.size == "small"  # the large one's would need its encoder
         and folder is not None
         and store.fingerprint(folder) != reader.settings.model,
         whole=QualityCounts(*map(sum, zip([0] * len(QualityCounts._fields), *files.values(), strict=True))),

@@ -6,6 +6,7 @@ from morphray.models.config import ANALYSES_FILE
 from morphray.models.data.batch import Batch
 from morphray.pipeline.analysers.stored import load_analyses, save_analyses
 from morphray.pipeline.analysers.vabamorf import Vabamorf
+from morphray.pipeline.languages import load_language
 from morphray.pipeline.training.unlabelled import commonest_forms
 
 
@@ -20,8 +21,8 @@ def test_only_repeated_words_of_letters_are_stored(tmp_path):
     (tmp_path / "a.txt").write_text(
         "koer kass ko\u00ader koer kass hiir mari@example.org 55 mari@example.org 55"
     )
-    assert commonest_forms([str(tmp_path / "a.txt")], "et", 1) == ["koer"]
-    save_analyses(Vabamorf(), commonest_forms([str(tmp_path / "a.txt")], "et", 9), tmp_path)
+    assert commonest_forms([str(tmp_path / "a.txt")], load_language("et"), 1) == ["koer"]
+    save_analyses(Vabamorf(), commonest_forms([str(tmp_path / "a.txt")], load_language("et"), 9), tmp_path)
     assert list(load_analyses(tmp_path)) == ["kass", "koer"]
 
     (tmp_path / ANALYSES_FILE).write_bytes(b"cut")

@@ -78,6 +78,11 @@ class LabelledBatch:
         pairs, words = np.unique(np.stack([self.words, tagging.words], 1), axis=0, return_inverse=True)
         return np.array([self.labels[label].allows(tagging.tags[tag]) for label, tag in pairs], bool)[words]
 
+    def wholly_labelled(self) -> NDArray[np.bool_]:
+        """Marks the words whose UPOS and features are all known, which is what confidence speaks of."""
+        is_whole = [bool(label.upos and label.feats and not label.only) for label in self.labels]
+        return np.array(is_whole, bool)[self.words]
+
     def tagging(self) -> Tagging | None:
         """The labels as tags, if none of them is partial."""
         tags = [tag for label in self.labels if (tag := label.tag())]
@@ -86,3 +91,8 @@ class LabelledBatch:
             if len(tags) == len(self.labels)
             else None
         )
+
+
+def label_accuracy(gold: LabelledBatch, tagging: Tagging) -> float:
+    """The percentage of words whose UPOS and features are right as far as they are known."""
+    return 100 * float(gold.right_tags(tagging).mean())

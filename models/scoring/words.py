@@ -23,11 +23,6 @@ _METRICS = ("upos", "xpos", "feats", "upos_feats", "full_tag", "lemma", "lemma_m
 _CONFIDENCE_BINS = 10
 
 
-def label_accuracy(gold: LabelledBatch, tagging: Tagging) -> float:
-    """The percentage of words whose UPOS and features are right as far as they are known."""
-    return 100 * float(gold.right_tags(tagging).mean())
-
-
 def score_tags(gold: LabelledBatch, tagging: Tagging) -> Scores:
     judge = cache(_judge_tag)
     pairs = zip(gold.words, tagging.words, strict=True)
@@ -83,16 +78,14 @@ def score(
     """Scores for `all` selected words, and for the `seen` and `unseen` forms among them."""
     chosen, verdicts = selection(gold), list(_judge_words(gold, plain, tagging, lemmas, marks))
     is_seen = np.array([form in seen for form in gold.batch.forms.to_pylist()], bool)[gold.batch.words]
-    # Confidence speaks of UPOS and all features together.
-    is_whole = np.array([bool(label.upos and label.feats and not label.only) for label in gold.labels])
-    right = gold.right_tags(tagging)
+    is_whole, right = gold.wholly_labelled(), gold.right_tags(tagging)
 
     def scores(group: Mask) -> Scores:
         judged = [verdicts[word] for word in np.flatnonzero(group)]
         found = _average(judged)
         if joined := [verdict["joined"] for verdict in judged if "joined" in verdict]:
             found |= {"separated_verbs": len(joined), "joined": round(100 * fmean(joined), 2)}
-        if (whole := group & is_whole[gold.words]).any():
+        if (whole := group & is_whole).any():
             found["calibration_error"] = calibration_error(tagging.confidence[whole], right[whole])
         return found
 

@@ -11,7 +11,7 @@ import torch
 import torch.distributed as dist
 
 from morphray.models.base.arrays import Ints
-from morphray.models.data.labels import LabelledBatch
+from morphray.models.data.labels import LabelledBatch, label_accuracy
 from morphray.models.taggers.config import AnyTaggerConfig
 from morphray.models.taggers.neural import NeuralTagger, window_costs
 from morphray.models.taggers.windows import Windows
@@ -135,8 +135,7 @@ class Trainer:
     def _finish_epoch(self) -> None:
         progress, dev = self.progress, self._training_set.dev
         progress.epoch, progress.step = progress.epoch + 1, 0
-        score = 0 if self._rank else 100 * float(dev.right_tags(self._tagger.tag(dev.batch)).mean())
-        progress.score = self._agreed(score)
+        progress.score = self._agreed(0 if self._rank else label_accuracy(dev, self._tagger.tag(dev.batch)))
         if progress.score >= progress.best_score:
             progress.best_score, progress.best_epoch = progress.score, progress.epoch
             self._best = {name: weights.to("cpu", copy=True) for name, weights in self._weights().items()}

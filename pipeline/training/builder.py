@@ -7,7 +7,6 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import marisa_trie
-import numpy as np
 
 from morphray.models import store
 from morphray.models.config import LARGE_PREFIX, SEEN_FILE, LargeConfig, ModelConfig
@@ -93,10 +92,7 @@ class ModelBuilder:
     def _calibration(self, tagger: NeuralTagger) -> Calibration:
         dev = self.featurizer.labelled(self.calibration or self.featurizer.dev)
         tagging = tagger.tag(dev.batch)
-        # A word whose label is silent on some part of the tag would count as right too often.
-        is_whole = np.array([bool(label.upos and label.feats) and not label.only for label in dev.labels])[
-            dev.words
-        ]
+        is_whole = dev.wholly_labelled()  # any other word would count as right too often
         return Calibration.fit(tagging.confidence[is_whole], dev.right_tags(tagging)[is_whole])
 
     def _read(

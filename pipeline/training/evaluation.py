@@ -11,13 +11,13 @@ from morphray.models.base.errors import MorphrayError
 from morphray.models.config import ModelConfig
 from morphray.models.data import conllu
 from morphray.models.data.hyphens import join_hyphens
-from morphray.models.data.labels import LabelledBatch
+from morphray.models.data.labels import LabelledBatch, label_accuracy
 from morphray.models.data.tags import parse_feats
 from morphray.models.model import Annotation, Model
 from morphray.models.scoring.lemmas import plain_lemmas
 from morphray.models.scoring.raw import score_raw
 from morphray.models.scoring.selection import ALL_WORDS, WordSelection
-from morphray.models.scoring.words import Scores, feature_f1, label_accuracy, score
+from morphray.models.scoring.words import Scores, feature_f1, score
 from morphray.models.training.config import FileRule
 from morphray.models.training.sources import examples_of
 from morphray.pipeline.analysers.hints import TypeAnalyser

@@ -15,6 +15,7 @@ from lemmas import mend_lemma
 from spacing import glue_hyphens
 from stts import Spacy, reconcile
 
+from morphray.models.base.files import write_atomically
 from morphray.models.data.conllu import FEATS, FORM, LEMMA, MISC, UPOS, ConlluSentence, read
 from morphray.pipeline.analysers.lexicon import LexiconAnalyser
 
@@ -85,8 +86,7 @@ def prepare(
         path = output / f"{name}.conllu"
         if not path.exists():
             sentences = make()
-            path.with_suffix(".partial").write_text("".join(map(str, sentences)), "utf-8")
-            path.with_suffix(".partial").replace(path)
+            write_atomically(path, "".join(map(str, sentences)).encode())
             typer.echo(f"{path.name}: {sum(len(sentence.words) for sentence in sentences):,} words")
     (output / "NOTES.txt").write_text(NOTES, "utf-8")
 

@@ -7,6 +7,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
+from morphray.models.base.files import write_atomically
 from morphray.models.data.conllu import FEATS, FORM, UPOS, XPOS, ConlluSentence
 from morphray.models.data.hyphens import join_hyphens
 from morphray.models.data.tags import parse_feats
@@ -63,9 +64,7 @@ class Spacy:
         if not saved.exists():
             script = Path(__file__).with_name("spacy_tags.py")
             answer = subprocess.run([self.python, script], input=request, stdout=subprocess.PIPE, check=True)
-            self.cache.mkdir(parents=True, exist_ok=True)
-            saved.with_suffix(".partial").write_bytes(answer.stdout)
-            saved.with_suffix(".partial").replace(saved)
+            write_atomically(saved, answer.stdout)
         tags: list[list[str]] = json.loads(saved.read_bytes())
         return tags
 

@@ -6,8 +6,7 @@ import torch
 import toy
 
 from morphray.models.data.batch import Batch
-from morphray.models.data.labels import Label, LabelledBatch
-from morphray.models.scoring.words import label_accuracy
+from morphray.models.data.labels import Label, LabelledBatch, label_accuracy
 from morphray.models.taggers.neural import NeuralTagger
 from morphray.models.training import loop
 from morphray.models.training.loop import Trainer

@@ -10,15 +10,12 @@ from functools import cache
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
-from morphray.models.base.arrays import Ints, owners
+from morphray.models.base.arrays import Ints, Mask, owners
 from morphray.models.data.batch import Batch
 from morphray.models.data.labels import Label
 from morphray.models.data.tags import format_feats, parse_feats
 from morphray.models.training.grammar.config import ContextRule, GrammarConfig, RuleCondition, WordSet
-
-Bools = NDArray[np.bool_]
 
 
 class GrammarReading(NamedTuple):
@@ -133,13 +130,13 @@ class _CohortText:
             places = places[self._holds(condition, places) != condition.negated]
         return places
 
-    def _holds(self, condition: RuleCondition, places: Ints) -> Bools:
+    def _holds(self, condition: RuleCondition, places: Ints) -> Mask:
         wanted = self._members(condition.words)
         stops = self._is_edge if isinstance(condition.where, int) else wanted | self._is_edge
         barriers = np.flatnonzero(stops | self._members(condition.until))
         after = np.searchsorted(barriers, places, "right")
         left, right = barriers[np.searchsorted(barriers, places) - 1], barriers[after]
-        holds: Bools
+        holds: Mask
         if isinstance(condition.where, int):
             holds = wanted[np.clip(places + condition.where, left, right)]
         else:
@@ -148,7 +145,7 @@ class _CohortText:
             )
         return holds
 
-    def _members(self, name: str | None) -> Bools:
+    def _members(self, name: str | None) -> Mask:
         """[places]"""
         members = np.full(len(self._types), name is not None)
         words = self._sets[name] if name else WordSet()
@@ -161,7 +158,7 @@ class _CohortText:
                 ]
         return members
 
-    def _match_forms(self, pattern: re.Pattern[str]) -> Bools:
+    def _match_forms(self, pattern: re.Pattern[str]) -> Mask:
         return np.array([bool(pattern.fullmatch(form)) for form in self._forms], bool).take(self._types)
 
     def _number(self, cohort: Cohort) -> int:

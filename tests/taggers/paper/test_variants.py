@@ -7,8 +7,7 @@ import torch
 import toy
 
 from morphray.models.base.errors import MorphrayError
-from morphray.models.data.labels import Label
-from morphray.models.scoring.words import label_accuracy
+from morphray.models.data.labels import Label, label_accuracy
 from morphray.models.taggers.neural import NeuralTagger
 from morphray.models.taggers.paper.vectors import WordVectors
 from morphray.models.training import loop

@@ -5,8 +5,14 @@ AMD's too, where it is twice as fast. It is reached through the private operator
 emits; where one is missing, the public path is taken.
 """
 
+import numpy as np
 import torch
+from numpy.typing import NDArray
 from torch import Tensor, nn
+
+from morphray.models.base.compiled import compiled_in_place
+
+Floats = NDArray[np.float32]
 
 _CAPABILITY = torch.backends.cpu.get_cpu_capability()
 HAS_ONEDNN = _CAPABILITY == "AVX512" and hasattr(torch.ops.mkldnn, "_linear_pointwise")
@@ -44,21 +50,39 @@ class Int8Matrix:
         levels = (weight / self._scales[:, None]).round()
         self._packed = torch.ops.onednn.qlinear_prepack(levels.to(torch.int8).contiguous(), None)
         self._zero_points = torch.zeros(len(weight), dtype=torch.int64)
-        sums = levels.sum(1) * self._scales
-        self._offsets = torch.stack([sums, torch.zeros_like(sums) if bias is None else bias])  # [2, out]
+        self._sums = (levels.sum(1) * self._scales).numpy()
+        self._bias = np.zeros_like(self._sums) if bias is None else bias.numpy()
 
     def __call__(self, inputs: Tensor) -> Tensor:
         """[rows, in] -> [rows, out]"""
-        lowest = inputs.amin(1, keepdim=True)
-        steps = (inputs.amax(1, keepdim=True) - lowest).clamp_(min=1e-30) / 255
+        inputs = inputs.detach().contiguous()
+        lowest = inputs.amin(1)
+        steps = (inputs.amax(1) - lowest).clamp_(min=1e-30) / 255
         levels = torch.empty(len(inputs) + -len(inputs) % _INT8_ROW_STEP, inputs.shape[1], dtype=torch.uint8)
-        levels[: len(inputs)] = (inputs - (lowest - steps / 2)).div_(steps)
+        _quantize(inputs.numpy(), lowest.numpy(), steps.numpy(), levels.numpy())
         weights = self._packed, self._scales, self._zero_points
         products: Tensor = torch.ops.onednn.qlinear_pointwise.default(
             levels, 1.0, 0, *weights, None, 1.0, 0, torch.float32, "none", [], ""
         )
-        shifts = torch.cat([lowest, torch.ones_like(lowest)], dim=1)
-        return (products[: len(inputs)] * steps).addmm_(shifts, self._offsets)
+        _dequantize(products.numpy(), lowest.numpy(), steps.numpy(), self._sums, self._bias)
+        return products.resize_(len(inputs), products.shape[1])
+
+
+@compiled_in_place
+def _quantize(inputs: Floats, lowest: Floats, steps: Floats, levels: NDArray[np.uint8]) -> None:
+    for row in range(len(inputs)):
+        values, whole, zero, scale = inputs[row], levels[row], lowest[row], np.float32(1) / steps[row]
+        for i in range(len(values)):
+            whole[i] = np.int32((values[i] - zero) * scale + np.float32(0.5))
+
+
+@compiled_in_place
+def _dequantize(products: Floats, lowest: Floats, steps: Floats, sums: Floats, bias: Floats) -> None:
+    """`sums` has each output's sum of weights, which makes up for the inputs' offset."""
+    for row in range(len(lowest)):
+        values, zero, step = products[row], lowest[row], steps[row]
+        for i in range(len(values)):
+            values[i] = values[i] * step + zero * sums[i] + bias[i]
 
 
 def _padded(inputs: Tensor) -> Tensor:

@@ -31,7 +31,7 @@ Known = Callable[[Ints], Targets | None]
 NETWORKS: dict[str, type[TaggingNetwork[Any]]] = {"default": DefaultNetwork, "paper": PaperNetwork}
 """The network of each kind of config. No other code outside `paper/` knows of the tagging paper's models."""
 
-_CPU_WORDS, _GPU_WORDS = 1024, 32_768
+_CPU_WORDS, _GPU_WORDS = 2048, 32_768
 """As many as keep a CPU within its cache, or a GPU busy. A pretrained encoder takes a quarter."""
 
 

@@ -61,3 +61,14 @@ def test_a_quantized_row_does_not_depend_on_its_neighbours():
     matrix, rows = matmul.Int8Matrix(torch.randn(40, 64), torch.randn(40)), torch.randn(20, 64)
     rows[5] *= 1000
     torch.testing.assert_close(matrix(rows)[:2], matrix(rows[:2]))
+
+
+@needs_int8
+def test_merged_adapters_give_nearly_the_same_states_and_follow_training(tmp_path):
+    encoder, subwords = encoder_and_subwords(tmp_path)
+    adapter = encoder.transformer.layers[1].feed_out.up
+    for _ in range(2):
+        with torch.no_grad():
+            adapter.normal_()
+            apart, merged = (encoder.train(mode)(subwords, WORDS) for mode in (True, False))
+        assert 0 < (merged - apart).norm() / apart.norm() < 0.1

@@ -7,7 +7,7 @@ Sentences lie end to end, so that only attention sees padding. On a CPU the froz
 import re
 from functools import cached_property
 from pathlib import Path
-from typing import Any
+from typing import Any, Self
 
 import torch
 from safetensors import safe_open
@@ -61,10 +61,22 @@ class AdaptedLinear(nn.Module):
     def quantized_transpose(self) -> Int8Matrix:
         return Int8Matrix(self.weight.T)
 
+    @cached_property
+    def merged(self) -> Int8Matrix:
+        """With the adapter added to the weights, which saves its products once training is over."""
+        return Int8Matrix((self.weight + self.up @ self.down).detach(), self.bias)
+
+    def train(self, mode: bool = True) -> Self:
+        if mode:
+            vars(self).pop("merged", None)
+        return super().train(mode)
+
     def forward(self, inputs: Tensor) -> Tensor:
         """[pieces, in] -> [pieces, out]"""
         outputs: Tensor
         if inputs.is_cpu and HAS_INT8_MATMUL:
+            if self._rank and not self.training:
+                return self.merged(inputs)
             outputs = _QuantizedProduct.apply(inputs, self)  # type: ignore[no-untyped-call]
         else:
             outputs = functional.linear(inputs, self.weight, self.bias)

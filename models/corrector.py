@@ -9,7 +9,6 @@ import numpy as np
 
 from morphray.models.base.arrays import Ints
 from morphray.models.config import GLOSSARY_FILE, ModelConfig
-from morphray.models.data.batch import N_FIELDS
 from morphray.models.data.glossary import Glossary, GlossaryEntry, shared_features
 from morphray.models.data.tags import Readings, Tag, parse_feats
 from morphray.models.lemmatizers.base import Lemmas
@@ -42,7 +41,7 @@ class GlossaryCorrector:
 
     def __call__(self, readings: Readings, lemmas: Lemmas) -> tuple[Ints, list[CorrectedWord], Ints]:
         """The words that have an entry, the distinct corrections, and each of those words' correction."""
-        forms = readings.batch.forms.to_pylist()
+        forms = readings.batch.types.form_list
         at = np.flatnonzero(np.array([form in self._glossary for form in forms], bool)[readings.batch.words])
         if not len(at):
             return at, [], at
@@ -109,13 +108,13 @@ class GlossaryCorrector:
         return new.particle + new.plain, entry.lemma
 
     def _analysis(self, readings: Readings, type_: int, tag: Tag, lemma: str) -> int:
-        fields, marks = readings.batch.packed[type_].split("\t"), self._config.marks
+        types, marks = readings.batch.types, self._config.marks
         fits = {
-            place: self._selector.fit(tag, tags)
-            for place, (own, tags) in enumerate(zip(fields[1:-1:N_FIELDS], fields[2::N_FIELDS], strict=True))
-            if strip_marks(own, marks) == strip_marks(lemma, marks)
+            place: self._selector.fit(tag, analysis["tags"])
+            for place, analysis in enumerate(types.analyses[type_].as_py())
+            if strip_marks(analysis["lemma"], marks) == strip_marks(lemma, marks)
         }
-        return int(readings.batch.analysis_bounds[type_]) + max(fits, key=fits.__getitem__) if fits else -1
+        return int(types.analysis_bounds[type_]) + max(fits, key=fits.__getitem__) if fits else -1
 
 
 def _usual_tags(folder: Path) -> list[Tag]:

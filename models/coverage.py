@@ -1,24 +1,24 @@
 """Which words a model knows from its training data or its analyser's dictionary, and which it must guess."""
 
 import re
+from functools import lru_cache
+from itertools import repeat
 from pathlib import Path
 
 import numpy as np
+import pyarrow as pa
 
-from morphray.models.base.arrays import Mask
+from morphray.models.base.arrays import Ints, Mask
 from morphray.models.base.table import TypeTable
 from morphray.models.config import AnalyserKind
-from morphray.models.data.batch import N_FIELDS, Batch
+from morphray.models.data.batch import LEMMA, Batch, WordTypes
 from morphray.models.store import seen_forms
 
 _LETTER = re.compile(r"[^\W\d_]")
 _WORD = re.compile(r"(?:[^\W\d_]|-){2,}")
-_DICTIONARIES: dict[AnalyserKind, tuple[re.Pattern[str], re.Pattern[str]]] = {
-    "lexicon": (
-        re.compile(r"[\w'.-]+"),
-        re.compile(r":(?:compound|ending|enclitic|hyphen|prefix|suffix)$"),
-    ),
-    "vabamorf-web": (_WORD, re.compile(r":\+(?!lower$)\w+$")),
+_DICTIONARIES: dict[AnalyserKind, tuple[re.Pattern[str], str]] = {
+    "lexicon": (re.compile(r"[\w'.-]+"), r":(?:compound|ending|enclitic|hyphen|prefix|suffix)$"),
+    "vabamorf-web": (_WORD, r":\+(?!lower$)\w+$"),
 }
 """For the analysers that mark their guesses: the forms for which they do, and the tags of a guess."""
 
@@ -28,31 +28,38 @@ class FormCoverage:
 
     def __init__(self, analyser: AnalyserKind, folder: Path) -> None:
         self._seen, self._analyser = seen_forms(folder), analyser
-        self._table: TypeTable[int] = TypeTable(share=1 / 3)  # other tables hold its keys anyway
+        self._table = TypeTable(value_bytes=1)
 
     def __call__(self, batch: Batch) -> Mask:
         """Whether each word is known."""
-        types = batch.packed
-        known = self._table.lookup(types, lambda new: [self._is_known(types[row]) for row in new.tolist()])
-        return np.array(known, bool)[batch.words]
+        types = batch.types
+        return self._table.numbers(types.keys, np.bool_, lambda new: self._are_known(types, new))[batch.words]
 
-    def _is_known(self, packed: str) -> bool:
-        fields = packed.split("\t")
-        form, tags = fields[0], fields[2::N_FIELDS]
-        if self._is_seen(form) or not _LETTER.search(form):
-            return True
+    def _are_known(self, types: WordTypes, rows: Ints) -> Mask:
+        forms, tags = types.forms_of(rows), types.tags_of(rows)
         if self._analyser == "vabamorf":
-            return bool(_WORD.fullmatch(form)) and self._seems_listed(form, fields[1:-1:N_FIELDS], tags)
+            lemmas = pa.LargeListArray.from_arrays(types.analysis_bounds, types.column(LEMMA)).take(rows)
+            listed = map(self._seems_listed, forms, lemmas.to_pylist(), tags)
+        else:
+            listed = map(self._is_listed, forms, tags)
+        pairs = zip(forms, listed, strict=True)
+        return np.array(
+            [is_listed or self._is_seen(form) or not _LETTER.search(form) for form, is_listed in pairs]
+        )
+
+    def _is_listed(self, form: str, tags: list[str]) -> bool:
         if self._analyser not in _DICTIONARIES:
             return False
         marked_forms, guess = _DICTIONARIES[self._analyser]  # an analysis's tags were all found in one way
-        return bool(marked_forms.fullmatch(form)) and not all(map(guess.search, tags))
+        return not all(map(_is_guess, repeat(guess), tags)) and bool(marked_forms.fullmatch(form))
 
     def _seems_listed(self, form: str, lemmas: list[str], tags: list[str]) -> bool:
         """Plain Vabamorf marks no guess, and asking it again without its guesser would slow a job by a third.
 
         But the guesser all but always offers the form itself as a lemma, and hardly ever hits on seen words.
         """
+        if not _WORD.fullmatch(form):
+            return False
         plain, form = [lemma.replace("=", "").replace("+", "") for lemma in lemmas], form.lower()
         common = [
             lemma.replace("_", "").lower() for lemma, own in zip(plain, tags, strict=True) if own[0] != "H"
@@ -63,3 +70,8 @@ class FormCoverage:
 
     def _is_seen(self, form: str) -> bool:
         return form in self._seen or form.lower() in self._seen or form.capitalize() in self._seen
+
+
+@lru_cache(1 << 14)
+def _is_guess(guess: str, tags: str) -> bool:
+    return bool(re.search(guess, tags))

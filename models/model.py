@@ -11,14 +11,14 @@ from typing import ClassVar, Self, TypeVar
 
 import numpy as np
 import pyarrow as pa
-import pyarrow.compute as pc
 from numpy.typing import ArrayLike, NDArray
 
-from morphray.models.base.arrays import Ints, Mask
+from morphray.models.base.arrays import Ints, Mask, utf8
+from morphray.models.base.strings import from_list, take, to_arrow
 from morphray.models.config import GLOSSARY_FILE, ModelConfig
 from morphray.models.corrector import GlossaryCorrector
 from morphray.models.coverage import FormCoverage
-from morphray.models.data.batch import Batch
+from morphray.models.data.batch import CLITIC, ENDING, ROOT, Batch
 from morphray.models.data.tags import Readings, Tag, Tagging
 from morphray.models.lemmatizers.base import Lemmas
 from morphray.models.lemmatizers.cascade import Cascade
@@ -27,7 +27,6 @@ from morphray.models.lemmatizers.selector import AnalysisSelector
 from morphray.models.networks import Networks, Predictions, Tagger, loading
 
 T = TypeVar("T", bound=np.generic)
-_TAG = pa.struct(dict.fromkeys(Tag._fields, pa.string()))
 _VABAMORF = pa.struct(dict.fromkeys(["root", "ending", "clitic", "pos", "form"], pa.string()))
 
 
@@ -49,30 +48,36 @@ class Annotation:
         return Readings.of(self.batch, self.tagging)
 
     def set_tagging(self, tagging: Tagging) -> None:
-        self.tagging, by_word = tagging, pa.array(tagging.tags, _TAG).take(pa.array(tagging.words))
-        self.columns.update(zip(Tag._fields, by_word.flatten(), strict=True))
+        self.tagging, parts = tagging, from_list([part for tag in tagging.tags for part in tag])
+        for i, name in enumerate(Tag._fields):
+            self.columns[name] = to_arrow(take(parts, len(Tag._fields) * tagging.words + i))
         # Further digits are noise, and would double the size of the output.
         self.columns["confidence"] = pa.array(tagging.confidence.round(2))
 
     def set_lemmas(self, lemmas: Lemmas) -> None:
-        self.lemmas, words = lemmas, pa.array(lemmas.words)
-        self.columns["lemma"], self.columns["lemma_marked"] = (
-            lemmas.plain.take(words),
-            lemmas.marked.take(words),
-        )
+        self.lemmas = lemmas
+        for name, strings in (("lemma", lemmas.plain), ("lemma_marked", lemmas.marked)):
+            self.columns[name] = to_arrow(take(utf8(strings), lemmas.words))
 
     def set_known(self, known: Mask) -> None:
         self.known, self.columns["known"] = known, pa.array(known)
 
     def set_vabamorf(self, chosen: Ints) -> None:
         """From an index into the batch's flattened analyses for each word, or -1."""
-        analyses = self.batch.analyses.flatten()
-        tags = pc.dictionary_encode(analyses.field("tags"))
-        parts = list(map(_pos_and_form, tags.dictionary.to_pylist()))
-        pos, form = (pa.array([part[i] for part in parts], pa.string()).take(tags.indices) for i in (0, 1))
-        columns = [analyses.field("root"), analyses.field("ending"), analyses.field("clitic"), pos, form]
-        whole = pa.StructArray.from_arrays(columns, type=_VABAMORF)
-        self.columns["vabamorf"] = whole.take(pa.array(chosen, mask=chosen < 0))
+        types = self.batch.types
+        names, numbers = types.analyser_tags
+        if not names:
+            self.columns["vabamorf"] = pa.nulls(len(chosen), _VABAMORF)
+            return
+        parts = from_list([part for name in names for part in _pos_and_form(name)])
+        first, tags = types.first_fields[chosen], 2 * numbers[chosen]
+        columns = [take(types.utf8, first + field) for field in (ROOT, ENDING, CLITIC)]
+        columns += [take(parts, tags), take(parts, tags + 1)]
+        validity = pa.py_buffer(np.packbits(chosen >= 0, bitorder="little"))
+        children = [to_arrow(column, validity) for column in columns]
+        self.columns["vabamorf"] = pa.Array.from_buffers(
+            _VABAMORF, len(chosen), [validity], children=children
+        )
 
 
 @lru_cache(4096)

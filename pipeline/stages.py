@@ -65,7 +65,9 @@ class WorkUnit:
 
     @property
     def texts(self) -> pa.StringArray:
-        texts = self.documents["text"].cast(pa.string()).combine_chunks()
+        column = self.documents["text"]
+        texts = column.chunk(0) if column.num_chunks == 1 else column.combine_chunks()
+        texts = texts if texts.type == pa.string() else texts.cast(pa.string())
         return texts.fill_null("") if texts.null_count else texts
 
     def take(self, rows: Ints) -> "WorkUnit":

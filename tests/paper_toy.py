@@ -3,11 +3,11 @@
 from dataclasses import replace
 
 import numpy as np
-import pyarrow as pa
 import torch
 import toy
+from cases import with_analyses
 
-from morphray.models.data.batch import ANALYSES, Analysis, Batch
+from morphray.models.data.batch import Analysis, Batch
 from morphray.models.data.labels import LabelledBatch
 from morphray.models.taggers.neural import NeuralTagger
 from morphray.models.taggers.paper.config import PaperConfig
@@ -26,7 +26,7 @@ def config(decoder="mc", analyses="none", vectors=None):
 
 def with_tags(batch, tags_of):
     analyses = [[Analysis(form, tag) for tag in tags_of(form)] for form in batch.forms.to_pylist()]
-    return replace(batch, analyses=pa.array(analyses, ANALYSES))
+    return with_analyses(batch, analyses)
 
 
 def _tags(form):

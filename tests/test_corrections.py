@@ -2,9 +2,10 @@ import pickle
 
 import fsspec
 import pytest
+from cases import with_analyses
 
 from morphray.models.coverage import FormCoverage
-from morphray.models.data.batch import Analysis, Batch, pack
+from morphray.models.data.batch import Analysis, Batch
 from morphray.models.data.glossary import GlossaryEntry
 from morphray.pipeline import Annotator, MorphrayError
 from morphray.pipeline.corrections import Corrections
@@ -126,8 +127,8 @@ def test_abbreviations_and_a_pickle_that_outlives_its_files(tiny_model, tmp_path
     ],
 )
 def test_which_words_are_known(tiny_model, analyser, form, tags, expected):
-    packed = f"{form}\t{pack(Analysis(form, own) for own in tags)}"
-    assert FormCoverage(analyser, tiny_model)(Batch.from_packed([packed], [0], [0, 1])).tolist() == [expected]
+    batch = with_analyses(Batch.from_sentences([[form]]), [[Analysis(form, own) for own in tags]])
+    assert FormCoverage(analyser, tiny_model)(batch).tolist() == [expected]
 
 
 def test_estonian_words_are_known_in_forms_that_training_lacks():

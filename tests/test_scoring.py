@@ -5,12 +5,13 @@ from dataclasses import replace
 import numpy as np
 import pyarrow as pa
 import pytest
+from cases import with_analyses
 from udtools import udeval
 
 from morphray.models.base.errors import MorphrayError
 from morphray.models.base.packaged import load_config
 from morphray.models.data import conllu
-from morphray.models.data.batch import ANALYSES, Analysis
+from morphray.models.data.batch import Analysis
 from morphray.models.data.labels import Label, LabelledBatch, LabelledWord
 from morphray.models.data.tags import Tag, Tagging
 from morphray.models.lemmatizers.base import Lemmas
@@ -121,8 +122,8 @@ def analysed(*words):
     gold = LabelledBatch.from_sentences(
         [[LabelledWord(form, None, Label(upos, None, None)) for form, upos, _ in words]]
     )
-    analyses = pa.array([[Analysis("", t) for t in tags] for *_, tags in words], ANALYSES)
-    return replace(gold, batch=replace(gold.batch, analyses=analyses))
+    analyses = [[Analysis("", t) for t in tags] for *_, tags in words]
+    return replace(gold, batch=with_analyses(gold.batch, analyses))
 
 
 def test_a_homonym_has_two_of_the_categories_in_any_of_its_analyses():

@@ -16,8 +16,9 @@ Bounds are what Arrow calls a list array's offsets. A comment gives each array's
 point into: `words: Ints  # [words], into forms` means that `forms[words[i]]` is the form of word i.
 """
 
-from collections.abc import Callable, Iterable, Sequence, Sized
+from collections.abc import Iterable, Sequence, Sized
 from itertools import accumulate, pairwise
+from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 import pyarrow as pa
@@ -25,6 +26,16 @@ from numpy.typing import NDArray
 
 Ints = NDArray[np.integer]
 Mask = NDArray[np.bool_]
+Bytes = NDArray[np.uint8]
+Records: TypeAlias = Any
+"""A structured array. Compiled code writes `records[i].name`, and NumPy code `records["name"][i]`."""
+
+
+class Utf8(NamedTuple):
+    """Strings, as compiled functions take them."""
+
+    data: Bytes  # read-only
+    bounds: Ints  # [strings + 1], into data; 32 bits
 
 
 def bounds_of(lengths: Ints | Sequence[int]) -> Ints:
@@ -82,21 +93,19 @@ def mask(flags: pa.BooleanArray) -> Mask:
     return np.asarray(flags.to_numpy(zero_copy_only=False), bool)
 
 
-def utf8(strings: pa.StringArray) -> tuple[NDArray[np.uint8], Ints]:
-    """The bytes of the strings end to end, and their bounds."""
+def read_only(data: Bytes) -> Bytes:
+    """Numba would compile a function once for writable arrays, and once more for the others."""
+    view = data.view()
+    view.setflags(write=False)
+    return view
+
+
+def utf8(strings: pa.StringArray) -> Utf8:
     _, offset_buffer, data_buffer = strings.buffers()
-    offsets = np.frombuffer(offset_buffer, np.int32)[strings.offset : strings.offset + len(strings) + 1]
-    return np.frombuffer(data_buffer, np.uint8)[offsets[0] : offsets[-1]], offsets - offsets[0]
-
-
-def split_fields(records: Sequence[str]) -> tuple[Callable[[Ints], pa.StringArray], Ints]:
-    """A function that takes fields by number, and each record's bounds in them. A tab ends each field."""
-    data, record_bounds = utf8(pa.array(records, pa.string()))
-    tabs = (data == ord("\t")).nonzero()[0]
-    offsets = np.zeros(2 * len(tabs) + 1, np.int32)  # every second string is a tab
-    offsets[1::2], offsets[2::2] = tabs, tabs + 1
-    strings = pa.StringArray.from_buffers(2 * len(tabs), pa.py_buffer(offsets), pa.py_buffer(data))
-    return lambda fields: strings.take(pa.array(2 * fields)), tabs.searchsorted(record_bounds)
+    offsets = np.frombuffer(offset_buffer, np.int32, len(strings) + 1, 4 * strings.offset)
+    data = np.frombuffer(data_buffer, np.uint8)[offsets[0] : offsets[-1]]
+    data.setflags(write=False)
+    return Utf8(data, offsets - offsets[0])
 
 
 def list_bounds(lists: pa.ListArray) -> Ints:

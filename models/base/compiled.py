@@ -21,6 +21,7 @@ from numba.extending import intrinsic, register_jitable
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 _PLATFORM = zlib.crc32(f"{numba.__version__} {get_host_cpu_features()}".encode())
+_OPTIONS: dict[str, Any] = {"error_model": "numpy", "no_cfunc_wrapper": True}
 _helpers: set[Callable[..., Any]] = set()
 
 
@@ -33,7 +34,7 @@ def compiled(function: Function, **options: Any) -> Function:
     could otherwise load each other's code.
     """
     function.__qualname__ += f".{_checksum(function.__module__):x}.{_PLATFORM:x}"
-    dispatcher = numba.njit(nogil=True, error_model="numpy", fastmath={"nnan", "nsz"}, **options)(function)
+    dispatcher = numba.njit(**{"nogil": True, "fastmath": {"nnan", "nsz"}} | _OPTIONS | options)(function)
     with suppress(RuntimeError):  # no folder is writable, so each process compiles for itself
         dispatcher.enable_caching()
     return cast(Function, dispatcher)
@@ -41,13 +42,27 @@ def compiled(function: Function, **options: Any) -> Function:
 
 def compiled_in_place(function: Function) -> Function:
     """For a function that makes no arrays. It counts no references, and so compiles and runs faster."""
-    return compiled(function, _nrt=False, no_cfunc_wrapper=True)
+    return compiled(function, _nrt=False)
+
+
+def compiled_atomically(function: Function) -> Function:
+    """For a function that no other thread may interrupt."""
+    return compiled(function, nogil=False)
 
 
 def helper(function: Function) -> Function:
     """Let compiled functions call a function that makes no arrays. To Python it stays as it is."""
     _helpers.add(function)
-    return register_jitable(_nrt=False, error_model="numpy")(function)
+    return register_jitable(_nrt=False, **_OPTIONS)(function)
+
+
+def view_helper(function: Function) -> Function:
+    """For a helper that returns a part of an array, which Numba allows only if it counts references.
+
+    Under a function that makes arrays, no plain helper may call it, or the array would never be freed.
+    """
+    _helpers.add(function)
+    return register_jitable(_nrt=True, **_OPTIONS)(function)
 
 
 def _prefetch(typing_context: Any, array: Any, row: Any) -> Any:

@@ -7,10 +7,9 @@ import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
-from morphray.models.base.arrays import Ints
+from morphray.models.base.arrays import Bytes, Ints, Utf8, read_only
 from morphray.models.base.compiled import compiled_in_place, helper, prefetch
 
-Bytes = NDArray[np.uint8]
 Array = TypeVar("Array", bound=NDArray[Any])
 
 _SEED = secrets.randbits(63)
@@ -27,11 +26,20 @@ def with_room(array: Array, length: int) -> Array:
     return grown  # type: ignore[no-any-return]
 
 
-def read_only(data: Bytes) -> Bytes:
-    """Numba would compile a function once for writable arrays, and once more for the others."""
-    view = data.view()
-    view.flags.writeable = False
-    return view
+def fingerprints(strings: Utf8, bounds: Ints | None = None) -> NDArray[np.uint64]:
+    """A 64-bit hash of each string, or of each run of them between `bounds`. It differs between processes.
+
+    Tables take it for the strings themselves. Two among a million have the same one with odds of 1 in 10^7.
+    """
+    bounds = np.arange(len(strings.bounds)) if bounds is None else bounds
+    found = np.empty(len(bounds) - 1, np.int64)
+    _fingerprint(_padded(strings.data), strings.bounds, bounds, _SEED, found)
+    return found.view(np.uint64)
+
+
+def _padded(data: Bytes) -> Bytes:
+    """Enough to read eight bytes of."""
+    return read_only(np.pad(data, (0, 8)) if len(data) < 8 else data)
 
 
 class StringTable:
@@ -56,10 +64,10 @@ class StringTable:
 
     def add(self, data: Bytes, starts: Ints, ends: Ints) -> NDArray[np.int32]:
         """The number of each `data[start:end]`. Spans may repeat, but must not overlap otherwise."""
-        data = np.pad(data, (0, 8)) if len(data) < 8 else data
+        data = _padded(data)
         if (most := int(self._bounds[self._size]) + len(data)) >= 2**31:
             raise OverflowError("a table of strings holds less than 2 GiB")
-        self._data, data, done = with_room(self._data, most), read_only(data), 0
+        self._data, done = with_room(self._data, most), 0
         keys, ids = np.empty(len(starts), np.int64), np.empty(len(starts), np.int32)
         _find_keys(data, starts, ends, _SEED, keys)
         while True:
@@ -91,6 +99,18 @@ def _eight_bytes(data: Bytes, at: Any, end: Any) -> int:
     for i in range(8):
         number |= int(np.int64(data[np.uint64(first) + np.uint64(i)]) << 8 * i)
     return int(number >> 8 * min(at - first, 7) & (-1 if end - at >= 8 else (1 << 8 * (end - at)) - 1))
+
+
+@compiled_in_place
+def _fingerprint(data: Bytes, offsets: Ints, bounds: Ints, seed: int, found: Ints) -> None:
+    for run in range(len(found)):
+        hashed = seed
+        for string in range(bounds[run], bounds[run + 1]):
+            start, end = np.int64(offsets[string]), np.int64(offsets[string + 1])
+            hashed = _mixed(hashed + int(end - start) + 1)
+            for at in range(start, end, 8):
+                hashed = _mixed(_mixed(hashed ^ _eight_bytes(data, at, end)))
+        found[run] = hashed ^ hashed >> 32 & _LOW_HALF
 
 
 @compiled_in_place

@@ -1,19 +1,25 @@
 """Results for each type, kept from one batch to the next. Few of a long text's forms are new."""
 
-import sys
-from collections.abc import Callable, Sequence
-from itertools import chain
-from typing import Generic, TypeVar
+from collections.abc import Callable
+from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
+from numpy.typing import NDArray
 
-from morphray.models.base.arrays import Ints
+from morphray.models.base.arrays import Bytes, Ints, Records, Utf8, read_only
+from morphray.models.base.compiled import compiled_atomically, helper, prefetch
+from morphray.models.base.hashing import Hashes
+from morphray.models.base.strings import put, string_at, take
 
-V = TypeVar("V", str, bytes, int)
+T = TypeVar("T", bound=np.generic)
 
-TABLE_BYTES = 128 << 20
-"""A table holds this much at most, besides what the latest batches added."""
-_BYTES_PER_ENTRY = 60
+TABLE_TYPES = 1 << 19
+"""A table holds about so many values at most."""
+_ENTRY = np.dtype([("key", np.uint64), ("place", np.int64)])
+"""A place is a value's position, with its length in the low bits. Positions only ever grow."""
+_LENGTH_BITS, _LONGEST = 16, 0xFFFF
+_WAYS, _FIRST_BUCKETS = 4, 1 << 12
+_FRESH, _OLD, _MISSING = range(3)
 _n_models = 1
 
 
@@ -23,37 +29,118 @@ def divide_tables(n_models: int) -> None:
     _n_models = n_models
 
 
-class TypeTable(Generic[V]):
+class _Log(NamedTuple):
+    """The values, in a ring where new ones overwrite the oldest."""
+
+    ring: Bytes
+    counts: Ints  # the next position, and how many values have been written
+    entries: Records  # [buckets, _WAYS]: a key's low bits choose its bucket
+
+
+class TypeTable:
     """A bounded cache of a function that is computed for many types at once.
 
-    It has two generations. When the recent one is full, it replaces the older one, and an entry moves back to
-    the recent one when it is used. A lookup needs no lock, since at worst two threads compute the same value.
-    Keys and values hold no other objects, which spares the garbage collector from walking through them.
+    A value that is used when it is old is written again, so what is forgotten has not been used lately.
+    Threads need no lock, since each step on the log holds the interpreter's.
     """
 
-    def __init__(self, share: float = 1) -> None:
-        """A table that needs less room has only this `share` of `TABLE_BYTES`."""
-        self._share = share
-        self._recent: dict[str, V] = {}
-        self._older: dict[str, V] = {}
-        self._recent_bytes = 0
+    def __init__(self, value_bytes: int) -> None:
+        """`value_bytes` is the usual size of a value."""
+        self._value_bytes, self._log = value_bytes, _new_log(0)
 
-    def lookup(self, keys: Sequence[str], compute: Callable[[Ints], Sequence[V]]) -> list[V]:
-        """`compute` is given the places of the keys that the table lacks. Only a key may decide its value."""
-        recent = self._recent
-        values: list[V] = list(map(recent.get, keys))  # type: ignore[arg-type]
-        if not (rows := [row for row, value in enumerate(values) if value is None]):
-            return values
-        for row in rows:
-            values[row] = self._older.get(keys[row])  # type: ignore[assignment]
-        if new := [row for row in rows if values[row] is None]:
-            for row, value in zip(new, compute(np.array(new)), strict=True):
-                values[row] = value
+    def strings(self, keys: Hashes, compute: Callable[[Ints], Utf8]) -> Utf8:
+        """`compute` is given the places of the keys that the table lacks.
 
-        added = {keys[row]: values[row] for row in rows}
-        recent.update(added)
-        sizes = map(sys.getsizeof, chain(added, added.values()))
-        self._recent_bytes += sum(sizes) + _BYTES_PER_ENTRY * len(rows)
-        if self._recent_bytes > self._share * TABLE_BYTES / _n_models / 2:
-            self._recent, self._older, self._recent_bytes = {}, recent, 0
+        A key must be a fingerprint (see interning.py) of all that decides its value.
+        """
+        log = self._log = self._with_room(len(keys))
+        data, bounds, states = _read(log, keys)
+        values = Utf8(read_only(data), bounds)
+        if len(missing := (states == _MISSING).nonzero()[0]):
+            new, rows = compute(missing), np.arange(len(keys))
+            rows[missing] = len(keys) + rows[: len(missing)]
+            both = np.concatenate([data, new.data]), np.concatenate([bounds[:-1], new.bounds + len(data)])
+            values = take(Utf8(read_only(both[0]), both[1]), rows)
+        _write(log, keys, values, states)
         return values
+
+    def numbers(self, keys: Hashes, kind: type[T], compute: Callable[[Ints], NDArray[T]]) -> NDArray[T]:
+        """The same for values that are numbers, or rows of them, of `value_bytes` each. They come flat."""
+
+        def as_bytes(rows: Ints) -> Utf8:
+            bounds = np.arange(len(rows) + 1, dtype=np.int32) * self._value_bytes
+            return Utf8(compute(rows).view(np.uint8).ravel(), bounds)
+
+        return self.strings(keys, as_bytes).data.view(kind)
+
+    def _with_room(self, n_keys: int) -> _Log:
+        """The entries start few, so that a short text touches little memory."""
+        capacity, log = TABLE_TYPES // _n_models, self._log
+        if len(log.ring) != (ring_bytes := capacity * self._value_bytes):
+            log = _new_log(ring_bytes)
+        while (n_buckets := len(log.entries)) * _WAYS < 2 * min(int(log.counts[1]) + n_keys, capacity):
+            entries = np.concatenate([log.entries, log.entries])
+            is_later = log.entries["key"] & np.uint64(n_buckets) > 0
+            entries["place"] *= np.concatenate([~is_later, is_later])
+            log = log._replace(entries=entries)
+        return log
+
+
+def _new_log(ring_bytes: int) -> _Log:
+    """Positions start beyond the ring's length, so that place 0 counts as overwritten."""
+    entries = np.zeros((_FIRST_BUCKETS, _WAYS), _ENTRY)
+    return _Log(np.empty(ring_bytes, np.uint8), np.array([ring_bytes + 1, 0]), entries)
+
+
+@helper
+def _bucket(log: _Log, key: Any) -> Any:
+    return np.int64(key) & len(log.entries) - 1
+
+
+@helper
+def _entry(log: _Log, key: Any) -> Records:
+    """The key's, or else the oldest of its bucket."""
+    bucket, oldest = log.entries[_bucket(log, key)], 0
+    for way in range(_WAYS):
+        if bucket[way].key == key:
+            return bucket[way]
+        oldest = way if bucket[way].place < bucket[oldest].place else oldest
+    return bucket[oldest]
+
+
+@compiled_atomically
+def _read(log: _Log, keys: Hashes) -> tuple[Bytes, Ints, Ints]:
+    """The values end to end, their bounds, and the state of each. A missing one is empty."""
+    n, size = len(keys), 0
+    starts, bounds, states = np.empty(n, np.int64), np.empty(n + 1, np.int32), np.empty(n, np.int8)
+    for i in range(n):
+        prefetch(log.entries, _bucket(log, keys[min(i + 12, n - 1)]))
+        entry = _entry(log, keys[i])
+        position, bounds[i] = entry.place >> _LENGTH_BITS, size
+        starts[i], age = position % len(log.ring), log.counts[0] - position
+        if entry.key != keys[i] or age > len(log.ring):
+            states[i] = _MISSING
+        else:
+            states[i] = _OLD if 4 * age > 3 * len(log.ring) else _FRESH
+            size += entry.place & _LONGEST
+    data, bounds[n] = np.empty(size, np.uint8), size
+    for i in range(n):
+        prefetch(log.ring, starts[min(i + 8, n - 1)])
+        put(data, bounds[i], log.ring[starts[i] : starts[i] + bounds[i + 1] - bounds[i]])
+    return data, bounds, states
+
+
+@compiled_atomically
+def _write(log: _Log, keys: Hashes, values: Utf8, states: Ints) -> None:
+    """Those that are not fresh."""
+    for i in range(len(keys)):
+        prefetch(log.entries, _bucket(log, keys[min(i + 12, len(keys) - 1)]))
+        value, position = string_at(values, i), log.counts[0]
+        if states[i] == _FRESH or len(value) > min(_LONGEST, len(log.ring)):
+            continue
+        room = len(log.ring) - position % len(log.ring)
+        position += room if len(value) > room else 0
+        put(log.ring, position % len(log.ring), value)
+        entry = _entry(log, keys[i])
+        entry.key, entry.place = keys[i], position << _LENGTH_BITS | len(value)
+        log.counts[0], log.counts[1] = position + len(value), log.counts[1] + 1

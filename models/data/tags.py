@@ -9,6 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from morphray.models.base.arrays import Ints
+from morphray.models.base.hashing import Hashes, numbered, paired
 from morphray.models.data.batch import Batch
 
 
@@ -47,7 +48,7 @@ class Tagging:
         confidence: NDArray[np.float32],
     ) -> Self:
         """From each word's numbers among the `names` of UPOS and features, and among those of XPOS."""
-        pairs, words = np.unique(tags * len(xpos_names) + xpos, return_inverse=True)
+        pairs, words = numbered(tags * len(xpos_names) + xpos)
         numbers = (divmod(pair, len(xpos_names)) for pair in pairs.tolist())
         return cls([Tag(names[t][0], xpos_names[x], names[t][1]) for t, x in numbers], words, confidence)
 
@@ -55,7 +56,7 @@ class Tagging:
 def number_readings(types: Ints, tagging: Tagging) -> tuple[Ints, Ints, Ints]:
     """The type and the tag of each distinct pair among some words, and each word's pair."""
     n_tags = max(len(tagging.tags), 1)
-    pairs, words = np.unique(types.astype(np.int64) * n_tags + tagging.words, return_inverse=True)
+    pairs, words = numbered(types.astype(np.int64) * n_tags + tagging.words)
     return pairs // n_tags, pairs % n_tags, words
 
 
@@ -75,15 +76,15 @@ class Readings:
 
     def places_of(self, analyses: Ints) -> Ints:
         """From an index into the flattened analyses for each reading to one among its own. -1 stays."""
-        return np.where(analyses < 0, -1, analyses - self.batch.analysis_bounds[self.types])
+        return np.where(analyses < 0, -1, analyses - self.batch.types.analysis_bounds[self.types])
 
     def analyses_at(self, places: Ints) -> Ints:
         """The inverse of `places_of`."""
-        return np.where(places < 0, -1, places + self.batch.analysis_bounds[self.types])
+        return np.where(places < 0, -1, places + self.batch.types.analysis_bounds[self.types])
 
     @cached_property
-    def keys(self) -> NDArray[np.object_]:
-        """Each one's packed type and its tag, as the string by which tables know it."""
-        tags = np.array(["\t".join(tag) for tag in self.tagset], object)
-        keys: NDArray[np.object_] = np.array(self.batch.packed, object)[self.types] + tags[self.tags]
+    def keys(self) -> Hashes:
+        """By which tables know the readings."""
+        tags = np.fromiter(map(hash, self.tagset), np.int64).view(np.uint64)
+        keys: Hashes = paired(self.batch.types.keys[self.types], tags[self.tags])
         return keys

@@ -1,8 +1,7 @@
 """The default lemmatizer: choose a lemma, give it its capitals and its marks, and join particles to verbs."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from functools import cache
 from pathlib import Path
 from typing import Self
 
@@ -11,8 +10,10 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import regex
 
-from morphray.models.base.arrays import Ints, chunks, split_fields
+from morphray.models.base.arrays import Ints, Utf8, chunks
 from morphray.models.base.devices import Device
+from morphray.models.base.hashing import paired
+from morphray.models.base.strings import from_list, split_fields, take, to_arrow
 from morphray.models.base.table import TypeTable
 from morphray.models.data.labels import LabelledBatch
 from morphray.models.data.tags import Readings
@@ -23,7 +24,6 @@ from morphray.models.lemmatizers.guessers import load_guesser, train_guesser
 from morphray.models.lemmatizers.guessers.base import Guesser, Hypotheses, LemmaExample
 from morphray.models.lemmatizers.queries import (
     LemmaQueries,
-    Query,
     QueryBuilder,
     QueryForms,
     QueryKeys,
@@ -39,6 +39,7 @@ from morphray.models.lemmatizers.steps.voting import GuesserVote, guesser_exampl
 from morphray.models.lemmatizers.vocabulary import KnownWords, LemmaVocabulary, Wordlist
 
 _STEPS, _WORDLIST = "lemmatizer.safetensors", "wordlist.marisa"
+_USUAL_BYTES = 48
 _QUERIES_AT_ONCE = 1 << 13
 """A query's candidates and their features take some kilobytes, so this bounds the memory."""
 _NUMBER_AND_HYPHEN, _NUMBER_AND_LETTER = (
@@ -66,8 +67,7 @@ class Cascade:
         self._guessing = (
             GuesserVote(config.guessing, guesser, wordlist) if config.guessing and guesser else None
         )
-        self._table: TypeTable[str] = TypeTable()
-        self._build_queries, self._unmark = QueryBuilder(config), str.maketrans("", "", config.marks)
+        self._table, self._build_queries = TypeTable(_USUAL_BYTES), QueryBuilder(config)
 
     @classmethod
     def train(
@@ -113,38 +113,44 @@ class Cascade:
         """
         (rows, opening, words), places = QueryKeys.of(readings), readings.places_of(selected)
 
-        def compute(new: Ints) -> list[str]:
+        def compute(new: Ints) -> Utf8:
             packed = []
             for some in chunks(new, _QUERIES_AT_ONCE):
                 at = rows[some]
                 queries = self._build_queries(readings, at, places[at], opening[some])
                 packed += self._packed_lemmas(queries, hypotheses and hypotheses.take(at))
-            return packed
+            return from_list(packed)
 
-        pairs = zip(readings.keys[rows].tolist(), (2 * places[rows] + opening).tolist(), strict=True)
-        take, bounds = split_fields(self._table.lookup([f"{key}\t{rest}" for key, rest in pairs], compute))
-        lemmas = Lemmas(take(bounds[:-1]), take(bounds[:-1] + 1), words)
+        keys = paired(readings.keys[rows], 2 * places[rows] + opening)
+        fields, bounds = split_fields(self._table.strings(keys, compute))
+        lemmas = Lemmas(to_arrow(take(fields, bounds[:-1])), to_arrow(take(fields, bounds[:-1] + 1)), words)
         if not self._config.separable and not self._config.clauses:
             return lemmas
-        forms = readings.batch.forms.take(readings.types[rows])
-        queries = QueryForms.of_tagged(
-            forms, bounds[1:] - bounds[:-1] > 2, readings.tagset, readings.tags[rows]
-        )
+        queries = QueryForms.of_readings(readings, rows, bounds[1:] - bounds[:-1] > 2)
         return self._join_particles(lemmas, QuerySentences(queries, words, readings.batch.bounds))
 
-    def _packed_lemmas(self, queries: list[Query], hypotheses: Hypotheses | None) -> list[str]:
+    def _packed_lemmas(self, queries: LemmaQueries, hypotheses: Hypotheses | None) -> list[str]:
         """The plain and the marked lemma, and an empty field if the form inflects. A tab ends each field."""
-        marks, packed = self._config.marks, [f"{query.form}\t{query.form}\t" for query in queries]
-        if not (rows := [row for row, query in enumerate(queries) if query.inflects]):
+        forms, rows = queries.forms.to_pylist(), queries.inflects.nonzero()[0]
+        packed = [f"{form}\t{form}\t" for form in forms]
+        if not len(rows):
             return packed
-        queries = [queries[row] for row in rows]
-        arrays = cache(lambda: LemmaQueries.from_list(queries, marks))  # not every batch needs them
-        plain = marked = self._plain_lemmas(queries, arrays, hypotheses and hypotheses.take(np.array(rows)))
-        if marks:
-            marked = self._steps.marker(arrays(), pa.array(plain, pa.string()), self._known).to_pylist()
-        for row, query, lemma, with_marks in zip(rows, queries, plain, marked, strict=True):
-            packed[row] = f"{_with_hyphen_after_number(query.form, lemma)}\t{with_marks}\t\t"
+        queries = queries.take(rows) if len(rows) < len(queries) else queries
+        lower = self._lower_lemmas(queries, hypotheses and hypotheses.take(rows))
+        plain = marked = self._steps.truecaser(queries, lower, self._known)
+        if self._config.marks:
+            marked = self._steps.marker(queries, plain, self._known)
+        for row, lemma, with_marks in zip(rows.tolist(), plain.to_pylist(), marked.to_pylist(), strict=True):
+            packed[row] = f"{_with_hyphen_after_number(forms[row], lemma)}\t{with_marks}\t\t"
         return packed
+
+    def _lower_lemmas(self, queries: LemmaQueries, hypotheses: Hypotheses | None) -> pa.StringArray:
+        chooser, guessing = self._steps.chooser, self._guessing
+        if not guessing:
+            return chooser(queries, self._known, self._config.infixes)
+        if guessing.config.alone:
+            return guessing.alone(queries, hypotheses)
+        return guessing.after(queries, *chooser.ranked(queries, self._known, self._config.infixes))
 
     def _join_particles(self, lemmas: Lemmas, text: QuerySentences) -> Lemmas:
         config, known, (queries, words, _) = self._config, self._known, text
@@ -154,26 +160,6 @@ class Cascade:
         verbs = np.flatnonzero((queries.tagged(config.separable) & queries.inflects)[words])
         at = self._steps.particle_ranker(text, verbs, lemmas.plain.take(words[verbs]), known)
         return _with_particles(lemmas, queries, verbs[at != verbs], at[at != verbs], config.marks[:1])
-
-    def _plain_lemmas(
-        self, queries: list[Query], arrays: Callable[[], LemmaQueries], hypotheses: Hypotheses | None
-    ) -> list[str]:
-        steps, known, guessing = self._steps, self._known, self._guessing
-        if guessing and guessing.config.alone:
-            guessed: list[str] = steps.truecaser(
-                arrays(), guessing.alone(arrays(), hypotheses), known
-            ).to_pylist()
-            return guessed
-        plain = [query.undisputed.translate(self._unmark) for query in queries]
-        if rest := [query for query, lemma in zip(queries, plain, strict=True) if not lemma]:
-            disputed = (
-                arrays() if len(rest) == len(queries) else LemmaQueries.from_list(rest, self._config.marks)
-            )
-            ranked, is_new = steps.chooser(disputed, known, self._config.infixes)
-            lower = guessing.after(disputed, ranked, is_new) if guessing else ranked.best()
-            chosen = iter(steps.truecaser(disputed, lower, known).to_pylist())
-            plain = [lemma or next(chosen) for lemma in plain]
-        return plain
 
     def save(self, folder: Path) -> None:
         storage.save(self._steps, folder / _STEPS)

@@ -137,12 +137,14 @@ def _is_label_noise(queries: LemmaQueries, lemmas: pa.StringArray, counts: Ints)
     """
     analyser, (owners, analyses), lower = queries.analyser, queries.analyses, hashes(pc.utf8_lower(lemmas))
     offered = np.zeros(len(queries), bool)
-    offered[owners[analyser.lower.hashes[analyser.lemmas[analyses]] == lower[owners]]] = True
+    offered[owners[analyser.lower.hashes[analyses] == lower[owners]]] = True
     pairs, readings = paired(queries.lower.hashes, lower), paired(queries.lower.hashes, queries.tags)
     with_form, with_reading = _totals(pairs, counts), _totals(paired(readings, lower), counts)
 
     # No analysis gives the lemma, although analyses like the selected one are mostly right.
-    kinds = paired(np.append(analyser.tags, np.uint64(0))[queries.selected], queries.upos)
+    kinds = paired(
+        np.append(analyser.records["tags"], np.uint64(0))[queries.records["selected"]], queries.upos
+    )
     unfounded = ~offered & (with_form < _RARE) & (_totals(kinds, offered) >= _RELIABLE * _totals(kinds))
 
     # The form's usual lemma, given regardless of a tag that has a lemma of its own: `gehört`, of `hören`.
@@ -151,7 +153,7 @@ def _is_label_noise(queries: LemmaQueries, lemmas: pa.StringArray, counts: Ints)
 
     # An unknown form, copied although known ones of its tag, shape and last letter mostly change: `Dürers`.
     copied = lower == queries.lower.hashes
-    alike = paired(paired(queries.lower.endings(1), queries.tags), queries.shapes)
+    alike = paired(paired(queries.lower.endings(1), queries.tags), queries.records["shape"])
     mostly_changed = _totals(alike, offered & ~copied) > _RELIABLE * _totals(alike, offered)
     noise: NDArray[np.bool_] = unfounded | stray | (copied & ~offered & mostly_changed & (with_form < _RARE))
     return noise

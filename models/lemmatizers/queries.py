@@ -1,7 +1,4 @@
-"""What the cascade knows of the words that it lemmatizes.
-
-A `Query` is made once for each new reading. `LemmaQueries` are some of them as flat arrays, for the rankers.
-"""
+"""What the cascade knows of the words that it lemmatizes. A query is all that decides a word's lemma."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
@@ -18,14 +15,14 @@ import pyarrow.compute as pc
 import regex
 from numpy.typing import NDArray
 
-from morphray.models.base.arrays import Ints, Mask, bounds_of, is_among, ranges, renumbered, utf8
-from morphray.models.base.hashing import HashedStrings, Hashes, hashes
-from morphray.models.data.batch import N_FIELDS
+from morphray.models.base.arrays import Bytes, Ints, Mask, Records, Utf8, is_among, ranges, renumbered
+from morphray.models.base.compiled import compiled_in_place, helper
+from morphray.models.base.hashing import HashedStrings, hash_of
+from morphray.models.base.strings import string_at, to_arrow
+from morphray.models.data import batch as layout
 from morphray.models.data.tags import Readings, Tag
 from morphray.models.lemmatizers.config import CascadeConfig
 from morphray.models.lemmatizers.marks import ADDRESS
-
-Bits = NDArray[np.uint64]
 
 LONGEST_WORD = 100
 """In bytes. A longer form is its own lemma."""
@@ -38,120 +35,32 @@ LOWER, CAPITALISED, UPPER, MIXED = range(4)
 UNANALYSED, UNOFFERED, OFFERED, SELECTED = range(4)
 """What the analyser says of a lemma."""
 
-
-class Query(NamedTuple):
-    """All that decides a word's lemma, but for its particle."""
-
-    form: str
-    tag: Tag
-    shape: int
-    opening: bool
-    """Capitalised, but first in a sentence or after a quotation mark or the like."""
-    inflects: bool
-    """False for symbols, numbers, addresses and endless forms."""
-    lemmas: Sequence[str]  # [analyses]
-    tags: Sequence[str]  # [analyses]: the analyser's
-    trusted: Sequence[bool]  # [analyses]: whether the trust rule that applies, if any, matches it
-    selected: int  # into the analyses, or -1
-
-    @property
-    def undisputed(self) -> str:
-        """The lemma of the trusted analyses if they agree, which leaves a ranker no choice; else empty."""
-        lemmas = set(compress(self.lemmas, self.trusted))
-        return lemmas.pop() if len(lemmas) == 1 else ""
-
-
-class QueryBuilder:
-    def __init__(self, config: CascadeConfig) -> None:
-        self._config, self._marks = config, frozenset(config.marks)
-        self._rules_of_tag = lru_cache(2**14)(self._match_tag)
-        self._rules_of_own_tag = lru_cache(2**14)(self._match_own_tag)
-        self._trusted = lru_cache(2**15)(self._match_analyses)
-
-    def __call__(self, readings: Readings, rows: Ints, selected: Ints, opening: Mask) -> list[Query]:
-        """For some readings, given the place of each one's selected analysis among its own."""
-        types = map(readings.batch.packed.__getitem__, readings.types[rows].tolist())
-        tags = map(readings.tagset.__getitem__, readings.tags[rows].tolist())
-        return list(map(self._query, types, tags, selected.tolist(), opening.tolist()))
-
-    def _query(self, packed: str, tag: Tag, selected: int, opening: bool) -> Query:
-        fields = tuple(packed.split("\t"))  # the garbage collector leaves tuples of strings alone
-        form, shape = fields[0], shape_of(fields[0])
-        if not self._marks.isdisjoint(form):  # there is no telling the analyser's marks from the form's own
-            fields = ()
-        rules, is_exclusive, is_uninflected = self._rules_of_tag(tag)
-        trusted = self._trusted(rules, fields[2::N_FIELDS])
-        is_trusting = True in trusted
-        if is_exclusive and not is_trusting:
-            fields = trusted = ()
-        if shape == UPPER and len(form.encode()) <= _LONGEST_ACRONYM:  # `US` is no genitive
-            trusted, is_trusting = (False,) * len(trusted), False
-        if is_trusting and not trusted[selected]:
-            selected = trusted.index(True)
-        inflects = not (is_uninflected and shape in (CAPITALISED, MIXED) and not is_trusting) and _inflects(
-            form
-        )
-        lemmas, tags = fields[1:-1:N_FIELDS], fields[2::N_FIELDS]
-        return Query(form, tag, shape, opening, inflects, lemmas, tags, trusted, selected if tags else -1)
-
-    def _match_analyses(self, rules: int, analyses: tuple[str, ...]) -> tuple[bool, ...]:
-        """Whose tags match the first of these rules that any of them match."""
-        matches = [rules & reduce(or_, map(self._rules_of_own_tag, tags.split()), 0) for tags in analyses]
-        matched = reduce(or_, matches, 0)
-        return tuple(bool(match & matched & -matched) for match in matches)
-
-    def _match_tag(self, tag: Tag) -> tuple[int, bool, bool]:
-        """A bit for each trust rule that matches, whether one is `only`, and if it is `uninflected`."""
-        name, config = " ".join(tag), self._config
-        rules = {1 << i: rule for i, rule in enumerate(config.trusted) if rule.tag.search(name)}
-        is_uninflected = bool(config.uninflected and config.uninflected.search(name))
-        return sum(rules), any(rule.only for rule in rules.values()), is_uninflected
-
-    def _match_own_tag(self, tag: str) -> int:
-        """A bit for each trust rule that matches a tag of the analyser's."""
-        return sum(1 << i for i, rule in enumerate(self._config.trusted) if rule.analysis.search(tag))
-
-
-@dataclass(frozen=True)
-class AnalyserLemmas:
-    """The analyses of some queries."""
-
-    lemmas: Ints  # [analyses], into the lemmas
-    tags: Hashes  # [analyses]
-    trusted: Mask  # [analyses]
-    plain: pa.StringArray  # [lemmas]
-    lower: HashedStrings  # [lemmas]
-    mark_bits: Bits  # [2, lemmas]: bit i is set if before byte i stood any mark; any but the config's first
-
-    @classmethod
-    def of(cls, queries: Sequence[Query], marks: str) -> Self:
-        distinct: dict[str, int] = {}
-        lemmas = [distinct.setdefault(lemma, len(distinct)) for query in queries for lemma in query.lemmas]
-        plain, mark_bits = _without_marks(pa.array(list(distinct), pa.string()), marks)
-        return cls(
-            np.array(lemmas, np.int64),
-            hashes([tags for query in queries for tags in query.tags]),
-            np.array([is_trusted for query in queries for is_trusted in query.trusted], bool),
-            plain,
-            HashedStrings(pc.utf8_lower(plain)),
-            mark_bits,
-        )
-
-
-def _without_marks(lemmas: pa.StringArray, marks: str) -> tuple[pa.StringArray, Bits]:
-    """The plain lemmas, and their `mark_bits`."""
-    mark_bits = np.zeros((2, len(lemmas)), np.uint64)
-    if not marks:
-        return lemmas, mark_bits
-    (data, bounds), kinds = utf8(lemmas), np.zeros(256, np.uint8)
-    kinds[list(marks.encode())], kinds[ord(marks[0])] = 2, 1
-    at = kinds[data].nonzero()[0]
-    owners, bounds = bounds.searchsorted(at, "right") - 1, bounds - at.searchsorted(bounds)
-    bits = np.uint64(1) << (at - np.arange(len(at)) - bounds[owners]).astype(np.uint64)
-    np.bitwise_or.at(mark_bits[0], owners, bits)
-    np.bitwise_or.at(mark_bits[1], owners, bits * (kinds[data[at]] == 2))
-    buffers = pa.py_buffer(bounds.astype(np.int32)), pa.py_buffer(data[kinds[data] == 0])
-    return pa.StringArray.from_buffers(len(lemmas), *buffers), mark_bits
+_QUERY = np.dtype(
+    [
+        ("tag", np.uint32),  # a code for the whole tag
+        ("upos", np.uint32),
+        ("first", np.int32),  # into the analyses
+        ("end", np.int32),
+        ("selected", np.int32),  # into the analyses, or -1
+        ("shape", np.uint8),
+        ("opening", np.bool_),  # capitalised, but first in a sentence or after a quotation mark or the like
+        ("inflects", np.bool_),  # false for symbols, numbers, addresses and endless forms
+        ("trusting", np.bool_),  # a trust rule applies
+    ],
+    align=True,
+)
+_ANALYSIS = np.dtype(
+    [
+        ("lemma", np.uint64),  # its hash, with the marks
+        ("tags", np.uint64),
+        ("marks", np.uint64),  # bit i is set if a mark stood before byte i of the plain lemma
+        ("minor_marks", np.uint64),  # the same, for any but the config's first mark
+        ("trusted", np.bool_),  # the trust rule that applies, if any, matches it
+    ],
+    align=True,
+)
+_TAG_RULES = np.dtype([("bits", np.uint64), ("only", np.bool_), ("uninflected", np.bool_)], align=True)
+"""A bit for each trust rule that matches a tag, whether one of them is `only`, and if it is `uninflected`."""
 
 
 class QueryKeys(NamedTuple):
@@ -165,7 +74,7 @@ class QueryKeys(NamedTuple):
 
     @classmethod
     def of(cls, readings: Readings) -> Self:
-        forms, words = readings.batch.forms.to_pylist(), readings.batch.words
+        forms, words = readings.batch.types.form_list, readings.batch.words
         opens = np.array([not (form.isalpha() or _NO_OPENER.search(form)) for form in forms], bool)
         opening = np.empty(len(words), bool)
         opening[1:], opening[readings.batch.bounds[:-1]] = opens[words[:-1]], True
@@ -179,119 +88,233 @@ class QueryForms:
     """As much of the queries as the steps that look at a word's sentence need."""
 
     forms: pa.StringArray
-    inflects: Mask
-    tags: NDArray[np.uint32]
-    upos: NDArray[np.uint32]
+    records: Records  # [queries] of _QUERY
     tagset: Mapping[int, Tag]
     """By the codes in `tags`."""
 
     @staticmethod
-    def of_tagged(forms: pa.StringArray, inflects: Mask, tagset: Sequence[Tag], tags: Ints) -> "QueryForms":
-        codes = np.array(list(map(_codes, tagset)), np.uint32).reshape(-1, 2).T  # [whole and UPOS, tagset]
-        by_code = dict(zip(codes[0].tolist(), tagset, strict=True))
-        return QueryForms(forms, inflects, codes[0][tags], codes[1][tags], by_code)
+    def of_readings(readings: Readings, rows: Ints, inflects: Mask) -> "QueryForms":
+        whole, upos = np.array(list(map(_codes, readings.tagset)), np.uint32).reshape(-1, 2).T
+        records, types = np.zeros(len(rows), _QUERY), readings.batch.types
+        tags = readings.tags[rows]
+        records["tag"], records["upos"], records["inflects"] = whole[tags], upos[tags], inflects
+        by_code = dict(zip(whole.tolist(), readings.tagset, strict=True))
+        return QueryForms(types.take_fields(types.bounds[readings.types[rows]]), records, by_code)
 
     def __len__(self) -> int:
-        return len(self.forms)
+        return len(self.records)
+
+    @property
+    def tags(self) -> NDArray[np.uint32]:
+        return np.asarray(self.records["tag"])
+
+    @property
+    def upos(self) -> NDArray[np.uint32]:
+        return np.asarray(self.records["upos"])
+
+    @property
+    def inflects(self) -> Mask:
+        return np.asarray(self.records["inflects"])
 
     def take(self, rows: Ints) -> Self:
-        if len(rows) == len(self) and (rows == np.arange(len(rows))).all():
-            return self
-        columns = self.__dataclass_fields__.keys() - {"analyser", "tagset"}
-        return replace(self, **{name: getattr(self, name).take(rows) for name in columns})
+        return replace(self, forms=self.forms.take(rows), records=self.records.take(rows))
 
     def tagged(self, upos: Sequence[str]) -> Mask:
         return is_among(self.upos, [*map(_code, upos)])
 
     def matching(self, pattern: Pattern[str]) -> Mask:
         """Whose `UPOS XPOS FEATS` holds the pattern."""
-        return is_among(
-            self.tags, [code for code, tag in self.tagset.items() if pattern.search(" ".join(tag))]
-        )
+        return is_among(self.tags, list(compress(self.tagset, map(pattern.search, self._tag_names))))
+
+    @cached_property
+    def _tag_names(self) -> list[str]:
+        return list(map(" ".join, self.tagset.values()))
 
     @cached_property
     def lower(self) -> HashedStrings:
         return HashedStrings(pc.utf8_lower(self.forms))
 
 
+class AnalyserLemmas(NamedTuple):
+    """The analyses of some queries."""
+
+    records: Records  # [analyses] of _ANALYSIS
+    plain: Utf8
+    lower: HashedStrings
+
+
+class QueryArrays(NamedTuple):
+    """Queries, for compiled functions. The strings are in lower case."""
+
+    records: Records
+    forms: Utf8
+    analyses: Records
+    lemmas: Utf8  # [analyses], without marks
+
+
 @dataclass(frozen=True)
 class LemmaQueries(QueryForms):
-    shapes: NDArray[np.uint32]
-    opening: Mask
-    first_analyses: Ints
-    n_analyses: Ints
-    selected: Ints  # into the analyser's analyses, or -1
-    trusting: Mask
-    """Whether a trust rule applies."""
     analyser: AnalyserLemmas
 
     @classmethod
-    def of(cls, readings: Readings, selected: Ints, config: CascadeConfig) -> tuple[Self, Ints]:
+    def of(cls, readings: Readings, selected: Ints, config: CascadeConfig) -> tuple["LemmaQueries", Ints]:
         """The queries of a whole batch, and each word's query."""
         rows, opening, words = QueryKeys.of(readings)
-        queries = QueryBuilder(config)(readings, rows, readings.places_of(selected)[rows], opening)
-        return cls.from_list(queries, config.marks), words
+        return QueryBuilder(config)(readings, rows, readings.places_of(selected)[rows], opening), words
 
-    @classmethod
-    def from_list(cls, queries: Sequence[Query], marks: str) -> Self:
-        tagset: dict[Tag, int] = {}
-        numbers = [
-            (
-                tagset.setdefault(q.tag, len(tagset)),
-                q.shape,
-                q.opening,
-                q.inflects,
-                len(q.tags),
-                q.selected,
-                any(q.trusted),
-            )
-            for q in queries
-        ]
-        tags, shapes, opening, inflects, counts, selected, trusting = (
-            np.array(numbers, np.int64).reshape(-1, 7).T
-        )
-        forms, firsts = pa.array([query.form for query in queries], pa.string()), bounds_of(counts)[:-1]
-        return cls(
-            **vars(cls.of_tagged(forms, inflects > 0, list(tagset), tags)),
-            shapes=shapes.astype(np.uint32),
-            opening=opening > 0,
-            first_analyses=firsts,
-            n_analyses=counts,
-            selected=np.where(selected < 0, -1, firsts + selected),
-            trusting=trusting > 0,
-            analyser=AnalyserLemmas.of(queries, marks),
-        )
+    @cached_property
+    def arrays(self) -> QueryArrays:
+        return QueryArrays(self.records, self.lower.utf8, self.analyser.records, self.analyser.lower.utf8)
 
-    def unanalysed(self, chosen: Mask) -> Self:
-        """As if the analyser knew nothing of the chosen queries."""
-        selected = np.where(chosen, -1, self.selected)
-        return replace(
-            self, n_analyses=self.n_analyses * ~chosen, selected=selected, trusting=self.trusting & ~chosen
-        )
+    def unanalysed(self) -> Self:
+        """As if the analyser knew nothing of them."""
+        records = self.records.copy()
+        records["end"], records["selected"], records["trusting"] = records["first"], -1, False
+        return replace(self, records=records)
 
     @cached_property
     def analyses(self) -> tuple[Ints, Ints]:
         """Every pair of a query and one of its analyses."""
-        return np.repeat(np.arange(len(self)), self.n_analyses), ranges(self.first_analyses, self.n_analyses)
-
-    def support(self, groups: Ints, offered: Ints, analyses: Ints) -> NDArray[np.uint32]:
-        """What the analyser says of candidates for the queries `groups`; `analyses` give those `offered`."""
-        support = np.where(self.n_analyses[groups] > 0, UNOFFERED, UNANALYSED).astype(np.uint32)
-        support[offered] = OFFERED
-        support[offered[analyses == self.selected[groups[offered]]]] = SELECTED
-        return support
-
-    def allowed(self, groups: Ints, offered: Ints, analyses: Ints) -> Mask:
-        """Which of those candidates stay: where a trust rule applies, only what its analyses give."""
-        allowed: Mask = ~self.trusting[groups]
-        allowed[offered[self.analyser.trusted[analyses]]] = True
-        return allowed
+        counts = self.records["end"] - self.records["first"]
+        return np.repeat(np.arange(len(self)), counts), ranges(self.records["first"], counts)
 
 
 class QuerySentences(NamedTuple):
     queries: QueryForms
     words: Ints  # [words], into queries
     bounds: Ints
+
+
+class QueryBuilder:
+    def __init__(self, config: CascadeConfig) -> None:
+        self._config, self._mark_kinds = config, np.zeros(256, np.uint8)
+        self._mark_kinds[list(config.marks.encode())] = 2
+        self._mark_kinds[list(config.marks[:1].encode())] = 1
+        self._rules_of_tag = lru_cache(2**14)(self._match_tag)
+        self._rules_of_own_tag = lru_cache(2**14)(self._match_own_tag)
+        self._rules_of_own_tags = lru_cache(2**14)(self._match_own_tags)
+
+    def __call__(self, readings: Readings, rows: Ints, selected: Ints, opening: Mask) -> LemmaQueries:
+        """For some readings, given the place of each one's selected analysis among its own."""
+        types, numbers = readings.batch.types, readings.types[rows]
+        forms = types.forms_of(numbers)
+        queries = QueryForms.of_readings(readings, rows, np.array(list(map(_inflects, forms)), bool))
+        records, (names, own_tags) = queries.records, types.analyser_tags
+        records["shape"], records["opening"], records["selected"] = (
+            list(map(shape_of, forms)),
+            opening,
+            selected,
+        )
+
+        firsts, ends = types.bounds[numbers], types.bounds[numbers + 1]  # into the fields
+        most = int((ends - firsts).sum()) // layout.N_FIELDS
+        size = int((types.utf8.bounds[ends] - types.utf8.bounds[firsts]).sum())
+        analyses, data, bounds = (
+            np.zeros(most, _ANALYSIS),
+            np.empty(size, np.uint8),
+            np.zeros(most + 1, np.int32),
+        )
+        ours = np.array(list(map(self._rules_of_tag, readings.tagset)), _TAG_RULES).take(readings.tags[rows])
+        theirs = np.array(list(map(self._rules_of_own_tags, names)), np.uint64)[own_tags]
+        given = _GivenTypes(types.utf8, types.bounds, numbers, theirs)
+        n = _read_analyses(given, ours, self._mark_kinds, records, analyses, data, bounds)
+        data.setflags(write=False)
+        plain = Utf8(data, bounds[: n + 1])
+        analyser = AnalyserLemmas(analyses[:n], plain, HashedStrings(pc.utf8_lower(to_arrow(plain))))
+        return LemmaQueries(queries.forms, records, queries.tagset, analyser)
+
+    def _match_tag(self, tag: Tag) -> tuple[int, bool, bool]:
+        name, config = " ".join(tag), self._config
+        rules = {1 << i: rule for i, rule in enumerate(config.trusted) if rule.tag.search(name)}
+        is_uninflected = bool(config.uninflected and config.uninflected.search(name))
+        return sum(rules), any(rule.only for rule in rules.values()), is_uninflected
+
+    def _match_own_tags(self, tags: str) -> int:
+        """A bit for each trust rule that matches any of an analysis's tags."""
+        return reduce(or_, map(self._rules_of_own_tag, tags.split()), 0)
+
+    def _match_own_tag(self, tag: str) -> int:
+        return sum(1 << i for i, rule in enumerate(self._config.trusted) if rule.analysis.search(tag))
+
+
+class _GivenTypes(NamedTuple):
+    fields: Utf8
+    bounds: Ints  # [types + 1], into fields
+    numbers: Ints  # [queries], into the types
+    rules: NDArray[np.uint64]  # [analyses]: a bit for each trust rule that matches
+
+
+@compiled_in_place
+def _read_analyses(
+    types: _GivenTypes,
+    tags: Records,
+    mark_kinds: Bytes,
+    queries: Records,
+    analyses: Records,
+    data: Bytes,
+    bounds: Ints,
+) -> int:
+    """Fill in the rest of the queries, their analyses, and the plain lemmas. Return how many there are."""
+    n = 0
+    for row in range(len(queries)):
+        query, tag, number = queries[row], tags[row], types.numbers[row]
+        field = types.bounds[number]
+        form, first = string_at(types.fields, field), (field - number) // layout.N_FIELDS
+        count = (types.bounds[number + 1] - field) // layout.N_FIELDS
+        for byte in form:  # there is no telling the analyser's marks from the form's own
+            count *= mark_kinds[byte] == 0
+        matched = np.uint64(0)
+        for i in range(count):
+            matched |= tag.bits & types.rules[first + i]
+        count *= (matched != 0) | (not tag.only)
+        is_acronym = (query.shape == UPPER) & (len(form) <= _LONGEST_ACRONYM)  # `US` is no genitive
+        rule = np.uint64(0) if is_acronym else matched & (~matched + np.uint64(1))  # the first that matches
+
+        query.first, query.end, query.trusting = n, n + count, rule != 0
+        query.selected = n + query.selected if count else -1
+        has_capital = (query.shape == CAPITALISED) | (query.shape == MIXED)
+        query.inflects &= query.trusting | (not tag.uninflected & has_capital)
+        for i in range(count):
+            analysis, own = analyses[n], field + 1 + i * layout.N_FIELDS
+            lemma = string_at(types.fields, own + layout.LEMMA)
+            analysis.lemma, analysis.tags = (
+                hash_of(lemma),
+                hash_of(string_at(types.fields, own + layout.TAGS)),
+            )
+            analysis.trusted = rule & types.rules[first + i] != 0
+            bounds[n + 1] = bounds[n] + _unmark(lemma, mark_kinds, analysis, data[bounds[n] :])
+            n += 1
+        if query.trusting and not analyses[query.selected].trusted:
+            query.selected = query.first
+            while not analyses[query.selected].trusted:
+                query.selected += 1
+    return n
+
+
+@helper
+def _unmark(lemma: Bytes, mark_kinds: Bytes, analysis: Records, plain: Bytes) -> int:
+    """Note where the marks stand, copy the rest, and return its length."""
+    length = 0
+    for byte in lemma:
+        if not mark_kinds[byte]:
+            plain[length], length = byte, length + 1
+        elif length < 64:
+            analysis.marks |= np.uint64(1) << np.uint64(length)
+            analysis.minor_marks |= np.uint64(mark_kinds[byte] > 1) << np.uint64(length)
+    return length
+
+
+@helper
+def note_offer(candidate: Records, query: Records, analysis: Records, number: int) -> None:
+    """The analysis of this number gives the candidate. If it is trusted, the candidate `is_kept`."""
+    candidate.support = max(np.int64(candidate.support), SELECTED if number == query.selected else OFFERED)
+    candidate.is_kept |= analysis.trusted
+
+
+@helper
+def support_of(candidate: Records, query: Records) -> int:
+    """What the analyser says of a candidate, once every offer is noted."""
+    return max(int(np.int64(candidate.support)), UNOFFERED if query.end > query.first else UNANALYSED)
 
 
 def _code(name: str) -> int:

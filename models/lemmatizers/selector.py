@@ -18,9 +18,9 @@ from numpy.typing import NDArray
 from safetensors.numpy import load_file, save_file
 
 from morphray.models.base.arrays import Ints, bounds_of, owners, ranges
-from morphray.models.base.hashing import HashCounts, hashes
+from morphray.models.base.hashing import HashCounts, hash_spans, hashes
 from morphray.models.base.table import TypeTable
-from morphray.models.data.batch import N_FIELDS
+from morphray.models.data.batch import LEMMA, TAGS
 from morphray.models.data.tags import Readings, Tag
 from morphray.models.lemmatizers.ranker.loglinear import first_best
 
@@ -50,35 +50,30 @@ class AnalysisSelector:
         indicators = _indicators(ours, _numbered(tag_parts)), _indicators(theirs, _numbered(analysis_parts))
         weights, chances = _learn(*indicators, readings.tags, options, _by_part_of_speech(readings, options))
         uses = np.bincount(readings.words)[options.readings] * chances
-        lemmas = HashCounts.of(
-            hashes(readings.batch.analyses.flatten().field("lemma"))[options.analyses], uses
-        )
+        lemmas = HashCounts.of(hashes(readings.batch.types.column(LEMMA))[options.analyses], uses)
         common = lemmas.values > 1.5
         return cls(tag_parts, analysis_parts, weights, HashCounts(lemmas.keys[common], lemmas.values[common]))
 
     def __call__(self, readings: Readings) -> Ints:
         """Each reading's best analysis, as an index into the flattened analyses; -1 if it has none."""
-        bounds = readings.batch.analysis_bounds
+        bounds = readings.batch.types.analysis_bounds
         counts = bounds[readings.types + 1] - bounds[readings.types]
         places, rows = np.minimum(counts, 1) - 1, (counts > 1).nonzero()[0]
-        keys = readings.keys[rows].tolist()
-        places[rows] = self._table.lookup(keys, lambda new: self._select(readings, rows[new]))
+        keys = readings.keys[rows]
+        places[rows] = self._table.numbers(keys, np.int32, lambda new: self._select(readings, rows[new]))
         return readings.analyses_at(places)
 
-    def _select(self, readings: Readings, rows: Ints) -> list[int]:
+    def _select(self, readings: Readings, rows: Ints) -> NDArray[np.int32]:
         """The place of each one's best analysis among its own."""
-        fits, lemmas, counts = [], [], []
-        for row, tag in zip(readings.types[rows].tolist(), readings.tags[rows].tolist(), strict=True):
-            fields = readings.batch.packed[row].split("\t")
-            fits += [self.fit(readings.tagset[tag], tags) for tags in fields[2::N_FIELDS]]
-            lemmas += fields[1:-1:N_FIELDS]
-            counts.append(len(fields) // N_FIELDS)
-        scores, bounds = (
-            np.array(fits, np.float32) + _TIE * np.log1p(self.lemmas[hashes(lemmas)]),
-            bounds_of(counts),
-        )
-        places: list[int] = (first_best(scores, owners(bounds)) - bounds[:-1]).tolist()
-        return places
+        types, numbers, fit = readings.batch.types, readings.types[rows], self.fit
+        ours, theirs = map(readings.tagset.__getitem__, readings.tags[rows].tolist()), types.tags_of(numbers)
+        fits = [fit(tag, tags) for tag, own in zip(ours, theirs, strict=True) for tags in own]
+        counts = types.analysis_bounds[numbers + 1] - types.analysis_bounds[numbers]
+        lemmas = types.first_fields[ranges(types.analysis_bounds[numbers], counts)] + LEMMA
+        data, field_bounds = types.utf8
+        uses = self.lemmas[hash_spans(data, field_bounds[lemmas], field_bounds[lemmas + 1])]
+        scores, bounds = np.array(fits, np.float32) + _TIE * np.log1p(uses), bounds_of(counts)
+        return (first_best(scores, owners(bounds)) - bounds[:-1]).astype(np.int32)
 
     @cached_property
     def fit(self) -> Callable[[Tag, str], float]:
@@ -99,8 +94,8 @@ class AnalysisSelector:
         return lru_cache(_CACHED_PAIRS)(lambda tag, tags: float((parts_of(tags) @ weights_of(tag)).max()))
 
     @cached_property
-    def _table(self) -> TypeTable[int]:
-        return TypeTable(share=1 / 3)  # most readings have no choice
+    def _table(self) -> TypeTable:
+        return TypeTable(value_bytes=4)
 
     def save(self, folder: Path) -> None:
         parts = {"tag_parts": self.tag_parts, "analysis_parts": self.analysis_parts}
@@ -132,11 +127,10 @@ class _AnalysisTags:
 
     @classmethod
     def of(cls, readings: Readings) -> Self:
-        analyses = readings.batch.analyses
-        split = pc.split_pattern(analyses.flatten().field("tags"), " ")
+        types = readings.batch.types
+        split = pc.split_pattern(types.column(TAGS), " ")
         tags = pc.dictionary_encode(split.flatten())
-        first_analyses = readings.batch.analysis_bounds
-        bounds = split.offsets.to_numpy()[first_analyses]  # [types + 1], into tags
+        bounds = split.offsets.to_numpy()[types.analysis_bounds]  # [types + 1], into tags
         counts = np.diff(bounds)[readings.types]
         at = ranges(bounds[readings.types], counts)
         return cls(

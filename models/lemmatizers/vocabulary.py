@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
-from typing import Self
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 import pyarrow as pa
@@ -13,18 +13,22 @@ import pyarrow.compute as pc
 from marisa_trie import Trie
 from numpy.typing import NDArray
 
-from morphray.models.base.arrays import Ints
+from morphray.models.base.arrays import Bytes, Ints, Utf8, utf8
+from morphray.models.base.compiled import helper
 from morphray.models.base.hashing import (
     HashCounts,
     HashedStrings,
     Hashes,
     HashIndex,
+    count_of,
+    find,
+    hash_of,
     hashes,
     paired,
 )
 from morphray.models.lemmatizers.gold import GoldLemmas
 
-ENDING = 6
+_ENDING = 6
 """So many bytes at the end of a lemma stand for its head."""
 _SAME = "\n"
 _SIGNS = ("\t", "\n")
@@ -71,19 +75,10 @@ class LemmaVocabulary:
             np.append(self.counts, other.counts[new]),
         )
 
-    def frequencies(self, lower: Hashes, upos: Ints) -> tuple[NDArray[np.number], NDArray[np.number]]:
-        """How often these lower-case lemmas were seen in any spelling: with this UPOS, and with any."""
-        asked, rows = self.index.join(lower)
-        counts = self.counts[rows]
-        same = counts * (self.upos[rows] == upos[asked])
-        return np.bincount(asked, same, len(lower)), np.bincount(asked, counts, len(lower))
-
-    def markings(self, plain: Hashes, lower: Hashes, upos: Ints) -> tuple[Ints, pa.StringArray]:
-        """Which of these lemmas training saw marked with this UPOS, and how."""
-        asked, rows = self.index.join(lower)
-        same = (self.upos[rows] == upos[asked]) & (self.hashes[rows] == plain[asked]) & self._is_marked[rows]
-        marked = self.marked.take(rows[same])
-        return asked[same], pc.if_else(pc.equal(marked, _SAME), self.plain.take(rows[same]), marked)
+    def counts_as(self, lower: Hashes, upos: Ints) -> NDArray[np.number]:
+        """How often these lower-case lemmas were seen in any spelling, with this UPOS."""
+        asked, found = self.index.join(lower)
+        return np.bincount(asked, found["count"] * (found["upos"] == upos[asked]), len(lower))
 
     @cached_property
     def hashes(self) -> Hashes:
@@ -91,21 +86,26 @@ class LemmaVocabulary:
 
     @cached_property
     def index(self) -> HashIndex:
-        """From lower-case lemmas to rows."""
-        return HashIndex(self._lower.hashes)
+        """By the lemmas in lower case."""
+        return HashIndex.of(self._lower.hashes, spelling=self.hashes, upos=self.upos, count=self.counts)
 
     @cached_property
     def endings(self) -> HashCounts:
         """How many lemmas have each pair of a lower-case ending and a UPOS."""
-        return HashCounts.of(paired(self._lower.endings(ENDING), self.upos))
+        return HashCounts.of(paired(self._lower.endings(_ENDING), self.upos))
+
+    @cached_property
+    def plain_utf8(self) -> Utf8:
+        return utf8(self.plain)
+
+    @cached_property
+    def marked_utf8(self) -> Utf8:
+        """Spelt out."""
+        return utf8(pc.if_else(pc.equal(self.marked, _SAME), self.plain, self.marked))
 
     @cached_property
     def _lower(self) -> HashedStrings:
         return HashedStrings(pc.utf8_lower(self.plain))
-
-    @cached_property
-    def _is_marked(self) -> NDArray[np.bool_]:
-        return np.asarray(pc.not_equal(self.marked, ""))
 
 
 @dataclass(frozen=True)
@@ -126,17 +126,14 @@ class Wordlist:
         return len(self.trie) > 0
 
     def has(self, words: pa.StringArray) -> NDArray[np.bool_]:
-        if not self:
-            return np.zeros(len(words), bool)
-        return np.fromiter(map(self.trie.__contains__, words.to_pylist()), bool)
+        return self.capitals[hashes(words)] > 0
 
-    def capitals(self, words: pa.StringArray) -> Ints:
+    @cached_property
+    def capitals(self) -> HashCounts:
         """0 if unlisted, 1 if listed in lower case, 2 if only capitalised, 3 or 4 if with other capitals."""
-        trie, (capitalised, other) = self.trie, _SIGNS
-        found = (
-            w in trie and 1 + (w + capitalised in trie) + 2 * (w + other in trie) for w in words.to_pylist()
-        )
-        return np.fromiter(found, np.uint32)
+        keys = pa.array(self.trie.keys(), pa.string())
+        weights = 1 + np.asarray(pc.ends_with(keys, _SIGNS[1]), np.int64)
+        return HashCounts.of(hashes(pc.ascii_rtrim(keys, "".join(_SIGNS))), weights)
 
     def save(self, path: Path) -> None:
         self.trie.save(str(path))
@@ -146,9 +143,34 @@ class Wordlist:
         return cls(Trie().load(str(path)))
 
 
+class KnownArrays(NamedTuple):
+    lemmas: HashIndex
+    endings: HashIndex
+    capitals: HashIndex  # of the word list
+
+
 @dataclass(frozen=True)
 class KnownWords:
     """The words that a step may check its candidates against."""
 
     vocabulary: LemmaVocabulary
     wordlist: Wordlist
+
+    @cached_property
+    def arrays(self) -> KnownArrays:
+        return KnownArrays(self.vocabulary.index, self.vocabulary.endings.index, self.wordlist.capitals.index)
+
+
+@helper
+def frequencies(lemmas: HashIndex, lower: Any, upos: Any) -> tuple[int, int]:
+    """How often the lemma with this hash was seen in any spelling: with this UPOS, and with any."""
+    as_upos = as_any = 0
+    for lemma in find(lemmas, lower):
+        as_upos, as_any = as_upos + lemma.count * (lemma.upos == upos), as_any + lemma.count
+    return as_upos, as_any
+
+
+@helper
+def count_like(endings: HashIndex, lemma: Bytes, upos: Any) -> Any:
+    """How many lemmas of this UPOS end as this one does."""
+    return count_of(endings, paired(hash_of(lemma[-_ENDING:]), upos))

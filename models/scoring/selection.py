@@ -33,7 +33,7 @@ class WordSelection:
     def _are_homonyms(self, batch: Batch) -> NDArray[np.bool_]:
         categories = [
             {part for analysis in analyses for part in analysis["tags"].replace(":", " ").split()}
-            for analyses in batch.analyses.to_pylist()
+            for analyses in batch.types.analyses.to_pylist()
         ]
         known = set[str]().union(*categories)
         if unknown := self.homonyms - known:

@@ -27,7 +27,9 @@ class Windows:
 
     @classmethod
     def of(cls, bounds: Ints) -> Self:
-        lengths = np.diff(bounds)
+        lengths = bounds[1:] - bounds[:-1]
+        if lengths.max(initial=0) <= LONGEST:
+            return cls(np.arange(len(lengths)), bounds[:-1], bounds[1:], bounds[:-1], bounds[1:])
         strides = np.where(lengths <= LONGEST, LONGEST, LONGEST - 2 * CONTEXT)
         counts = -(-lengths // strides)
         sentences = np.repeat(np.arange(len(lengths)), counts)
@@ -48,8 +50,9 @@ class Windows:
 
     def slices(self, n_words: int) -> list[Ints]:
         """All windows, in runs of about `n_words`."""
-        n_slices = min(len(self.starts), -(-int(self.lengths.sum()) // n_words))
-        return np.array_split(np.arange(len(self.starts)), n_slices) if n_slices else []
+        n_all = len(self.starts)
+        n_slices = min(n_all, -(-int(self.lengths.sum()) // n_words))
+        return [np.arange(i * n_all // n_slices, (i + 1) * n_all // n_slices) for i in range(n_slices)]
 
     def longest_first(self, windows: Ints) -> Ints:
         return windows[np.argsort(-self.lengths[windows], kind="stable")]

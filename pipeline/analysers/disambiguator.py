@@ -5,7 +5,7 @@ from functools import lru_cache
 
 import numpy as np
 
-from morphray.models.data.batch import Batch, pack
+from morphray.models.data.batch import Batch, WordTypes, pack
 from morphray.models.taggers.windows import Windows
 from morphray.pipeline.analysers.base import LONGEST_FORM
 from morphray.pipeline.analysers.vabamorf import call_native, convert, load_native
@@ -37,7 +37,8 @@ class Disambiguator:
             pairs = list(zip(numbers, self._packed(tuple(forms[n] for n in numbers)), strict=True))
             core = pairs[core_start - start : core_end - start]
             words[core_start:core_end] = [types.setdefault(pair, len(types)) for pair in core]
-        return Batch.from_packed([f"{whole[form]}\t{packed}" for form, packed in types], words, batch.bounds)
+        analysed = WordTypes.from_packed([f"{whole[form]}\t{packed}" for form, packed in types])
+        return Batch(analysed, words, batch.bounds)
 
     def _analyse(self, forms: tuple[str, ...]) -> tuple[str, ...]:
         found = call_native(load_native(), [form or _STAND_IN for form in forms], disambiguate=True)

@@ -3,20 +3,22 @@
 from dataclasses import replace
 from pathlib import Path
 
-import numpy as np
-
-from morphray.models.base.arrays import Ints
+from morphray.models.base.arrays import Ints, Utf8
+from morphray.models.base.interning import StringTable
+from morphray.models.base.strings import from_list
 from morphray.models.base.table import TypeTable
 from morphray.models.config import LEXICON_FILE, AnalyserKind
-from morphray.models.data.batch import Analysis, Batch
+from morphray.models.data.batch import Analysis, Batch, WordTypes
 from morphray.models.data.labels import LabelledBatch
 from morphray.pipeline.analysers.base import FormAnalyser
 from morphray.pipeline.analysers.disambiguator import Disambiguator
 from morphray.pipeline.analysers.lexicon import LexiconAnalyser
-from morphray.pipeline.analysers.stored import load_analyses
+from morphray.pipeline.analysers.stored import StoredAnalyses
 from morphray.pipeline.analysers.vabamorf import Vabamorf
 from morphray.pipeline.analysers.vabamorf_web import WebVabamorf
-from morphray.pipeline.normalising import normalise
+from morphray.pipeline.normalising import normalise_form
+
+_USUAL_TYPE_BYTES = 128
 
 
 class TypeAnalyser:
@@ -25,16 +27,17 @@ class TypeAnalyser:
     def __init__(self, kind: AnalyserKind, folder: Path) -> None:
         self._analyser = form_analyser(kind, folder)
         self._disambiguator = Disambiguator() if kind == "vabamorf-disambiguated" else None
-        self._table: TypeTable[str] = TypeTable()
+        self._table = TypeTable(_USUAL_TYPE_BYTES)
 
     def __call__(self, written: Batch) -> Batch:
-        def analyse(rows: Ints) -> list[str]:
-            return self._analyser.packed_types(normalise(written.forms.take(rows)).to_pylist())
+        def analyse(rows: Ints) -> Utf8:
+            forms = list(map(normalise_form, written.types.forms_of(rows)))
+            return from_list(self._analyser.packed_types(forms))
 
-        types: dict[str, int] = {}  # several spellings may be one type
-        packed = self._table.lookup(written.forms.to_pylist(), analyse)
-        numbers = np.array([types.setdefault(one, len(types)) for one in packed], np.int32)
-        batch = Batch.from_packed(list(types), numbers[written.words], written.bounds)
+        data, bounds = self._table.strings(written.types.keys, analyse)
+        packed = StringTable(len(bounds))  # several spellings may be one type
+        words = packed.add(data, bounds[:-1], bounds[1:])[written.words]
+        batch = Batch(WordTypes.from_packed(Utf8(packed.data, packed.bounds)), words, written.bounds)
         return self._disambiguator(batch) if self._disambiguator else batch
 
     def labelled(self, written: LabelledBatch) -> LabelledBatch:
@@ -50,9 +53,9 @@ def form_analyser(kind: AnalyserKind, folder: Path) -> FormAnalyser:
     """The analyser of the model in this folder, as far as it needs no context."""
     match kind:
         case "vabamorf":
-            return Vabamorf(load_analyses(folder))
+            return Vabamorf(StoredAnalyses.load(folder))
         case "vabamorf-web":
-            return WebVabamorf(load_analyses(folder))
+            return WebVabamorf(StoredAnalyses.load(folder))
         case "lexicon":
-            return LexiconAnalyser(folder / LEXICON_FILE, load_analyses(folder))
+            return LexiconAnalyser(folder / LEXICON_FILE, StoredAnalyses.load(folder))
     return _NoAnalyser()

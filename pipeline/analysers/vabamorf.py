@@ -37,16 +37,15 @@ def lemma_of(root: str, pos: str) -> str:
     return root + "ma" if pos == "V" and root not in _UNINFLECTED_VERBS else root
 
 
-def load_native(lexicon: str = STANDARD_LEXICON) -> Any:
-    """This process's own analyser. A forked one must not share its parent's, which seeks in open files."""
-    return _native(lexicon, os.getpid())
-
-
 @cache
-def _native(lexicon: str, process: int) -> Any:
+def load_native(lexicon: str = STANDARD_LEXICON) -> Any:
     extension = _extension()
     folder = Path(extension.__file__).parent / "dct" / lexicon
     return extension.Vabamorf(str(folder / "et.dct"), str(folder / "et3.dct"))
+
+
+# A forked process must not share its parent's analyser, which seeks in open files.
+os.register_at_fork(after_in_child=load_native.cache_clear)
 
 
 def _extension() -> Any:
@@ -75,17 +74,20 @@ def call_native(native: Any, forms: list[str], disambiguate: bool, guess: bool =
 def convert(form: str, native_analyses: Iterable[Any]) -> list[Analysis]:
     analyses: dict[Analysis, None] = {}
     for native in native_analyses:
-        root, pos = _root(form, native), native.partofspeech
-        tag = ":".join([pos, *native.form.split()])
+        root, pos = native.root if form.isalnum() else _root(form, native), native.partofspeech
+        tag = _tag(pos, native.form)
         analyses[Analysis(lemma_of(root, pos), tag, root, native.ending, native.clitic)] = None
     return list(analyses)
+
+
+@cache
+def _tag(pos: str, categories: str) -> str:
+    return ":".join([pos, *categories.split()])
 
 
 def _root(form: str, native: Any) -> str:
     """Vabamorf drops and replaces punctuation (`<p>` gives `p`), but a root keeps what the form has."""
     root: str = native.root
-    if form.isalnum():
-        return root
     if "'" in form:
         root = root.replace("’", "'")
     if all(character.isalnum() or character in "-.'’" or character in root for character in form):

@@ -88,4 +88,4 @@ def _words(analyses: list[Analysis]) -> list[Analysis]:
 
 
 def _marked(analyses: list[Analysis], how: str) -> list[Analysis]:
-    return [analysis._replace(tags=f"{analysis.tags}:+{how}") for analysis in analyses]
+    return [Analysis(lemma, f"{tags}:+{how}", *rest) for lemma, tags, *rest in analyses]

@@ -11,9 +11,8 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import regex
 
-from morphray.models.base.arrays import Ints, mask
+from morphray.models.base.arrays import Bytes, Ints, mask
 from morphray.models.base.compiled import helper
-from morphray.models.base.interning import Bytes
 
 _bits = (1 << bit for bit in count())
 LETTER, LOWER_CASE, UPPER_CASE, VOWEL, DIGIT, HYPHEN, UNUSUAL = islice(_bits, 7)

@@ -6,9 +6,8 @@ import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
-from morphray.models.base.arrays import Ints, utf8
+from morphray.models.base.arrays import Bytes, Ints, utf8
 from morphray.models.base.compiled import compiled_in_place
-from morphray.models.base.interning import Bytes, read_only
 from morphray.pipeline.segmenter.characters import (
     LINE_BREAK,
     PAGE_BREAK,
@@ -35,7 +34,7 @@ class TextChunks(NamedTuple):
     @classmethod
     def of(cls, documents: pa.StringArray) -> Self:
         data, offsets = utf8(documents if documents.type == pa.string() else documents.cast(pa.string()))
-        data, bounds = read_only(data), np.zeros(len(offsets), np.int64)
+        bounds = np.zeros(len(offsets), np.int64)
         columns = np.empty((4, (len(data) + len(offsets)) // 2), np.int32)
         _find_chunks(data, offsets, character_classes(), columns, bounds)
         byte_starts, byte_ends, starts, gaps = (column[: bounds[-1]] for column in columns)

@@ -9,9 +9,8 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
-from morphray.models.base.arrays import Ints
+from morphray.models.base.arrays import Bytes, Ints, Records
 from morphray.models.base.compiled import compiled_in_place, helper, prefetch
-from morphray.models.base.interning import Bytes
 from morphray.pipeline.segmenter import chunks as gaps
 from morphray.pipeline.segmenter import kinds as k
 from morphray.pipeline.segmenter.characters import skeleton
@@ -19,7 +18,7 @@ from morphray.pipeline.segmenter.chunks import TextChunks
 from morphray.pipeline.segmenter.config import SegmenterConfig
 from morphray.pipeline.segmenter.cutting import ChunkCutter
 from morphray.pipeline.segmenter.kinds import FormClassifier, has
-from morphray.pipeline.segmenter.vocabulary import Forms, Records, Vocabulary
+from morphray.pipeline.segmenter.vocabulary import Forms, Vocabulary
 
 TOKEN = np.dtype(
     [

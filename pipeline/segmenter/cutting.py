@@ -6,9 +6,8 @@ import numpy as np
 import regex
 from numpy.typing import NDArray
 
-from morphray.models.base.arrays import Ints, Mask
+from morphray.models.base.arrays import Bytes, Ints, Mask
 from morphray.models.base.compiled import compiled_in_place
-from morphray.models.base.interning import Bytes
 from morphray.pipeline.segmenter import characters as c
 from morphray.pipeline.segmenter.characters import character_classes, clusters, read_character, skeleton
 from morphray.pipeline.segmenter.config import SegmenterConfig

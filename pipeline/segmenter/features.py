@@ -14,14 +14,12 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-from morphray.models.base import hashing
-from morphray.models.base.arrays import Ints, Mask, bounds_of
+from morphray.models.base.arrays import Bytes, Ints, Mask, Records, bounds_of
 from morphray.models.base.compiled import compiled_in_place, helper
-from morphray.models.base.hashing import HashedStrings, Hashes
-from morphray.models.base.interning import Bytes
+from morphray.models.base.hashing import HashedStrings, Hashes, hash_of, mixed
 from morphray.pipeline.segmenter import kinds as k
 from morphray.pipeline.segmenter.context import TokenContext
-from morphray.pipeline.segmenter.vocabulary import Forms, Records
+from morphray.pipeline.segmenter.vocabulary import Forms
 
 WEIGHT_BITS = 17
 STEM = 5
@@ -63,27 +61,10 @@ def _seed(name: str) -> np.uint64:
 CASING, STEM_CASING, ABBREVIATION, TRUNCATION = map(_seed, get_args(Statistic))
 _SHAPE_BITS = np.array([getattr(k, name) for name in _SHAPE_FLAGS])
 _SHAPE_SEEDS = np.array(list(map(_seed, _SHAPE_FLAGS)), np.int64)
-_BASE, _MIXER = hashing.BASE, hashing.MIXER
 
 
 def hashed(forms: pa.StringArray) -> HashedStrings:
     return HashedStrings(pc.utf8_lower(forms))
-
-
-@helper
-def hash_of(text: Bytes) -> Any:
-    """What `HashedStrings` gives for these bytes."""
-    value = np.uint64(0)
-    for i in range(len(text) - 1, -1, -1):
-        value = value * _BASE + text[i]
-    return value
-
-
-@helper
-def _mixed(left: Any, right: Any) -> Any:
-    """A hash of both, each of whose top bits depends on all of theirs."""
-    both = left * _MIXER + right
-    return (both ^ both >> np.uint64(29)) * _MIXER
 
 
 @helper
@@ -161,7 +142,7 @@ class WordStatistics(NamedTuple):
 
 @helper
 def _key(statistic: Any, word: Any) -> Any:
-    return _mixed(statistic, word) >> np.uint64(36) << np.uint64(4)
+    return mixed(statistic, word) >> np.uint64(36) << np.uint64(4)
 
 
 @helper
@@ -313,7 +294,7 @@ def _of_word(attribute: int, forms: Forms, number: int, last_parts: bool, statis
 def _hash_templates(templates: ParsedTemplates, values: Hashes, slots: Ints) -> None:
     for place in range(len(values)):
         for i in range(len(templates.seeds)):
-            mixed = templates.seeds[i]
+            feature = templates.seeds[i]
             for part in range(templates.bounds[i], templates.bounds[i + 1]):
-                mixed = _mixed(mixed, values[place, templates.parts[part]])
-            slots[place, i] = mixed >> np.uint64(64 - WEIGHT_BITS)
+                feature = mixed(feature, values[place, templates.parts[part]])
+            slots[place, i] = feature >> np.uint64(64 - WEIGHT_BITS)

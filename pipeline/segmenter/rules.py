@@ -1,10 +1,10 @@
 """Rules for what only context can tell: where sentences start, and which marks belong to a word."""
 
+from morphray.models.base.arrays import Records
 from morphray.models.base.compiled import compiled_in_place, helper
 from morphray.pipeline.segmenter import kinds as k
 from morphray.pipeline.segmenter.context import head, head_after, line_end
 from morphray.pipeline.segmenter.kinds import has
-from morphray.pipeline.segmenter.vocabulary import Records
 
 
 @compiled_in_place

@@ -9,10 +9,11 @@ import numpy as np
 import safetensors.numpy
 from numpy.typing import NDArray
 
-from morphray.models.base.arrays import Ints
+from morphray.models.base.arrays import Ints, Records
 from morphray.models.base.compiled import compiled_in_place, helper
 from morphray.models.base.errors import MorphrayError
 from morphray.models.base.files import storage_errors
+from morphray.models.base.hashing import hash_of
 from morphray.pipeline.segmenter import kinds as k
 from morphray.pipeline.segmenter.context import TokenContext, head, head_after, line_end
 from morphray.pipeline.segmenter.features import (
@@ -23,7 +24,6 @@ from morphray.pipeline.segmenter.features import (
     WindowLayout,
     WordStatistics,
     casing_of,
-    hash_of,
     is_frequent,
     is_rarely_capital,
     last_part,
@@ -32,7 +32,7 @@ from morphray.pipeline.segmenter.features import (
     shape,
 )
 from morphray.pipeline.segmenter.kinds import has
-from morphray.pipeline.segmenter.vocabulary import Forms, Records
+from morphray.pipeline.segmenter.vocabulary import Forms
 
 WEIGHT_STEP = 1 / 16
 _WINDOWS = {

@@ -5,7 +5,7 @@ from itertools import chain
 import numpy as np
 import pyarrow as pa
 
-from morphray.models.base.arrays import Ints, Mask, utf8
+from morphray.models.base.arrays import Ints, Mask, Records, utf8
 from morphray.models.base.compiled import compiled_in_place, helper
 from morphray.models.base.interning import StringTable
 from morphray.pipeline.segmenter import kinds as k
@@ -20,7 +20,7 @@ from morphray.pipeline.segmenter.features import (
 from morphray.pipeline.segmenter.kinds import has
 from morphray.pipeline.segmenter.rules import find_sentences, join_marks, read_stops
 from morphray.pipeline.segmenter.scorer import BoundaryScorer
-from morphray.pipeline.segmenter.vocabulary import Forms, Records
+from morphray.pipeline.segmenter.vocabulary import Forms
 from morphray.pipeline.segments import TOKENS, Segments
 
 

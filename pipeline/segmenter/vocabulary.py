@@ -1,23 +1,20 @@
 """All that is known of a chunk without its context: its tokens, and what kind of form each of them is."""
 
-from typing import Any, NamedTuple, TypeAlias
+from typing import Any, NamedTuple
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from morphray.models.base.arrays import Ints, Mask, mask, utf8
+from morphray.models.base.arrays import Bytes, Ints, Mask, Records, mask, utf8
 from morphray.models.base.compiled import compiled_in_place
-from morphray.models.base.interning import Bytes, StringTable, with_room
+from morphray.models.base.interning import StringTable, with_room
 from morphray.pipeline.segmenter import characters as c
 from morphray.pipeline.segmenter import kinds as k
 from morphray.pipeline.segmenter.characters import character_classes, read_character, skeleton
 from morphray.pipeline.segmenter.chunks import TextChunks
 from morphray.pipeline.segmenter.cutting import ChunkCutter
 from morphray.pipeline.segmenter.kinds import FormClassifier
-
-Records: TypeAlias = Any
-"""A structured array. Compiled code writes `records[i].name`, and NumPy code `records["name"][i]`."""
 
 _FORM = np.dtype(
     [

@@ -79,7 +79,7 @@ def fingerprint(training_set: TrainingSet, n_workers: int) -> str:
     digest = hashlib.sha256(repr(settings).encode() + training_set.repeats.tobytes())
     for data in (training_set.train, training_set.dev):
         batch = data.batch
-        digest.update("\n".join(batch.packed).encode())
+        digest.update("\n".join(batch.types.packed()).encode())
         digest.update(repr(data.labels).encode())
         for numbers in (batch.words, batch.bounds, data.words):
             digest.update(numbers.tobytes())

@@ -18,7 +18,6 @@ from morphray.models.scoring.words import Scores
 from morphray.models.training.grammar.constraints import Grammar
 from morphray.models.training.sources import TrainingExample, read_examples, rule_for
 from morphray.pipeline.analysers.hints import TypeAnalyser, form_analyser
-from morphray.pipeline.analysers.stored import save_analyses
 from morphray.pipeline.corpus.locations import refuse_ray_working_dir
 from morphray.pipeline.languages import language_codes
 from morphray.pipeline.training.builder import ModelBuilder
@@ -106,7 +105,7 @@ def _new_hints(job: TrainJob, folder: Path) -> TypeAnalyser:
     copy_lexicon(job.lexicon, recipe, folder)
     if recipe.stored_analyses and job.unlabelled:
         forms = commonest_forms(job.unlabelled, recipe.load_language(), recipe.stored_analyses)
-        save_analyses(form_analyser(recipe.analyser, folder), forms, folder)
+        form_analyser(recipe.analyser, folder).stored(forms).save(folder)
     return TypeAnalyser(recipe.analyser, folder)
 
 

@@ -13,7 +13,9 @@ def analysed(sentences):
 def tags(sentences):
     batch = analysed(sentences)
     assert batch.forms.take(batch.words).to_pylist() == [form for words in sentences for form in words]
-    return [[analysis["tags"] for analysis in own] for own in batch.analyses.take(batch.words).to_pylist()]
+    return [
+        [analysis["tags"] for analysis in own] for own in batch.types.analyses.take(batch.words).to_pylist()
+    ]
 
 
 def test_one_form_is_a_type_for_each_set_of_analyses():

@@ -127,7 +127,7 @@ PIECES = ["Haus", "häuser", "LADEN", "zu", "auf", "-", "ß", "İ", "ǅ", "ﬁ",
 @given(st.lists(st.sampled_from(PIECES) | st.characters(exclude_categories=["Cc", "Cs"]), min_size=1))
 def test_any_form_gives_well_formed_analyses(german, pieces):
     form = "".join(pieces)[:100]
-    (analyses,) = german(Batch.from_sentences([[form]])).analyses.to_pylist()
+    (analyses,) = german(Batch.from_sentences([[form]])).types.analyses.to_pylist()
     assert [Analysis(**analysis) for analysis in analyses] == german.analyse(form)
     assert all(analysis["lemma"] and analysis["tags"] and analysis["root"] for analysis in analyses)
 

@@ -5,7 +5,7 @@ from morphray.pipeline.analysers.vabamorf import Vabamorf
 
 
 def analyses(form):
-    return Vabamorf()(Batch.from_sentences([[form]])).analyses[0].as_py()
+    return Vabamorf()(Batch.from_sentences([[form]])).types.analyses[0].as_py()
 
 
 def test_an_analysis_has_a_marked_lemma_a_tag_and_the_parts_of_the_form():

@@ -5,9 +5,9 @@ from dataclasses import replace
 from itertools import product
 
 import numpy as np
-import pyarrow as pa
+from cases import with_analyses
 
-from morphray.models.data.batch import ANALYSES, Analysis
+from morphray.models.data.batch import Analysis
 from morphray.models.data.labels import Label, LabelledBatch, LabelledWord
 from morphray.models.data.tags import Readings, Tag, Tagging
 from morphray.models.lemmatizers.cascade import Cascade
@@ -30,8 +30,8 @@ def read(sentences, lexicon=None):
     """`lexicon` gives a form's analyses as pairs of lemma and tags."""
     data = LabelledBatch.from_sentences(sentences)
     found = [(lexicon or {}).get(form, ()) for form in data.batch.forms.to_pylist()]
-    analyses = pa.array([[Analysis(*pair)._asdict() for pair in pairs] for pairs in found], ANALYSES)
-    data = replace(data, batch=replace(data.batch, analyses=analyses))
+    analyses = [[Analysis(*pair) for pair in pairs] for pairs in found]
+    data = replace(data, batch=with_analyses(data.batch, analyses))
     tagging = Tagging([Tag(*label[:3]) for label in data.labels], data.words, np.ones(len(data.words)))
     return data, Readings.of(data.batch, tagging)
 

@@ -32,7 +32,7 @@ def selector(tmp_path_factory):
 
 def chosen(selector, text):
     _, readings = read([words(text)], LEXICON)
-    lemmas = [*readings.batch.analyses.flatten().field("lemma").to_pylist(), None]
+    lemmas = [*readings.batch.types.analyses.flatten().field("lemma").to_pylist(), None]
     return [lemmas[analysis] for analysis in selector(readings)[readings.words]]
 
 

@@ -69,7 +69,7 @@ def pair(folder):
 def test_it_gives_what_the_plain_network_gives(pair, lengths):
     batch = Batch.from_sentences(text(lengths))
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(tagger, "_WORDS_THAT_SHARE_TYPES", 1500)
+        patch.setattr(tagger, "_MOST_TYPES", 150)
         patch.setattr(tagger, "_SENTENCES_AT_ONCE", 29)
         patch.setattr(tagger, "_TYPES_AT_ONCE", 50)
         wanted, found = (one.tag(batch) for one in pair)

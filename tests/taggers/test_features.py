@@ -1,21 +1,19 @@
-from dataclasses import replace
-
-import pyarrow as pa
 import pytest
+from cases import with_analyses
 
-from morphray.models.data.batch import ANALYSES, Analysis, Batch
+from morphray.models.data.batch import Analysis, Batch
 from morphray.models.taggers.default.features import FeatureVocabulary
 
 
 def names(vocabulary, batch, form):
     known = [(name, string) for name, strings in vocabulary.known.items() for string in strings]
-    bags = vocabulary.bags(batch.packed)
+    bags = vocabulary.bags(batch.types)
     return [known[i] for i in bags.take(bags.of_types[batch.forms.to_pylist().index(form)])[0]]
 
 
 def test_a_type_has_each_of_its_features_once():
     analyses = [Analysis("raud_tee", "S:sg:n", "raud_tee"), Analysis("raud_tee", "S:sg:g", "raud_tee")]
-    batch = replace(Batch.from_sentences([["Raudtee"] * 2]), analyses=pa.array([analyses], ANALYSES))
+    batch = with_analyses(Batch.from_sentences([["Raudtee"] * 2]), [analyses])
     found = names(FeatureVocabulary.of(batch, 100), batch, "Raudtee")
     assert len(found) == len(set(found))
     assert {("word", "raudtee"), ("suffix3", "tee"), ("prefix2", "ra"), ("shape", "Aa")} < set(found)

@@ -1,6 +1,6 @@
 """A log-linear choice among candidates, which every step of the cascade makes.
 
-Candidates lie flat, in groups (see models/base/arrays.py), and one of each group wins. A step describes them
+Candidates lie flat, in groups (see models/base/arrays.py), and one of each group wins. A step describes each
 by named columns of small numbers. A template such as `"support upos"` names some columns, whose values
 together make one feature of each candidate; the feature is hashed to a weight.
 
@@ -11,18 +11,19 @@ added to or reordered without changing a stored model, as long as no column chan
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
-from typing import NamedTuple, Self
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
 from morphray.models.base.arrays import Ints, bounds_of, run_starts
-from morphray.models.base.compiled import compiled
+from morphray.models.base.compiled import compiled_in_place, helper
 from morphray.models.base.errors import MorphrayError
 
 Column = NDArray[np.integer] | NDArray[np.bool_]
 
+_GROUP, _PRIOR = 0, 1
 _MIXER = np.uint32(0x9E3779B1)
 _EPOCHS = 15
 _LEARNING_RATE = 0.3
@@ -31,47 +32,70 @@ _STEPS_A_UNIT = 64
 
 
 class CandidateFeatures(NamedTuple):
-    groups: Ints  # [candidates], ascending
     names: tuple[str, ...]
-    columns: NDArray[np.uint32]  # [names, candidates]
-    priors: NDArray[np.int16]  # [candidates]: what decides where there was little to learn from
+    """The first two are `group`, which ascends, and `prior`, which decides where little was learned."""
+    rows: NDArray[np.uint32]  # [candidates, names]
 
     @classmethod
     def of(cls, groups: Ints, priors: Column, **columns: Column) -> Self:
-        narrowed = np.concatenate(list(columns.values()), dtype=np.uint32, casting="unsafe")
-        return cls(groups, tuple(columns), narrowed.reshape(len(columns), -1), priors.astype(np.int16))
+        narrowed = np.concatenate([groups, priors, *columns.values()], dtype=np.uint32, casting="unsafe")
+        return cls(("group", "prior", *columns), narrowed.reshape(2 + len(columns), -1).T.copy())
+
+    @property
+    def groups(self) -> Ints:
+        return self.rows[:, _GROUP].astype(np.int64)
 
     def take(self, rows: Ints) -> "CandidateFeatures":
-        return CandidateFeatures(self.groups[rows], self.names, self.columns.take(rows, 1), self.priors[rows])
+        return CandidateFeatures(self.names, self.rows.take(rows, 0))
 
-    def hashed(self, templates: tuple[str, ...], n_weights: int) -> NDArray[np.uint32]:
-        """Places among the weights, whose number is a power of two: [templates, candidates]."""
-        return _hash(self.columns, *_columns_of(templates, self.names), 33 - n_weights.bit_length())
+
+class RankerArrays(NamedTuple):
+    """A ranker for rows with certain columns."""
+
+    columns: Ints  # those of the templates, end to end
+    bounds: Ints  # [templates + 1], into columns
+    weights: NDArray[np.int16]  # a power of two of them
 
 
 @lru_cache(64)
 def _columns_of(templates: tuple[str, ...], names: tuple[str, ...]) -> tuple[Ints, Ints]:
-    """The numbers of the templates' columns, end to end, and each template's bounds."""
     used = " ".join(templates).split()
     if unknown := [name for name in used if name not in names]:
         raise MorphrayError(f"the model uses the unknown feature {unknown[0]!r}: upgrade morphray")
-    return np.array(list(map(names.index, used)), np.int64), bounds_of([len(t.split()) for t in templates])
+    return np.array(list(map(names.index, used)), np.uint32), bounds_of([len(t.split()) for t in templates])
 
 
-@compiled
-def _hash(columns: NDArray[np.uint32], used: Ints, bounds: Ints, shift: int) -> NDArray[np.uint32]:
-    places = np.empty((len(bounds) - 1, columns.shape[1]), np.uint32)
+@helper
+def _place(ranker: RankerArrays, template: int, row: NDArray[np.uint32]) -> Any:
+    """Of a feature's weight."""
+    mixed = np.uint32((template + 1) * 0x85EBCA6B)
+    for number in range(ranker.bounds[template], ranker.bounds[template + 1]):
+        mixed = np.uint32((mixed ^ row[ranker.columns[np.uint64(number)]]) * _MIXER)
+    return np.uint64(mixed) * np.uint64(len(ranker.weights)) >> np.uint64(32)
+
+
+@helper
+def score(ranker: RankerArrays, row: NDArray[np.uint32]) -> float:
+    total = 0
+    for template in range(len(ranker.bounds) - 1):
+        total += ranker.weights[_place(ranker, template, row)]
+    return float(row[_PRIOR] + total / _STEPS_A_UNIT)
+
+
+@compiled_in_place
+def _fill_scores(ranker: RankerArrays, rows: NDArray[np.uint32], scores: NDArray[np.float64]) -> None:
+    """A candidate without rivals keeps its 0."""
+    for i in range(len(rows)):
+        group = rows[i, _GROUP]
+        if (i > 0 and rows[i - 1, _GROUP] == group) or (i + 1 < len(rows) and rows[i + 1, _GROUP] == group):
+            scores[i] = score(ranker, rows[i])
+
+
+@compiled_in_place
+def _fill_places(ranker: RankerArrays, rows: NDArray[np.uint32], places: NDArray[np.uint32]) -> None:
     for template in range(len(places)):
-        mixed = places[template]
-        for i in range(len(mixed)):
-            mixed[i] = (template + 1) * 0x85EBCA6B
-        for number in range(bounds[template], bounds[template + 1]):
-            column = columns[used[number]]
-            for i in range(len(mixed)):
-                mixed[i] = (mixed[i] ^ column[i]) * _MIXER
-        for i in range(len(mixed)):
-            mixed[i] >>= shift
-    return places
+        for i in range(len(rows)):
+            places[template, i] = _place(ranker, template, rows[i])
 
 
 class RankingBatch(NamedTuple):
@@ -95,7 +119,7 @@ class Ranker:
     def train(cls, templates: Sequence[str], batches: Sequence[RankingBatch], n_weights: int = 2**18) -> Self:
         """Adagrad, a step for each batch."""
         contested = [batch.contested() for batch in batches]
-        hashed = [(batch, batch.features.hashed(tuple(templates), n_weights)) for batch in contested]
+        hashed = [(batch, _places(tuple(templates), batch.features, n_weights)) for batch in contested]
         weights, squares = np.zeros(n_weights), np.ones(n_weights)
         for batch, places in hashed * _EPOCHS:
             gradient = _gradient(weights, batch, places) - _DECAY / len(batches) * weights
@@ -103,9 +127,13 @@ class Ranker:
             weights += _LEARNING_RATE * gradient / np.sqrt(squares)
         return cls(pa.array(templates, pa.string()), np.round(weights * _STEPS_A_UNIT).astype(np.int16))
 
+    def arrays(self, names: tuple[str, ...]) -> RankerArrays:
+        return RankerArrays(*_columns_of(self._templates, names), self._weights)
+
     def scores(self, features: CandidateFeatures) -> NDArray[np.float64]:
-        sums = self.weights.take(features.hashed(self._templates, len(self.weights))).sum(0, np.int32)
-        scores: NDArray[np.float64] = features.priors + sums / _STEPS_A_UNIT
+        """They compare only within a group."""
+        scores = np.zeros(len(features.rows))
+        _fill_scores(self.arrays(features.names), features.rows, scores)
         return scores
 
     def best(self, features: CandidateFeatures) -> Ints:
@@ -116,11 +144,35 @@ class Ranker:
     def _templates(self) -> tuple[str, ...]:
         return tuple(self.templates.to_pylist())
 
+    @cached_property
+    def _weights(self) -> NDArray[np.int16]:
+        """Writable, whether trained or loaded, so that Numba compiles for one type."""
+        return self.weights.copy()
+
+
+def _places(templates: tuple[str, ...], features: CandidateFeatures, n_weights: int) -> NDArray[np.uint32]:
+    """[templates, candidates], into the weights"""
+    places = np.empty((len(templates), len(features.rows)), np.uint32)
+    ranker = RankerArrays(*_columns_of(templates, features.names), np.empty(n_weights, np.int16))
+    _fill_places(ranker, features.rows, places)
+    return places
+
 
 def first_best(scores: NDArray[np.number], groups: Ints) -> Ints:
     """Where each run of equal `groups` first has its highest score."""
-    best: Ints = (scores == _highest(scores, groups)).nonzero()[0]
-    return best[run_starts(groups[best])]
+    best = np.empty(len(scores), np.int64)
+    return best[: _first_best(scores.astype(np.float64), groups.astype(np.int64), best)]
+
+
+@compiled_in_place
+def _first_best(scores: NDArray[np.float64], groups: Ints, best: Ints) -> int:
+    n = 0
+    for i in range(len(scores)):
+        if i == 0 or groups[i] != groups[i - 1]:
+            best[n], n = i, n + 1
+        elif scores[i] > scores[best[n - 1]]:
+            best[n - 1] = i
+    return n
 
 
 def log_softmax(scores: NDArray[np.float64], groups: Ints) -> NDArray[np.float64]:
@@ -142,6 +194,12 @@ def magnitude(counts: NDArray[np.number]) -> NDArray[np.uint32]:
     return _MAGNITUDES.take(counts.astype(np.intp), mode="clip")
 
 
+@helper
+def magnitude_of(count: Any) -> Any:
+    """The same for one count."""
+    return _MAGNITUDES[min(int(count), len(_MAGNITUDES) - 1)]
+
+
 _MAGNITUDES = np.searchsorted([1, 2, 3, 6, 12, 30, 100], np.arange(101), "right").astype(np.uint32)
 
 
@@ -154,7 +212,7 @@ def _highest(scores: NDArray[np.number], groups: Ints) -> NDArray[np.number]:
 def _gradient(weights: NDArray[np.float64], batch: RankingBatch, places: Ints) -> NDArray[np.float64]:
     """Of the log probability of each group's right candidates. `places` is [templates, candidates]."""
     groups = batch.features.groups
-    scores = weights.take(places).sum(0) + batch.features.priors
+    scores = weights.take(places).sum(0) + batch.features.rows[:, _PRIOR]
     odds = np.exp(np.maximum(scores - _highest(scores, groups), -50))
     wanted = odds * batch.right
     errors = wanted / np.bincount(groups, wanted)[groups] - odds / np.bincount(groups, odds)[groups]

@@ -1,34 +1,26 @@
 """Edits to the end of a string, and the rules that say which edits suit which endings.
 
 `Häusern` and `Haus` give the edit "cut 7 bytes, add `aus`". A rule says that strings with some ending, in
-some context such as their tag, often take an edit. A span is a part of a `HashedStrings`, from byte
-`starts[i]` to byte `ends[i]`. All else is flat arrays, as in models/base/arrays.py.
+some context such as their tag, often take an edit.
 """
 
 from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
 from os.path import commonprefix
-from typing import NamedTuple, Self
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 import pyarrow as pa
-import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-from morphray.models.base.arrays import Ints, run_starts
-from morphray.models.base.hashing import (
-    HashedStrings,
-    Hashes,
-    HashIndex,
-    hashes,
-    joined,
-    paired,
-)
+from morphray.models.base.arrays import Bytes, Ints, Records, Utf8, utf8
+from morphray.models.base.compiled import helper
+from morphray.models.base.hashing import HashedStrings, Hashes, HashIndex, find, hash_of, hashes, paired
+from morphray.models.base.strings import string_at
 from morphray.models.lemmatizers.ranker.loglinear import magnitude, ranks
 
 _LONGEST_ENDING = 9
-_ENDING_LENGTHS = np.arange(_LONGEST_ENDING, -1, -1, dtype=np.uint8)
 _UNRANKED = 3
 """An ending keeps the edits of ranks 0, 1 and 2."""
 _REGULAR = 3
@@ -52,6 +44,12 @@ class SuffixEdit(NamedTuple):
         return cls(len(old[shared:].encode()), new[shared:], kind)
 
 
+class EditArrays(NamedTuple):
+    cuts: Ints
+    kinds: Ints
+    adds: Utf8
+
+
 @dataclass(frozen=True)
 class EditTable:
     """Numbered edits. The first changes nothing."""
@@ -67,33 +65,18 @@ class EditTable:
         cuts, adds, kinds = zip(*known, strict=True)
         return cls(np.array(cuts, np.int16), pa.array(adds, pa.string()), np.array(kinds, np.int16)), numbers
 
-    def possible(self, edits: Ints, text: HashedStrings, starts: Ints, ends: Ints) -> NDArray[np.bool_]:
-        """Whether each edit leaves its span whole characters, and at least one."""
-        stops = ends - self.cuts[edits]
-        left: NDArray[np.bool_] = (stops >= starts) & (stops + self._adds.lengths[edits] > starts)
-        return left & text.splits(np.maximum(stops, 0))
-
-    def hashes(self, edits: Ints, text: HashedStrings, starts: Ints, ends: Ints) -> Hashes:
-        stops = ends - self.cuts[edits]
-        return joined(text.spans(starts, stops), stops - starts, self._adds.hashes[edits])
-
-    def apply(self, edits: Ints, text: HashedStrings, starts: Ints, ends: Ints) -> pa.StringArray:
-        stems = text.slices(starts, ends - self.cuts[edits])
-        return pc.binary_join_element_wise(stems, self.adds.take(edits), "")
-
     @cached_property
-    def _adds(self) -> HashedStrings:
-        return HashedStrings(self.adds)
+    def arrays(self) -> EditArrays:
+        return EditArrays(self.cuts.astype(np.int64), self.kinds.astype(np.int64), utf8(self.adds))
 
 
-class RuleMatches(NamedTuple):
-    """Rules that apply to spans, span by span, the longest endings first."""
-
-    spans: Ints  # [matches], into the spans that were asked about
-    edits: Ints  # [matches], into the edit table
-    strengths: Ints
-    """Above 0: a code for how many words back the rule, their share, and whether it is the longest."""
-    lengths: Ints
+@helper
+def can_edit(edits: EditArrays, edit: Any, text: Bytes) -> bool:
+    """Whether the edit leaves whole characters, and at least one."""
+    stop = len(text) - edits.cuts[edit]
+    if stop < 0 or stop + len(string_at(edits.adds, edit)) == 0:
+        return False
+    return bool(stop == len(text) or text[stop] & 0xC0 != 0x80)
 
 
 @dataclass(frozen=True)
@@ -134,20 +117,22 @@ class SuffixRules:
             found.append((keys[kept], edit[kept], (5 * magnitude(counts) + fifths)[kept].astype(np.uint8)))
         return cls(*map(np.concatenate, zip(*found, strict=True)))
 
-    def match(
-        self, text: HashedStrings, starts: Ints, ends: Ints, contexts: Ints, enough: int
-    ) -> RuleMatches:
-        """The rules of each span's longest known endings, `enough` of those."""
-        spans, shortening = ((ends - starts)[:, None] >= _ENDING_LENGTHS).nonzero()  # [endings]
-        lengths, stops = _ENDING_LENGTHS[shortening], ends[spans]
-        endings, rules = self._index.join(paired(text.spans(stops - lengths, stops), contexts[spans]))
-        spans, n_known = spans[endings], run_starts(endings).cumsum()  # [matches]
-        n_longer = n_known - np.maximum.accumulate(n_known * run_starts(spans))
-        kept = (n_longer < enough).nonzero()[0]
-        rules = rules[kept]
-        strengths = 2 * self.strengths[rules] + (n_longer[kept] == 0)
-        return RuleMatches(spans[kept], self.edits[rules], strengths, lengths[endings[kept]])
-
     @cached_property
-    def _index(self) -> HashIndex:
-        return HashIndex(self.keys)
+    def index(self) -> HashIndex:
+        return HashIndex.of(self.keys, edit=self.edits, strength=self.strengths)
+
+
+@helper
+def match(rules: HashIndex, text: Bytes, context: Any, below: int) -> tuple[Records, int]:
+    """The rules of the text's longest known ending that is shorter than `below`, and that ending's length."""
+    for length in range(min(below - 1, _LONGEST_ENDING), -1, -1):
+        found = find(rules, paired(hash_of(text[len(text) - length :]), context))
+        if len(found):
+            return found, length
+    return rules.records[:0], 0
+
+
+@helper
+def strength_of(rule: Records, n_longer: int) -> int:
+    """A code for how many words back the rule, their share, and whether no longer ending is known."""
+    return int(2 * np.int64(rule.strength) + (n_longer == 0))

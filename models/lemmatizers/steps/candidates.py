@@ -1,39 +1,41 @@
 """Candidate lemmas in lower case, from every source, with the evidence for each.
 
 Every source proposes a base (the form, the form less its infix, or a lemma of the analyser) and an edit to
-that base's end. Proposals lie flat, and `groups` gives the query of each (see models/base/arrays.py). Those
-that spell the same lemma for one query are merged into one candidate:
-
-    proposals   groups  [0,       0,       0,       1]
-                lemmas  [häuser,  haus,    haus,    gehen]     by the form, the analyser, a rule, the analyser
-    places              [0,       1,       1,       2]         the candidate that each became
-
-A source's evidence then reaches the candidates as `np.bincount(places, evidence)`.
+that base's end. Proposals that spell the same lemma add their evidence to one candidate.
 """
 
 from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property
-from typing import NamedTuple, Self
+from typing import Any, NamedTuple, Self
 
 import numpy as np
-import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-from morphray.models.base.arrays import Ints, Mask, mask, split_like
-from morphray.models.base.hashing import (
-    HashedStrings,
-    Hashes,
-    HashIndex,
-    distinct,
-    hashes,
-    paired,
-)
+from morphray.models.base.arrays import Bytes, Ints, mask
+from morphray.models.base.compiled import helper
+from morphray.models.base.hashing import Hashes, HashIndex, find, hash_of, hashes, paired
+from morphray.models.base.strings import string_at
 from morphray.models.lemmatizers.gold import GoldLemmas
-from morphray.models.lemmatizers.queries import LOWER, LemmaQueries
-from morphray.models.lemmatizers.ranker.suffix_rules import EditTable, RuleMatches, SuffixEdit, SuffixRules
+from morphray.models.lemmatizers.queries import LOWER, LemmaQueries, QueryArrays, note_offer
+from morphray.models.lemmatizers.ranker.candidates import CandidateList, add_spelling
+from morphray.models.lemmatizers.ranker.suffix_rules import (
+    EditArrays,
+    EditTable,
+    SuffixEdit,
+    SuffixRules,
+    can_edit,
+    match,
+    strength_of,
+)
 
+EVIDENCE = """
+    support analyser_tags tag_seen upos_seen form_seen
+    tag_rule tag_rule_length upos_rule upos_rule_length analysis_rule analysis_rule_length
+"""
+"""The fields that `propose` fills in: what the analyser says; how often training saw the lemma for this form
+with this tag, with this UPOS, and at all; and for each set of rules, the longest one that gives it."""
 _ENOUGH = 2
 
 
@@ -50,20 +52,19 @@ class GoldEdits(NamedTuple):
     def of(cls, gold: GoldLemmas, infixes: Mapping[str, str]) -> Self:
         queries, lower = gold.queries, pc.utf8_lower(gold.plain)
         lemmas, analyser = lower.to_pylist(), queries.analyser
-        variants = zip(*(forms.to_pylist() for forms in _variants(queries, infixes)), strict=True)
+        forms = queries.lower.strings.to_pylist(), without_infixes(queries, infixes)
         of_form = [
-            min((SuffixEdit.between(form, lemma, kind) for kind, form in enumerate(forms)), key=_size)
-            for forms, lemma in zip(variants, lemmas, strict=True)
+            min(SuffixEdit.between(form, lemma), SuffixEdit.between(shorter, lemma, kind=1), key=_size)
+            for form, shorter, lemma in zip(*forms, lemmas, strict=True)
         ]
-        offered = analyser.lower.strings.take(analyser.lemmas).to_pylist()
+        offered, selected = analyser.lower.strings.to_pylist(), queries.records["selected"]
         of_analysis = [
-            SuffixEdit.between(offered[selected], lemma) if selected >= 0 else SuffixEdit()
-            for selected, lemma in zip(queries.selected.tolist(), lemmas, strict=True)
+            SuffixEdit.between(offered[analysis], lemma) if analysis >= 0 else SuffixEdit()
+            for analysis, lemma in zip(selected.tolist(), lemmas, strict=True)
         ]
         edits, numbers = EditTable.number(of_form + of_analysis)
-        owners, analyses = queries.analyses
-        doubtful = queries.selected < 0
-        doubtful[owners[analyser.lower.hashes[analyser.lemmas[analyses]] != hashes(lower)[owners]]] = True
+        (owners, analyses), doubtful = queries.analyses, selected < 0
+        doubtful[owners[analyser.lower.hashes[analyses] != hashes(lower)[owners]]] = True
         obvious = ~np.isin(queries.lower.hashes, queries.lower.hashes[doubtful])
         return cls(edits, numbers[: len(lemmas)], numbers[len(lemmas) :], obvious)
 
@@ -86,30 +87,11 @@ class FormDictionary:
         totals = np.minimum(np.bincount(inverse, counts), 2**16 - 1).astype(np.uint16)
         return cls(forms[rows], queries.tags[rows], queries.upos[rows], edits[rows].astype(np.int32), totals)
 
-    @cached_property
-    def index(self) -> HashIndex:
-        return HashIndex(self.forms)
 
-
-class LemmaCandidates(NamedTuple):
-    groups: Ints
-    """The query of each, ascending. Every query has one at least."""
-    lemmas: pa.StringArray
-    analyses: Ints
-    """An analysis that offers it, the selected one if that does, or -1."""
-    support: NDArray[np.uint32]
-    allowed: Mask
-    """False for those that a trust rule excludes."""
-    seen: dict[str, NDArray[np.number]]
-    """How often training saw it for this form: with this `tag`, with this `upos`, and at all (`form`)."""
-    rules: dict[str, tuple[Ints, Ints]]
-    """For each set of rules, the strength and length of the longest one that gives it."""
-
-
-class _Proposals(NamedTuple):
-    groups: Ints  # [proposals], into the queries
-    bases: Ints  # [proposals], into the bases
-    edits: Ints  # [proposals], into the edit table
+class GeneratorArrays(NamedTuple):
+    edits: EditArrays
+    dictionary: HashIndex
+    rules: tuple[HashIndex, HashIndex, HashIndex]  # by tag, by UPOS, and of an analysis
 
 
 @dataclass(frozen=True)
@@ -123,15 +105,15 @@ class CandidateGenerator:
 
     @classmethod
     def train(cls, queries: LemmaQueries, examples: GoldEdits, counts: Ints) -> Self:
-        edits, rows = examples.edits, np.flatnonzero(counts)
+        edits, rows, selected = examples.edits, np.flatnonzero(counts), queries.records["selected"]
         seen, numbers = queries.take(rows), examples.of_form[rows]
         # That `engl.` stands for `englisch` says nothing of other abbreviations.
         numbers[
             mask(pc.ends_with(seen.forms, ".")) & (np.asarray(pc.binary_length(edits.adds))[numbers] > 0)
         ] = 0
         unsure = rows[~examples.obvious[rows]]  # the analyser answers for the other forms
-        analysed = rows[seen.selected >= 0]
-        offered = queries.analyser.lower.strings.take(queries.analyser.lemmas[queries.selected[analysed]])
+        analysed = rows[selected[rows] >= 0]
+        offered = queries.analyser.lower.strings.take(selected[analysed])
         return cls(
             edits,
             FormDictionary.train(queries.take(unsure), examples.of_form[unsure], counts[unsure]),
@@ -140,113 +122,93 @@ class CandidateGenerator:
             SuffixRules.train(offered, queries.upos[analysed], examples.of_analysis[analysed], edits),
         )
 
-    def __call__(self, queries: LemmaQueries, infixes: Mapping[str, str]) -> LemmaCandidates:
-        n, analyser, dictionary = len(queries), queries.analyser, self.dictionary
-        # The bases: the analyser's lemmas, then the n forms, then the n forms less their infixes.
-        bases = HashedStrings(pa.concat_arrays([analyser.lower.strings, *_variants(queries, infixes)]))
-        forms = len(analyser.plain) + np.arange(n)
-
-        def of_form(groups: Ints, edits: Ints) -> _Proposals:
-            return _Proposals(groups, forms[groups] + n * self.edits.kinds[edits].astype(np.int64), edits)
-
-        def match(rules: SuffixRules, rows: Ints, contexts: Ints, enough: int) -> RuleMatches:
-            return rules.match(bases, bases.starts[rows], bases.ends[rows], contexts, enough)
-
-        owners, analyses, unsure = _distinct_analyses(queries)
-        analysed = np.flatnonzero(queries.selected >= 0)
-        selected = analyser.lemmas[queries.selected[analysed]]
-        found, entries = dictionary.index.join(queries.lower.hashes)
-        by_tag = match(self.by_tag, forms[unsure], queries.tags[unsure], _ENOUGH)
-        by_upos = match(self.by_upos, forms[unsure], queries.upos[unsure], _ENOUGH)
-        of_analysis = match(self.of_analysis, selected, queries.upos[analysed], 1)
-        groups, lemmas, places = self._merge(
-            bases,
-            queries.lower.lengths,
-            form=of_form(np.arange(n), np.zeros(n, np.int32)),
-            analyser=_Proposals(owners, analyser.lemmas[analyses], np.zeros_like(owners)),
-            dictionary=of_form(found, dictionary.edits[entries]),
-            tag=of_form(unsure[by_tag.spans], by_tag.edits),
-            upos=of_form(unsure[by_upos.spans], by_upos.edits),
-            analysis=_Proposals(analysed[of_analysis.spans], selected[of_analysis.spans], of_analysis.edits),
+    @cached_property
+    def arrays(self) -> GeneratorArrays:
+        seen = self.dictionary
+        dictionary = HashIndex.of(
+            seen.forms, tag=seen.tags, upos=seen.upos, edit=seen.edits, count=seen.counts
         )
-
-        size, counts = len(groups), dictionary.counts[entries]
-        seen = {
-            "tag": counts * (dictionary.tags[entries] == queries.tags[found]),
-            "upos": counts * (dictionary.upos[entries] == queries.upos[found]),
-            "form": counts,
-        }
-        matches = {"tag": by_tag, "upos": by_upos, "analysis": of_analysis}
-        possible = places["analyser"] < size
-        offered, analyses = places["analyser"][possible], analyses[possible]
-        return LemmaCandidates(
-            groups,
-            lemmas,
-            _offering(offered, analyses, queries.selected[groups]),
-            queries.support(groups, offered, analyses),
-            queries.allowed(groups, offered, analyses),
-            {name: np.bincount(places["dictionary"], times, size)[:size] for name, times in seen.items()},
-            {name: _longest(matched, places[name], size) for name, matched in matches.items()},
-        )
-
-    def _merge(
-        self, bases: HashedStrings, form_lengths: Ints, **sources: _Proposals
-    ) -> tuple[Ints, pa.StringArray, dict[str, Ints]]:
-        """The candidates' groups and lemmas, and each source's places in them: past the end if impossible."""
-        groups, rows, edits = map(np.concatenate, zip(*sources.values(), strict=True))
-        starts, ends = bases.starts[rows], bases.ends[rows]
-        lacks_infix = (self.edits.kinds[edits] > 0) & (ends - starts >= form_lengths[groups])
-        kept = np.flatnonzero(self.edits.possible(edits, bases, starts, ends) & ~lacks_infix)
-        keys = self.edits.hashes(edits[kept], bases, starts[kept], ends[kept])
-        first, inverse = distinct(groups[kept], keys)
-        places = np.full(len(groups), len(first))
-        places[kept] = inverse
-        first = kept[first]
-        lemmas = self.edits.apply(edits[first], bases, starts[first], ends[first])
-        of_sources = split_like(places, [source.groups for source in sources.values()])
-        return groups[first], lemmas, dict(zip(sources, of_sources, strict=True))
+        rules = self.by_tag.index, self.by_upos.index, self.of_analysis.index
+        return GeneratorArrays(self.edits.arrays, dictionary, rules)
 
 
-def _distinct_analyses(queries: LemmaQueries) -> tuple[Ints, Ints, Ints]:
-    """The selected analyses and those with other lemmas, with their owners; and the queries that need rules.
+@helper
+def propose(
+    found: CandidateList, generator: GeneratorArrays, queries: QueryArrays, row: int, shorter: Bytes
+) -> None:
+    """Add the candidates of one query, whose form less its infix is `shorter`.
 
-    Rules are dear, and add nothing where all analyses of a form in lower case agree, or some are trusted.
+    Those that the trusted analyses give are marked `is_kept`.
     """
-    (owners, analyses), lemmas = queries.analyses, queries.analyser.lemmas
-    selected = queries.selected[owners]
-    is_rival = lemmas[analyses] != lemmas[selected]
-    unsure = (queries.selected < 0) | (queries.shapes != LOWER)
-    unsure[owners[is_rival]] = True
-    unsure &= ~queries.trusting
-    kept = is_rival | (analyses == selected)
-    return owners[kept], analyses[kept], np.flatnonzero(unsure)
+    query, form, edits = queries.records[row], string_at(queries.forms, row), generator.edits
+    add_spelling(found, row, form, form[:0])
+
+    # Rules are dear, and add nothing where all analyses of a form in lower case agree, or some are trusted.
+    is_unsure = (query.selected < 0) | (query.shape != LOWER)
+    for number in range(query.first, query.end):
+        analysis = queries.analyses[number]
+        is_rival = analysis.lemma != queries.analyses[query.selected].lemma
+        if is_rival | (number == query.selected):
+            candidate = found.records[add_spelling(found, row, string_at(queries.lemmas, number), form[:0])]
+            if (number == query.selected) | (candidate.support == 0):
+                candidate.analyser_tags = analysis.tags
+            note_offer(candidate, query, analysis, number)
+        is_unsure |= is_rival
+
+    for entry in find(generator.dictionary, hash_of(form)):
+        at = _add_edited(found, row, edits, entry.edit, form, shorter)
+        if at >= 0:
+            candidate = found.records[at]
+            candidate.tag_seen += entry.count * (entry.tag == query.tag)
+            candidate.upos_seen += entry.count * (entry.upos == query.upos)
+            candidate.form_seen += entry.count
+
+    for source in range(0 if is_unsure and not query.trusting else 2, 3 if query.selected >= 0 else 2):
+        base = form if source < 2 else string_at(queries.lemmas, query.selected)
+        context, length = query.upos if source else query.tag, len(base) + 1
+        for n_longer in range(_ENOUGH if source < 2 else 1):
+            rules, length = match(generator.rules[source], base, context, length)
+            for rule in rules:
+                at = _add_edited(found, row, edits, rule.edit, base, shorter)
+                if at >= 0:
+                    _note_rule(found.records[at], source, strength_of(rule, n_longer), length)
 
 
-def _offering(places: Ints, analyses: Ints, selected: Ints) -> Ints:
-    """For each candidate, its `selected` analysis if that gives it, or else the first that does, or -1."""
-    offering = np.full(len(selected), -1)
-    offering[places[::-1]] = analyses[::-1]  # the last assignment stays
-    is_selected = analyses == selected[places]
-    offering[places[is_selected]] = analyses[is_selected]
-    return offering
+@helper
+def _add_edited(
+    found: CandidateList, row: int, edits: EditArrays, edit: Any, base: Bytes, shorter: Bytes
+) -> int:
+    """The number of the candidate that the edit gives, or -1 if it does not apply."""
+    if edits.kinds[edit]:
+        base = shorter if len(shorter) < len(base) else base[:0]
+    if not (len(base) and can_edit(edits, edit, base)):
+        return -1
+    return add_spelling(found, row, base[: len(base) - edits.cuts[edit]], string_at(edits.adds, edit))
 
 
-def _variants(queries: LemmaQueries, infixes: Mapping[str, str]) -> list[pa.StringArray]:
-    """The forms; and if the language has infixes, the forms without."""
+@helper
+def _note_rule(candidate: Any, source: int, strength: int, length: int) -> None:
+    """Keep the longest, and among those the strongest."""
+    rule = length << 8 | strength
+    if source == 0 and rule > candidate.tag_rule_length << 8 | candidate.tag_rule:
+        candidate.tag_rule, candidate.tag_rule_length = strength, length
+    elif source == 1 and rule > candidate.upos_rule_length << 8 | candidate.upos_rule:
+        candidate.upos_rule, candidate.upos_rule_length = strength, length
+    elif source == 2 and rule > candidate.analysis_rule_length << 8 | candidate.analysis_rule:
+        candidate.analysis_rule, candidate.analysis_rule_length = strength, length
+
+
+def without_infixes(queries: LemmaQueries, infixes: Mapping[str, str]) -> list[str]:
+    """The forms in lower case, each less the first of the infixes that it holds."""
 
     def without(form: str) -> str:
-        return next((form.replace(infix, left, 1) for infix, left in infixes.items() if infix in form), form)
+        for infix, left in infixes.items():
+            if infix in form:
+                return form.replace(infix, left, 1)
+        return form
 
-    forms = queries.lower.strings
-    return [forms, pa.array(list(map(without, forms.to_pylist())), pa.string())] if infixes else [forms]
+    return list(map(without, queries.lower.strings.to_pylist()))
 
 
 def _size(edit: SuffixEdit) -> int:
     return edit.cut + len(edit.add)
-
-
-def _longest(matches: RuleMatches, places: Ints, size: int) -> tuple[Ints, Ints]:
-    """For each candidate, the strength and length of its longest rule; 0 if it has none."""
-    packed = np.zeros(size + 1, np.uint32)
-    np.maximum.at(packed, places, matches.lengths.astype(np.uint32) << 8 | matches.strengths)
-    return packed[:size] & 0xFF, packed[:size] >> 8

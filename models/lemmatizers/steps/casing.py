@@ -2,25 +2,37 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Self
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-from morphray.models.base.arrays import is_among, mask, split_like
-from morphray.models.base.hashing import HashedStrings, distinct, hashes
+from morphray.models.base.arrays import Bytes, Mask, Records, Utf8, is_among, utf8
+from morphray.models.base.compiled import compiled_in_place, helper
+from morphray.models.base.hashing import count_of, find, hash_of, hashes
+from morphray.models.base.strings import are_equal, from_list, string_at
 from morphray.models.lemmatizers.gold import GoldLemmas
-from morphray.models.lemmatizers.queries import CAPITALISED, LOWER, MIXED, LemmaQueries, shape_of
-from morphray.models.lemmatizers.ranker.loglinear import (
-    CandidateFeatures,
-    Ranker,
-    RankingBatch,
-    magnitude,
+from morphray.models.lemmatizers.queries import (
+    CAPITALISED,
+    LOWER,
+    MIXED,
+    LemmaQueries,
+    QueryArrays,
+    note_offer,
+    shape_of,
+    support_of,
 )
+from morphray.models.lemmatizers.ranker.candidates import (
+    CandidateList,
+    add_spelling,
+    candidate_record,
+    drop_unkept,
+)
+from morphray.models.lemmatizers.ranker.loglinear import Ranker, RankingBatch, magnitude_of
 from morphray.models.lemmatizers.ranker.suffix_rules import shared_length
-from morphray.models.lemmatizers.vocabulary import KnownWords
+from morphray.models.lemmatizers.vocabulary import KnownArrays, KnownWords
 
 _OFTEN = 0.2
 _TEMPLATES = (
@@ -42,6 +54,13 @@ _TEMPLATES = (
     "kind ending3 upos",
     "kind lemma shape",
 )
+_CANDIDATE = candidate_record("""
+    tag upos shape setting kind like_form support n_seen n_seen_as_upos count count_as_upos listed
+    hyphen_at hyphenated acronym length ending3 lemma
+""")
+_SMALL, _CAPITAL, _COPIED, _LOWERED = 1, 2, 4, 8
+"""The bits of a candidate's `kind`."""
+_HYPHEN = ord("-")
 
 
 @dataclass(frozen=True)
@@ -56,12 +75,11 @@ class Truecaser:
         for known, (_, inside) in zip(folds, gold.splits(), strict=True):
             rows = np.flatnonzero(inside)
             lemmas = gold.plain.take(rows)
-            spellings, features = _spellings(
-                gold.queries.take(rows), HashedStrings(pc.utf8_lower(lemmas)), known
+            found = _spellings(
+                gold.queries.take(rows), pc.utf8_lower(lemmas), known, np.ones(len(rows), bool)
             )
-            batches.append(
-                RankingBatch(features, hashes(spellings) == hashes(lemmas)[features.groups], inside[rows])
-            )
+            right = hashes(found.strings()) == hashes(lemmas)[found.features.groups]
+            batches.append(RankingBatch(found.features, right, inside[rows]))
         upos, inverse = np.unique(gold.queries.upos, return_inverse=True)
         shares = np.bincount(
             inverse, [shape_of(lemma) != LOWER for lemma in gold.plain.to_pylist()]
@@ -69,78 +87,107 @@ class Truecaser:
         return cls(Ranker.train(_TEMPLATES, batches), upos[shares > _OFTEN])
 
     def __call__(self, queries: LemmaQueries, lemmas: pa.StringArray, known: KnownWords) -> pa.StringArray:
-        lower = HashedStrings(lemmas)
-        doubtful = (queries.shapes != LOWER) | is_among(queries.upos, self.capitalised) | queries.trusting
-        seen, rows = known.vocabulary.index.join(lower.hashes)
-        doubtful[seen[known.vocabulary.hashes[rows] != lower.hashes[seen]]] = True
-        if not len(rows := doubtful.nonzero()[0]):
-            return lower.strings
-        spellings, features = _spellings(queries.take(rows), HashedStrings(lower.strings.take(rows)), known)
-        return pc.replace_with_mask(lower.strings, doubtful, spellings.take(self.ranker.best(features)))
+        found = _spellings(queries, lemmas, known, is_among(queries.upos, self.capitalised))
+        return found.strings(self.ranker.best(found.features))
+
+
+class _Spellings(NamedTuple):
+    lower: Utf8  # [queries]
+    capitalised: Utf8  # [queries]
+    copied: Utf8  # [queries with a later capital, 2]: like the form; and so with a small first letter
+    is_acronym: Mask  # [queries with a later capital]
+    offered: Utf8  # [analyses]
+    seen: Utf8  # [the vocabulary's rows]
 
 
 def _spellings(
-    queries: LemmaQueries, lower: HashedStrings, known: KnownWords
-) -> tuple[pa.StringArray, CandidateFeatures]:
-    """Each lemma in lower case, capitalised, like its form, and as the analyser and the treebank spell it."""
-    analyser, vocabulary, every = queries.analyser, known.vocabulary, np.arange(len(queries))
-    odd = np.flatnonzero(queries.shapes > CAPITALISED)
-    pairs = zip(queries.forms.take(odd).to_pylist(), lower.strings.take(odd).to_pylist(), strict=True)
-    copies = [_copy_case(form, lemma) for form, lemma in pairs]
-    owners, analyses = queries.analyses
-    same = analyser.lower.hashes[analyser.lemmas[analyses]] == lower.hashes[owners]
-    owners, analyses = owners[same], analyses[same]
-    seen, rows = vocabulary.index.join(lower.hashes)
-    sources = [
-        (every, lower.strings),
-        (every, pc.utf8_capitalize(lower.strings)),
-        (odd, pa.array(copies, pa.string())),
-        (odd, pa.array([copy[0].lower() + copy[1:] for copy in copies], pa.string())),
-        (owners, analyser.plain.take(analyser.lemmas[analyses])),
-        (seen, vocabulary.plain.take(rows)),
-    ]
-    groups, strings = np.concatenate([g for g, _ in sources]), pa.concat_arrays([s for _, s in sources])
-    first, places = distinct(groups, hashes(strings))
-    small, capitalised, copied, lowered, offered, recalled = split_like(places, [g for g, _ in sources])
-    groups, strings = groups[first], strings.take(first)
+    queries: LemmaQueries, lower: pa.StringArray, known: KnownWords, doubtful: Mask
+) -> CandidateList:
+    """Each lemma in lower case, capitalised, like its form, and as the analyser and the treebank spell it.
 
-    shape, kind = queries.shapes[groups], np.zeros(len(groups), np.uint32)
-    for bit, at in enumerate([small, capitalised, copied, lowered]):
-        kind[at] |= 1 << bit
-    like_form = kind & np.where(shape == LOWER, 1, np.where(shape == CAPITALISED, 2, 4)) > 0
-    counts = vocabulary.counts[rows]
-    as_upos = np.bincount(recalled, counts * (vocabulary.upos[rows] == queries.upos[seen]), len(groups))
-    cased = np.flatnonzero(queries.shapes != LOWER)
-    listed = np.zeros(len(queries), np.uint32)
-    listed[cased] = known.wordlist.capitals(lower.strings.take(cased))
-    listed, hyphen = listed[groups], np.minimum(pc.find_substring(lower.strings, "-").to_numpy(), 4)[groups]
-    acronym = mask(pc.utf8_is_upper(pc.utf8_slice_codeunits(queries.forms, 1, 2)))[groups]
-    features = CandidateFeatures.of(
-        groups,
-        like_form + 2 * (as_upos > 0),
-        tag=queries.tags[groups],
-        upos=queries.upos[groups],
-        shape=shape,
-        setting=2 * shape + queries.opening[groups],
-        kind=kind,
-        like_form=like_form,
-        support=queries.support(groups, offered, analyses),
-        count=magnitude(np.bincount(recalled, counts, len(groups))),
-        count_as_upos=magnitude(as_upos),
-        listed=listed,
-        hyphen_at=hyphen,
-        hyphenated=hyphen >= 0,
-        acronym=acronym,
-        length=np.minimum(lower.lengths, 8)[groups],
-        ending3=lower.endings(3)[groups],
-        lemma=lower.hashes[groups],
+    One that is not `doubtful` stays small, unless its form, a trust rule or training says otherwise.
+    """
+    forms, copies = [], []
+    if len(odd := (queries.records["shape"] > CAPITALISED).nonzero()[0]):
+        forms = queries.forms.take(odd).to_pylist()
+        for copy in map(_copy_case, forms, lower.take(odd).to_pylist()):
+            copies += [copy, copy[0].lower() + copy[1:]]
+    spellings = _Spellings(
+        utf8(lower),
+        utf8(pc.utf8_capitalize(lower)),
+        from_list(copies),
+        np.array([form[1].isupper() for form in forms], bool),
+        queries.analyser.plain,
+        known.vocabulary.plain_utf8,
     )
-    # Treebanks are careless with acronyms (`USB-stick`, `EK`), so these are not left to learning.
-    kept = like_form | ~(acronym & ((shape == MIXED) | (listed > 2)))
-    trusted = queries.allowed(groups, offered, analyses) & queries.trusting[groups]
-    # A guesser that works alone may have chosen a lemma that no trusted analysis has.
-    kept = np.flatnonzero(np.where(np.bincount(groups, trusted)[groups] > 0, trusted, kept))
-    return strings.take(kept), features.take(kept)
+    return CandidateList.of(
+        _CANDIDATE, len(queries), _list_spellings, spellings, known.arrays, queries.arrays, doubtful
+    )
+
+
+@compiled_in_place
+def _list_spellings(
+    found: CandidateList, spellings: _Spellings, known: KnownArrays, queries: QueryArrays, doubtful: Mask
+) -> None:
+    n_odd = 0
+    for row in range(len(queries.records)):
+        query, lower, first = queries.records[row], string_at(spellings.lower, row), found.sizes[0]
+        key, is_acronym = hash_of(lower), False
+        _add(found, row, lower).kind |= _SMALL
+        is_doubtful = doubtful[row] | query.trusting | (query.shape != LOWER)
+        for lemma in find(known.lemmas, key):
+            is_doubtful |= lemma.spelling != key
+        if not is_doubtful:
+            continue
+
+        _add(found, row, string_at(spellings.capitalised, row)).kind |= _CAPITAL
+        if query.shape > CAPITALISED:
+            _add(found, row, string_at(spellings.copied, 2 * n_odd)).kind |= _COPIED
+            _add(found, row, string_at(spellings.copied, 2 * n_odd + 1)).kind |= _LOWERED
+            is_acronym, n_odd = spellings.is_acronym[n_odd], n_odd + 1
+        is_trusted = False  # a guesser that works alone may have chosen a lemma that no trusted analysis has
+        for number in range(query.first, query.end):
+            if are_equal(string_at(queries.lemmas, number), lower):
+                analysis = queries.analyses[number]
+                note_offer(_add(found, row, string_at(spellings.offered, number)), query, analysis, number)
+                is_trusted |= analysis.trusted
+        for lemma in find(known.lemmas, key):
+            candidate = _add(found, row, string_at(spellings.seen, lemma.row))
+            candidate.n_seen += lemma.count
+            candidate.n_seen_as_upos += lemma.count * (lemma.upos == query.upos)
+
+        listed = count_of(known.capitals, key) * (query.shape != LOWER)
+        for c in found.records[first : found.sizes[0]]:
+            c.lemma, c.listed, c.acronym = key, listed, is_acronym
+            _describe(c, lower, query)
+            # Treebanks are careless with acronyms (`USB-stick`, `EK`), so these are not left to learning.
+            if not is_trusted:
+                c.is_kept = c.like_form or not (is_acronym and (query.shape == MIXED or listed > 2))
+        drop_unkept(found, first)
+
+
+@helper
+def _add(found: CandidateList, row: int, spelling: Bytes) -> Any:
+    return found.records[add_spelling(found, row, spelling, spelling[:0])]
+
+
+@helper
+def _describe(c: Records, lower: Bytes, query: Records) -> None:
+    c.tag, c.upos, c.shape, c.setting = query.tag, query.upos, query.shape, 2 * query.shape + query.opening
+    c.like_form = (
+        c.kind & (_SMALL if query.shape == LOWER else _CAPITAL if query.shape == CAPITALISED else _COPIED) > 0
+    )
+    c.support, c.count, c.count_as_upos = (
+        support_of(c, query),
+        magnitude_of(c.n_seen),
+        magnitude_of(c.n_seen_as_upos),
+    )
+    hyphen = -1
+    for i in range(len(lower) - 1, -1, -1):
+        hyphen = i if lower[i] == _HYPHEN else hyphen
+    c.hyphen_at, c.hyphenated = min(hyphen, 4), hyphen >= 0
+    c.length, c.ending3 = min(len(lower), 8), hash_of(lower[-3:])
+    c.prior = c.like_form + 2 * (c.n_seen_as_upos > 0)
 
 
 def _copy_case(form: str, lemma: str) -> str:

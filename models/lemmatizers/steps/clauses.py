@@ -88,7 +88,7 @@ def find_particles(
     verb, particle = verbs[ranges(first, counts)], particles[groups]  # [pairs], into the words
 
     forms = lower.strings.take(words[particle])
-    listed = wordlist.capitals(pc.binary_join_element_wise(forms, lemmas.take(words[verb]), "")) == 1
+    listed = wordlist.capitals[hashes(pc.binary_join_element_wise(forms, lemmas.take(words[verb]), ""))] == 1
     productive = np.array([form in config.productive for form in forms.to_pylist()], bool)
     possible, scores = _judge(clauses, verb, particle, listed, productive)
     rows = np.flatnonzero(possible)

@@ -64,8 +64,8 @@ class ParticleCounts:
         verb, none = verbs[groups], at == verbs[groups]
         whole = pc.binary_join_element_wise(queries.lower.strings.take(words[at]), lemmas.take(groups), "")
         keys, tags, upos = hashes(whole), queries.tags[words], queries.upos[words]
-        apart, together = self.with_verb[keys], known.vocabulary.frequencies(keys, upos[verb])[0]
-        listed = known.wordlist.has(whole)
+        apart, together = self.with_verb[keys], known.vocabulary.counts_as(keys, upos[verb])
+        listed = known.wordlist.capitals[keys] > 0
         kept = np.flatnonzero(none | listed | (apart + together > 0))
         groups, at, verb, listed = groups[kept], at[kept], verb[kept], listed[kept]
         none, apart, together = none[kept], apart[kept], together[kept]
@@ -139,7 +139,8 @@ class ParticleRanker:
 
 
 def _tagged(queries: QueryForms) -> Hashes:
-    return paired(queries.lower.hashes, queries.tags)
+    keys: Hashes = paired(queries.lower.hashes, queries.tags)
+    return keys
 
 
 def _find(text: QuerySentences, verbs: Ints, particles: list[str]) -> Ints:

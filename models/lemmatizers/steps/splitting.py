@@ -2,23 +2,43 @@
 
 from dataclasses import dataclass
 from functools import cached_property
-from typing import NamedTuple, Self
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from morphray.models.base.arrays import Ints, ranges
-from morphray.models.base.hashing import HashCounts, HashedStrings, Hashes, hashes
-from morphray.models.lemmatizers.ranker.loglinear import CandidateFeatures, magnitude
-from morphray.models.lemmatizers.ranker.suffix_rules import EditTable, SuffixRules
-from morphray.models.lemmatizers.vocabulary import KnownWords
+from morphray.models.base.arrays import Bytes, Ints, Records
+from morphray.models.base.compiled import helper
+from morphray.models.base.hashing import (
+    HashCounts,
+    HashedStrings,
+    HashIndex,
+    count_of,
+    find,
+    hash_before,
+    hash_of,
+    hashes,
+)
+from morphray.models.base.strings import string_at
+from morphray.models.lemmatizers.ranker.candidates import CandidateList, add, candidate_record
+from morphray.models.lemmatizers.ranker.loglinear import magnitude_of
+from morphray.models.lemmatizers.ranker.suffix_rules import (
+    EditArrays,
+    EditTable,
+    SuffixRules,
+    can_edit,
+    match,
+    strength_of,
+)
+from morphray.models.lemmatizers.vocabulary import KnownArrays, frequencies
 
+_HYPHEN = ord("-")
 _ENOUGH = 4
 _SHORTEST_LISTED = 4
 """A word list has too many shorter strings for them to suggest a part."""
 _STARTS_PART = np.array([bytes([byte]).isalpha() or byte >= 0xC0 for byte in range(256)])
-_ENDS_PART = np.array([bytes([byte]).isalnum() or byte >= 0x80 or byte == ord("-") for byte in range(256)])
+_ENDS_PART = np.array([bytes([byte]).isalnum() or byte >= 0x80 or byte == _HYPHEN for byte in range(256)])
 TEMPLATES = (
     "mark hinted next_mark",
     "mark hinted next_mark upos",
@@ -43,30 +63,34 @@ TEMPLATES = (
     "edit before_cut",
     "rule",
 )
+SPLIT = candidate_record("""
+    at edit upos later_edit rule mark next_mark inner hinted hinted_here hyphenated before_cut around_cut
+    ending4 whole_listed head head_length head_count head_as_modifier head_as_upos head_is_lemma head_known
+    head_listed modifier modifier_length modifier_count modifier_seen modifier_as_lemma modifier_known
+    modifier_listed
+""")
+"""The last part starts at byte `at`, and an edit joins it to what goes before. Edit 0 is no cut."""
 
 
-class Remainders(NamedTuple):
-    """Lemmas, or what is left of them once their last parts are taken off."""
+class Remainder(NamedTuple):
+    """A lemma, or what is left of it once its last parts are taken off."""
 
-    strings: pa.StringArray
-    upos: Ints
-    hints: Hashes
+    text: Bytes
+    """With its ASCII letters in lower case, which keeps every byte in its place."""
+    upos: Any
+    hints: Any
     """Bit i is set if the analyser has a mark before byte i."""
-    minor_hints: Hashes
+    minor_hints: Any
     """The same, for marks other than the first of the config."""
-    after: Ints
+    after: int
     """The mark that follows, or 0."""
 
-    def take(self, rows: Ints) -> "Remainders":
-        columns = self.upos[rows], self.hints[rows], self.minor_hints[rows], self.after[rows]
-        return Remainders(self.strings.take(rows), *columns)
 
-
-class CompoundSplits(NamedTuple):
-    """The last part starts at byte `at`, and an edit joins it to what goes before. Edit 0 is no cut."""
-
-    at: Ints
-    edits: Ints
+class SplitterArrays(NamedTuple):
+    edits: EditArrays
+    rules: HashIndex
+    heads: HashIndex
+    modifiers: HashIndex
 
 
 @dataclass(frozen=True)
@@ -80,109 +104,94 @@ class CompoundSplitter:
     modifiers: HashCounts
 
     @classmethod
-    def train(cls, remainders: Remainders, cuts: CompoundSplits, edits: EditTable) -> Self:
-        rows = np.flatnonzero(cuts.edits)
-        text, numbers = HashedStrings(remainders.strings.take(rows)), cuts.edits[rows]
-        at = text.starts + cuts.at[rows]
+    def train(cls, remainders: pa.StringArray, at: Ints, numbers: Ints, edits: EditTable) -> Self:
+        """From where each remainder is cut, and the number of its edit."""
+        rows = np.flatnonzero(numbers)
+        text, numbers = HashedStrings(remainders.take(rows)), numbers[rows]
+        at = text.starts + at[rows]
         before, heads = (pc.utf8_lower(text.slices(*span)) for span in ((text.starts, at), (at, text.ends)))
-        modifiers = pc.utf8_lower(edits.apply(numbers, text, text.starts, at))
+        stems = text.slices(text.starts, at - edits.cuts[numbers])
+        modifiers = pc.utf8_lower(pc.binary_join_element_wise(stems, edits.adds.take(numbers), ""))
         rules = SuffixRules.train(before, np.zeros_like(rows), numbers, edits)
         return cls(edits, rules, HashCounts.of(hashes(heads)), HashCounts.of(hashes(modifiers)))
 
     @cached_property
-    def marks(self) -> pa.StringArray:
-        return pa.array([chr(kind) if kind else "" for kind in self.edits.kinds], pa.string())
+    def arrays(self) -> SplitterArrays:
+        return SplitterArrays(self.edits.arrays, self.rules.index, self.heads.index, self.modifiers.index)
 
-    def propose(self, remainders: Remainders, known: KnownWords) -> tuple[CompoundSplits, CandidateFeatures]:
-        """The ways to cut each remainder, the first of which is not to."""
-        text = HashedStrings(pc.ascii_lower(remainders.strings))  # keeps every byte in its place
-        owners, at = self._places(text, remainders.hints, known)
-        places, edits, strengths, _ = self.rules.match(
-            text, text.starts[owners], at, np.zeros_like(at), _ENOUGH
-        )
-        owners, at = owners[places], at[places]
-        kept = np.unique(places * len(self.edits.cuts) + edits, return_index=True)[1]
-        kept = kept[self.edits.possible(edits[kept], text, text.starts[owners[kept]], at[kept])]
-        groups = np.append(np.arange(len(remainders.upos)), owners[kept])
-        order, uncut = np.argsort(groups, stable=True), np.zeros(len(remainders.upos), np.int64)
-        offsets, edits, strengths = (
-            np.append(uncut, column[kept])[order] for column in (at - text.starts[owners], edits, strengths)
-        )
-        groups, cuts = groups[order], CompoundSplits(offsets, edits)
-        return cuts, self._describe(remainders, text, groups, cuts, strengths, known)
 
-    def _places(self, text: HashedStrings, hints: Hashes, known: KnownWords) -> tuple[Ints, Ints]:
-        """Where a last part may start: at the analyser's marks, after a hyphen, at a known word."""
-        owners = np.repeat(np.arange(len(hints)), text.lengths - 1)
-        at = ranges(text.starts + 1, text.lengths - 1)
-        inside = _ENDS_PART[text.bytes[at - 1]] & _STARTS_PART[text.bytes[at]]
-        owners, at = owners[inside], at[inside]
-        offsets, ends = at - text.starts[owners], text.ends[owners]
-        heads = text.spans(at, ends)
-        likely = (hints[owners] >> offsets.astype(np.uint64) & 1 > 0) | (text.bytes[at - 1] == ord("-"))
-        likely |= (offsets > 1) & (self.heads[heads] > 0)
-        words = known.vocabulary.index.join(heads)[0]
-        likely[words] |= (offsets[words] > 1) & (ends[words] - at[words] > 2)
-        if known.wordlist:
-            rest = np.flatnonzero(~likely & (offsets > 2) & (ends - at >= _SHORTEST_LISTED))
-            likely[rest] = known.wordlist.has(text.slices(at[rest], ends[rest]))
-        return owners[likely], at[likely]
+@helper
+def propose_splits(
+    found: CandidateList, group: int, remainder: Remainder, splitter: SplitterArrays, known: KnownArrays
+) -> None:
+    """Add the ways to cut a remainder, the first of which is not to. A sole one needs no features."""
+    text, first = remainder.text, found.sizes[0]
+    add(found, group)
+    for at in range(1, len(text)):
+        if not (_ENDS_PART[text[at - 1]] and _STARTS_PART[text[at]]):
+            continue
+        if not _may_start_head(remainder, at, splitter.heads, known):
+            continue
+        first_here, length = found.sizes[0], at + 1
+        for n_longer in range(_ENOUGH):
+            rules, length = match(splitter.rules, text[:at], 0, length)
+            for rule in rules:
+                is_new = can_edit(splitter.edits, rule.edit, text[:at])
+                for other in found.records[first_here : found.sizes[0]]:
+                    is_new &= other.edit != rule.edit
+                if is_new:
+                    split = add(found, group)
+                    split.at, split.edit, split.rule = at, rule.edit, strength_of(rule, n_longer)
+    for split in found.records[first : found.sizes[0] if found.sizes[0] > first + 1 else first]:
+        _describe(split, remainder, splitter, known)
+        split.whole_listed = found.records[first].head_listed
 
-    def _describe(
-        self,
-        remainders: Remainders,
-        text: HashedStrings,
-        groups: Ints,
-        cuts: CompoundSplits,
-        strengths: Ints,
-        known: KnownWords,
-    ) -> CandidateFeatures:
-        """The head is what follows the cut, and the modifier the rest. With no cut, all is head."""
-        starts, ends, upos = text.starts[groups], text.ends[groups], remainders.upos[groups]
-        at, edit = starts + cuts.at, cuts.edits
-        head, modifier = text.spans(at, ends), self.edits.hashes(edit, text, starts, at)
-        # The analyser's marks from the cut on. Bit 0: at the cut; 1 and 2: how many later; 3: a minor one.
-        hints = remainders.hints[groups] & (np.uint64(1) << (ends - starts).astype(np.uint64)) - np.uint64(1)
-        hints >>= cuts.at.astype(np.uint64)
-        hinted = (hints & 1) + 2 * np.minimum(np.bitwise_count(hints >> 1), 2)
-        hinted += 8 * (remainders.minor_hints[groups] >> cuts.at.astype(np.uint64) & 1)
-        head_count, modifier_count = magnitude(self.heads[head]), magnitude(self.modifiers[modifier])
-        head_as_upos, head_as_lemma = known.vocabulary.frequencies(head, upos)
-        modifier_as_lemma = magnitude(known.vocabulary.frequencies(modifier, upos)[1])
-        head_listed = modifier_listed = np.zeros(len(groups), bool)
-        if known.wordlist:
-            head_listed = known.wordlist.has(text.slices(at, ends))
-            modifier_listed = known.wordlist.has(self.edits.apply(edit, text, starts, at))
-        return CandidateFeatures.of(
-            groups,
-            edit == 0,
-            upos=upos,
-            edit=edit,
-            later_edit=edit > 1,
-            rule=strengths,
-            mark=self.edits.kinds[edit],
-            next_mark=remainders.after[groups],
-            inner=remainders.after[groups] > 0,
-            hinted=hinted,
-            hinted_here=hinted & 0b1001,
-            hyphenated=text.bytes[at - (edit > 0)] == ord("-"),
-            before_cut=text.spans(np.maximum(at - 3, starts), at),
-            around_cut=text.spans(np.maximum(at - 2, starts), np.minimum(at + 3, ends)),
-            ending4=text.endings(4)[groups],
-            whole_listed=head_listed[edit == 0][groups],
-            head=head,
-            head_length=np.minimum(ends - at, 12),
-            head_count=head_count,
-            head_as_modifier=magnitude(self.modifiers[head]),
-            head_as_upos=magnitude(head_as_upos),
-            head_is_lemma=head_as_lemma > 0,
-            head_known=head_count + head_as_lemma > 0,
-            head_listed=head_listed,
-            modifier=modifier,
-            modifier_length=np.minimum(cuts.at, 8),
-            modifier_count=modifier_count,
-            modifier_seen=modifier_count > 0,
-            modifier_as_lemma=modifier_as_lemma,
-            modifier_known=modifier_as_lemma + modifier_count > 0,
-            modifier_listed=modifier_listed,
-        )
+
+@helper
+def _may_start_head(remainder: Remainder, at: int, heads: HashIndex, known: KnownArrays) -> bool:
+    """A last part may start at the analyser's marks, after a hyphen, and at a known word."""
+    if _bit(remainder.hints, at) or remainder.text[at - 1] == _HYPHEN:
+        return True
+    head, length = hash_of(remainder.text[at:]), len(remainder.text) - at
+    if at > 1 and (count_of(heads, head) > 0 or (length > 2 and len(find(known.lemmas, head)) > 0)):
+        return True
+    return at > 2 and length >= _SHORTEST_LISTED and count_of(known.capitals, head) > 0
+
+
+@helper
+def _describe(c: Records, remainder: Remainder, splitter: SplitterArrays, known: KnownArrays) -> None:
+    """The head is what follows the cut, and the modifier the rest. With no cut, all is head."""
+    text, at, edit, edits = remainder.text, int(np.int64(c.at)), np.int64(c.edit), splitter.edits
+    c.prior, c.later_edit, c.mark = edit == 0, edit > 1, edits.kinds[edit]
+    c.upos, c.next_mark, c.inner = remainder.upos, remainder.after, remainder.after > 0
+    c.hyphenated = text[at - (edit > 0)] == _HYPHEN
+    c.before_cut, c.around_cut = hash_of(text[max(at - 3, 0) : at]), hash_of(text[max(at - 2, 0) : at + 3])
+    c.ending4 = hash_of(text[-4:])
+
+    # The analyser's marks from the cut on. Bit 0: at the cut; 1 and 2: how many later; 3: a minor one.
+    n_later = 0
+    for later in range(at + 1, len(text)):
+        n_later += _bit(remainder.hints, later)
+    c.hinted_here = _bit(remainder.hints, at) + 8 * _bit(remainder.minor_hints, at)
+    c.hinted = c.hinted_here + 2 * min(n_later, 2)
+
+    c.head = head = hash_of(text[at:])
+    as_upos, as_lemma = frequencies(known.lemmas, head, remainder.upos)
+    c.head_length, c.head_count = min(len(text) - at, 12), magnitude_of(count_of(splitter.heads, head))
+    c.head_as_modifier, c.head_as_upos = (
+        magnitude_of(count_of(splitter.modifiers, head)),
+        magnitude_of(as_upos),
+    )
+    c.head_is_lemma, c.head_known = as_lemma > 0, c.head_count + as_lemma > 0
+    c.head_listed = count_of(known.capitals, head) > 0
+
+    c.modifier = modifier = hash_before(text[: at - edits.cuts[edit]], hash_of(string_at(edits.adds, edit)))
+    c.modifier_length, c.modifier_count = min(at, 8), magnitude_of(count_of(splitter.modifiers, modifier))
+    c.modifier_as_lemma = magnitude_of(frequencies(known.lemmas, modifier, remainder.upos)[1])
+    c.modifier_seen, c.modifier_known = c.modifier_count > 0, c.modifier_count + c.modifier_as_lemma > 0
+    c.modifier_listed = count_of(known.capitals, modifier) > 0
+
+
+@helper
+def _bit(bits: Any, place: int) -> int:
+    return int(np.int64(bits) >> place & 1) if place < 64 else 0

@@ -66,7 +66,7 @@ class GuesserVote:
 
     def _rerank(self, queries: LemmaQueries, guesses: Guesses) -> Guesses:
         analyser, (owners, analyses) = queries.analyser, queries.analyses
-        offered = paired(analyser.lower.hashes[analyser.lemmas[analyses]], owners)
+        offered = paired(analyser.lower.hashes[analyses], owners)
         is_offered = np.isin(paired(hashes(guesses.lemmas), guesses.groups), offered)
         return reranked(guesses, self.config.reranking, self.wordlist, is_offered)
 

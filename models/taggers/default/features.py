@@ -1,26 +1,37 @@
 """What the tagger sees of a type: bags of features, in groups that are embedded apart."""
 
 from collections import Counter
-from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 from itertools import count
-from typing import NamedTuple, Self
+from typing import Any, NamedTuple, Self
 
 import numpy as np
-import pyarrow as pa
 import regex
 
-from morphray.models.base.arrays import Ints, bounds_of, ranges
-from morphray.models.base.hashing import HashedStrings, HashIndex, hashes, paired
-from morphray.models.data.batch import N_FIELDS, Batch
+from morphray.models.base.arrays import Bytes, Ints, Utf8, bounds_of, ranges, read_only
+from morphray.models.base.compiled import compiled_in_place, helper
+from morphray.models.base.hashing import Hashes, HashIndex, hash_of, hashes, paired
+from morphray.models.base.strings import are_equal, from_list, gather, to_arrow
+from morphray.models.data import batch as layout
+from morphray.models.data.batch import Batch, WordTypes
 
-_SUFFIXES, _PREFIXES = np.arange(1, 6), np.arange(1, 4)
-_FORM_TEMPLATES = ["word", *(f"suffix{n}" for n in _SUFFIXES), *(f"prefix{n}" for n in _PREFIXES), "shape"]
-_FORM_GROUPS = np.array([0, *[1] * len(_SUFFIXES), *[2] * len(_PREFIXES), 2])
-_LEMMA_GROUP, _TAG_GROUP = 3, 4
+_N_SUFFIXES, _N_PREFIXES = 5, 3
 _TAG_TEMPLATES = ["tags", "tag", "category"]
-_TEMPLATES = [*_FORM_TEMPLATES, "lemma", *_TAG_TEMPLATES]
+_TEMPLATES = [
+    "word",
+    *(f"suffix{n + 1}" for n in range(_N_SUFFIXES)),
+    *(f"prefix{n + 1}" for n in range(_N_PREFIXES)),
+    "shape",
+    "lemma",
+    *_TAG_TEMPLATES,
+]
+_WORD, _SUFFIX, _PREFIX, _SHAPE, _LEMMA = map(
+    _TEMPLATES.index, ["word", "suffix1", "prefix1", "shape", "lemma"]
+)
+_GROUPS = np.array([0, *[1] * _N_SUFFIXES, *[2] * _N_PREFIXES, 2, 3])  # [templates], but for those of tags
+_TAG_GROUP = 4
+_PART_MARK = ord("_")
 _MIN_COUNT = 2
 _SHAPE_RULES = [
     (regex.compile(r"[\p{Ll}\p{Lo}\pM]+"), "a"),
@@ -32,49 +43,65 @@ _SHAPE_RULES = [
 
 
 class _FeatureSpans(NamedTuple):
-    """The features of some types' forms and lemmas, as spans of one text; and each type's analyser tags."""
+    """The features of some types' forms and lemmas, as spans of one text."""
 
-    text: HashedStrings
+    text: Bytes
+    keys: Hashes  # [features]: of a string and its template
     starts: Ints  # [features]
     ends: Ints  # [features]
     templates: Ints  # [features]
-    bags: Ints  # [features]: the group times the number of types, plus the type
-    tags: list[str]  # [types]
+    bags: Ints  # [features]: the type's place times _TAG_GROUP, plus the group
 
     @classmethod
-    def of(cls, packed: Sequence[str]) -> Self:
-        forms, n_lemmas, tags = [], [], []
-        lemmas: list[str] = []
-        for one in packed:
-            fields = one.split("\t")
-            own = {*fields[1:-1:N_FIELDS], *[root.rpartition("_")[2] for root in fields[3::N_FIELDS]]}
-            forms.append(fields[0])
-            lemmas.extend(own)
-            n_lemmas.append(len(own))
-            tags.append(" ".join(fields[2::N_FIELDS]))
+    def of(cls, types: WordTypes, rows: Ints) -> Self:
+        forms = types.forms_of(rows)
         lower = [form.replace("İ", "i").replace("Σ", "σ").lower() for form in forms]  # letter by letter
-        text, n = HashedStrings(pa.array([*lower, *map(_shape, forms), *lemmas], pa.string())), len(forms)
+        own, fields = from_list([*lower, *map(_shape, forms)]), types.utf8
+        text = read_only(np.concatenate([fields.data, own.data]))
+        spans = np.empty((5, _LEMMA * len(rows) + 2 * int(types.analysis_bounds[-1])), np.int64)
+        both = Utf8(text, fields.bounds), Utf8(text, own.bounds + len(fields.data))
+        n = _list_spans(*both, types.bounds[rows], types.bounds[rows + 1], spans)
+        return cls(text, spans[0, :n].view(np.uint64), *spans[1:, :n])
 
-        characters = np.append(text.bytes & 0xC0 != 0x80, True).nonzero()[0]  # where each starts
-        first, last = characters.searchsorted(
-            [text.starts[:n], text.ends[:n]]
-        )  # [types], into the characters
-        starts, ends = (np.tile(bounds[:n], len(_FORM_TEMPLATES)) for bounds in (text.starts, text.ends))
-        suffixes, prefixes = (
-            slice(n, (1 + len(_SUFFIXES)) * n),
-            slice((1 + len(_SUFFIXES)) * n, len(starts) - n),
-        )
-        starts[suffixes] = characters[np.maximum(last - _SUFFIXES[:, None], first)].ravel()
-        ends[prefixes] = characters[np.minimum(first + _PREFIXES[:, None], last)].ravel()
-        types = np.arange(n)
-        return cls(
-            text,
-            np.concatenate([starts[: len(starts) - n], text.starts[n:]]),
-            np.concatenate([ends[: len(ends) - n], text.ends[n:]]),
-            np.arange(len(_FORM_TEMPLATES) + 1).repeat([*[n] * len(_FORM_TEMPLATES), len(lemmas)]),
-            np.append(_FORM_GROUPS[:, None] * n + types, _LEMMA_GROUP * n + types.repeat(n_lemmas)),
-            tags,
-        )
+
+@compiled_in_place
+def _list_spans(fields: Utf8, own: Utf8, firsts: Ints, ends: Ints, spans: Ints) -> int:
+    """`own` has the types' forms in lower case, and then their shapes. Returns the number of spans."""
+    text, n = own.data, 0
+    for row in range(len(firsts)):
+        start, end = own.bounds[row], own.bounds[row + 1]
+        n = _add_span(spans, n, text, start, end, _WORD, row)
+        at = np.int64(end)
+        for length in range(_N_SUFFIXES):
+            at = max(at - 1, start)
+            while at > start and text[at] & 0xC0 == 0x80:
+                at -= 1
+            n = _add_span(spans, n, text, at, end, _SUFFIX + length, row)
+        at = np.int64(start)
+        for length in range(_N_PREFIXES):
+            at = min(at + 1, end)
+            while at < end and text[at] & 0xC0 == 0x80:
+                at += 1
+            n = _add_span(spans, n, text, start, at, _PREFIX + length, row)
+        shape = len(firsts) + row
+        first_lemma = n = _add_span(spans, n, text, own.bounds[shape], own.bounds[shape + 1], _SHAPE, row)
+        for analysis in range(firsts[row] + 1, ends[row], layout.N_FIELDS):
+            for field in (analysis + layout.LEMMA, analysis + layout.ROOT):
+                start, end = fields.bounds[field], fields.bounds[field + 1]
+                for i in range(start, end if field == analysis + layout.ROOT else start):  # its last part
+                    start = i + 1 if text[i] == _PART_MARK else start
+                is_new = True
+                for other in range(first_lemma, n):
+                    is_new &= not are_equal(text[start:end], text[spans[1, other] : spans[2, other]])
+                n = _add_span(spans, n, text, start, end, _LEMMA, row) if is_new else n
+    return n
+
+
+@helper
+def _add_span(spans: Ints, n: int, text: Bytes, start: Any, end: Any, template: int, row: int) -> int:
+    spans[0, n], spans[1, n], spans[2, n] = paired(hash_of(text[start:end]), template), start, end
+    spans[3, n], spans[4, n] = template, _TAG_GROUP * row + _GROUPS[template]
+    return n + 1
 
 
 def _tag_features(tags: str) -> list[tuple[str, str]]:
@@ -105,7 +132,7 @@ class FeatureVocabulary:
     def __init__(self, known: dict[str, list[str]]) -> None:
         self.known = known
         strings = [paired(hashes(known[name]), np.array([_TEMPLATES.index(name)])) for name in known]
-        self._index = HashIndex(np.concatenate(strings))
+        self._index = HashIndex.of(np.concatenate(strings))
         firsts = dict(zip(known, bounds_of(list(map(len, known.values()))).tolist(), strict=False))
         self._tag_numbers = {
             (name, string): number
@@ -121,16 +148,14 @@ class FeatureVocabulary:
     @classmethod
     def of(cls, batch: Batch, limit: int) -> Self:
         """The batch's most frequent features."""
-        spans, uses = _FeatureSpans.of(batch.packed), np.bincount(batch.words, minlength=len(batch.packed))
-        keys = paired(spans.text.spans(spans.starts, spans.ends), spans.templates)
-        _, firsts, inverse = np.unique(keys, return_index=True, return_inverse=True)
+        rows, uses = np.arange(len(batch.types)), np.bincount(batch.words, minlength=len(batch.types))
+        spans = _FeatureSpans.of(batch.types, rows)
+        _, firsts, inverse = np.unique(spans.keys, return_index=True, return_inverse=True)
         names = [_TEMPLATES[template] for template in spans.templates[firsts].tolist()]
-        features = zip(
-            names, spans.text.slices(spans.starts[firsts], spans.ends[firsts]).to_pylist(), strict=True
-        )
-        totals = np.bincount(inverse, uses[spans.bags % len(uses)]).astype(int).tolist()
-        counts = Counter(dict(zip(features, totals, strict=True)))
-        sets, of_types = _numbered(spans.tags)
+        strings = to_arrow(gather(spans.text, spans.starts[firsts], spans.ends[firsts])).to_pylist()
+        totals = np.bincount(inverse, uses[spans.bags // _TAG_GROUP]).astype(int).tolist()
+        counts = Counter(dict(zip(zip(names, strings, strict=True), totals, strict=True)))
+        sets, of_types = _tag_sets(batch.types, rows)
         for tags, n_uses in zip(sets, np.bincount(of_types, uses).astype(int).tolist(), strict=True):
             counts.update(dict.fromkeys(_tag_features(tags), n_uses))
         ranked = sorted(counts.values(), reverse=True)
@@ -140,19 +165,20 @@ class FeatureVocabulary:
             known[name].append(string)
         return cls(known)
 
-    def bags(self, packed: Sequence[str]) -> FeatureBags:
-        """The known features of some packed types. Those with the same tags share that bag."""
-        spans, n_own = _FeatureSpans.of(packed), _TAG_GROUP * len(packed)
-        found, numbers = self._index.join(paired(spans.text.spans(spans.starts, spans.ends), spans.templates))
-        pairs = np.sort(spans.bags[found] << 32 | numbers)
-        sets, of_types = _numbered(spans.tags)
+    def bags(self, types: WordTypes, rows: Ints | None = None) -> FeatureBags:
+        """The known features of the types, or of some. Those with the same tags share that bag."""
+        rows = np.arange(len(types)) if rows is None else rows
+        spans, n_own = _FeatureSpans.of(types, rows), _TAG_GROUP * len(rows)
+        places, found = self._index.join(spans.keys)
+        pairs = np.sort(spans.bags[places] << 32 | found["row"])
+        sets, of_types = _tag_sets(types, rows)
         shared = list(map(self._tag_bag, sets))
+        sizes = np.bincount(pairs >> 32, minlength=n_own + len(sets))
+        sizes[n_own:] = list(map(len, shared))
         return FeatureBags(
             np.concatenate([pairs & 0xFFFFFFFF, *shared]),
-            bounds_of(
-                np.append(np.bincount(pairs >> 32, minlength=n_own), np.fromiter(map(len, shared), np.int64))
-            ),
-            np.append(np.arange(n_own), n_own + of_types).reshape(self.N_GROUPS, -1).T.copy(),
+            bounds_of(sizes),
+            np.concatenate([np.arange(n_own).reshape(-1, _TAG_GROUP), n_own + of_types[:, None]], axis=1),
         )
 
     def _number_tags(self, tags: str) -> Ints:
@@ -162,11 +188,11 @@ class FeatureVocabulary:
         )
 
 
-def _numbered(strings: list[str]) -> tuple[list[str], Ints]:
-    """The distinct strings, and each one's place among them."""
+def _tag_sets(types: WordTypes, rows: Ints) -> tuple[list[str], Ints]:
+    """The distinct sets of analyser tags that some types have, and each type's place among them."""
     distinct: dict[str, int] = {}
-    places = np.array([distinct.setdefault(string, len(distinct)) for string in strings], np.int64)
-    return list(distinct), places
+    places = [distinct.setdefault(" ".join(tags), len(distinct)) for tags in types.tags_of(rows)]
+    return list(distinct), np.array(places, np.int64)
 
 
 def bag_uses(of_types: Ints, words: Ints) -> Ints:

@@ -43,7 +43,7 @@ class DefaultInputs:
     def of(cls, vocabulary: FeatureVocabulary, tokenizer: "Tokenizer | None", batch: Batch) -> Self:
         pieces = split_subwords(tokenizer, batch.forms.to_pylist()) if tokenizer else None
         costs = np.diff(pieces.bounds) if pieces else np.ones(len(batch.forms), np.int64)
-        return cls(vocabulary.bags(batch.packed), pieces, costs)
+        return cls(vocabulary.bags(batch.types), pieces, costs)
 
 
 class DefaultNetwork(TaggingNetwork[DefaultInputs]):

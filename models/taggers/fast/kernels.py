@@ -12,7 +12,7 @@ from numba.extending import intrinsic
 from numpy.typing import NDArray
 
 from morphray.models.base.arrays import Ints
-from morphray.models.base.compiled import compiled, helper, prefetch
+from morphray.models.base.compiled import compiled, compiled_in_place, helper, prefetch
 from morphray.models.taggers.fast.quantized import (
     BYTE_TOP,
     BYTE_ZERO,
@@ -31,6 +31,7 @@ GATE_UNIT = 2.0**-9
 """What 1 stands for in a type's share of the LSTM's gates."""
 _ROWS_AT_ONCE = 4 * TILE_ROWS
 _SHORTS_IN_CACHE_LINE = 32
+_NORM_EPSILON = 1e-5
 
 
 def _fma_code(typing_context: Any, a: Any, b: Any, c: Any) -> Any:
@@ -121,10 +122,22 @@ def linear(layer: QuantizedLinear, inputs: Floats) -> Floats:
     return outputs
 
 
+@compiled_in_place
+def layer_norm(inputs: Floats, gain: Floats, bias: Floats, outputs: Shorts) -> None:
+    """With its outputs rounded to whole numbers."""
+    for row in range(len(inputs)):
+        values, output, total, squares = inputs[row], outputs[row], 0.0, 0.0
+        for value in values:
+            total, squares = total + value, squares + np.float64(value) * value
+        mean = total / len(values)
+        shift, scale = f32(mean), f32(1 / np.sqrt(squares / len(values) - mean * mean + _NORM_EPSILON))
+        for i in range(len(values)):
+            output[i] = i32(np.rint((values[i] - shift) * scale * gain[i] + bias[i]))
+
+
 @compiled
-def project(layer: QuantizedLinear, inputs: Shorts) -> Shorts:
+def project(layer: QuantizedLinear, inputs: Shorts, outputs: Shorts) -> None:
     """A linear layer from whole numbers to whole numbers."""
-    outputs = np.empty((len(inputs), len(layer.bias)), np.int16)
     n_inputs, n_sums = padded_widths(layer)
     whole, sums = np.zeros((_ROWS_AT_ONCE, n_inputs), np.int16), np.empty((_ROWS_AT_ONCE, n_sums), i32)
     for first in range(0, len(inputs), _ROWS_AT_ONCE):
@@ -137,7 +150,6 @@ def project(layer: QuantizedLinear, inputs: Shorts) -> Shorts:
             for i in range(len(output)):
                 value = f32(total[i]) * layer.units[i] + layer.bias[i]
                 output[i] = i32(np.rint(min(max(value, f32(-32767)), f32(32767))))
-    return outputs
 
 
 @helper
@@ -244,3 +256,25 @@ def choose(scores: Floats, n_choices: int) -> tuple[Ints, Floats]:
             total += i32(_exp(f32(i32(whole[i] - highest)) * f32(2**-16)) * f32(2**30))
         best[row], chances[row] = first, 2**30 / total
     return best, chances
+
+
+@compiled_in_place
+def find_doubts(scores: Floats, best: Ints, first_alarm: int, end: int, margin: float, rows: Ints) -> int:
+    """List the rows where an alarm's score comes within the margin of the best, and return their number."""
+    n = 0
+    for row in range(len(scores)):
+        alarms, limit, is_raised = scores[row, first_alarm:end], scores[row, best[row]] - f32(margin), False
+        for i in range(len(alarms)):
+            is_raised |= alarms[i] > limit
+        rows[n], n = row, n + is_raised
+    return n
+
+
+@compiled_in_place
+def choose_xpos(scores: Floats, by_tag: Floats, tags: Ints, xpos: Ints) -> None:
+    """By the last of each row's scores, and what its tag adds to them."""
+    for row in range(len(scores)):
+        own, added, highest = scores[row, scores.shape[1] - by_tag.shape[1] :], by_tag[tags[row]], f32(-1e30)
+        for i in range(len(own)):
+            if own[i] + added[i] > highest:
+                xpos[row], highest = i, own[i] + added[i]

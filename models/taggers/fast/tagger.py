@@ -1,5 +1,6 @@
 """Tags with the default network's weights, at a fraction of its cost and without torch."""
 
+import sys
 from itertools import pairwise
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self
@@ -8,9 +9,9 @@ import numpy as np
 from numpy.typing import NDArray
 from safetensors.numpy import load_file
 
-from morphray.models.base.arrays import Ints, bounds_of, chunks, ranges, renumbered
+from morphray.models.base.arrays import Ints, bounds_of, ranges, renumbered
 from morphray.models.base.table import TypeTable
-from morphray.models.data.batch import Batch
+from morphray.models.data.batch import Batch, WordTypes
 from morphray.models.data.tags import Tagging
 from morphray.models.taggers.config import SHORTLIST_FILE
 from morphray.models.taggers.default.features import FeatureBags, FeatureVocabulary
@@ -26,11 +27,10 @@ if TYPE_CHECKING:
 
 Weights = dict[str, Floats]
 
-_WORDS_THAT_SHARE_TYPES = 1 << 17
-"""A type's share of the gates takes 2 kB, so this bounds the memory."""
-_SENTENCES_AT_ONCE, _TYPES_AT_ONCE = 48, 4096
+_MOST_TYPES = 1 << 17
+"""That are at work at once. A type's share of the gates takes 2 kB, so this bounds the memory."""
+_SENTENCES_AT_ONCE, _TYPES_AT_ONCE = 48, 240
 """Their results stay in the processor's cache until the next step."""
-_NORM_EPSILON = 1e-5
 _ALARM_MARGIN = 4.0
 """The shortlist's alarm goes off when one of its scores comes this close to the best listed tag's."""
 
@@ -48,7 +48,7 @@ class FastTagger:
         return cls(read_tables(folder), read_weights(folder / TAGGER_WEIGHTS_FILE), shortlist)
 
     def tag(self, batch: Batch) -> Tagging:
-        return self._tag(self._types.lookup(batch.packed), batch.words, batch.bounds)
+        return self._tag(self._types.lookup(batch.types), batch.words, batch.bounds)
 
     def tag_inputs(self, inputs: "DefaultInputs", words: Ints, bounds: Ints) -> Tagging:
         return self._tag(self._types.encode(inputs.bags), words, bounds)
@@ -58,7 +58,7 @@ class FastTagger:
         columns: list[NDArray[Any]] = [
             np.empty(len(types), kind) for kind in (np.int64, np.int64, np.float32)
         ]
-        for group in windows.slices(_WORDS_THAT_SHARE_TYPES):
+        for group in windows.slices(_MOST_TYPES if len(vectors) > _MOST_TYPES else sys.maxsize):
             group = windows.longest_first(group)
             positions, owners = (
                 ranges(windows.starts[group], windows.lengths[group]),
@@ -74,7 +74,8 @@ class FastTagger:
     def _tag_windows(self, vectors: Shorts, words: Ints, bounds: Ints) -> list[NDArray[np.number]]:
         """Each word's tag, XPOS and confidence, in windows that lie end to end, the longest first."""
         context, found = self._context, []
-        shares = kernels.project(context.gates, vectors)
+        shares = np.empty((len(vectors), len(context.gates.bias)), np.int16)  # NumPy asks for huge pages
+        kernels.project(context.gates, vectors, shares)
         for first, last in pairwise([*range(0, len(bounds) - 1, _SENTENCES_AT_ONCE), len(bounds) - 1]):
             some = words[bounds[first] : bounds[last]], bounds[first : last + 1] - bounds[first]
             states = kernels.encode(
@@ -98,28 +99,23 @@ class _TypeVectors:
         gain, bias = weights["types.mix.4.weight"], weights["types.mix.4.bias"]
         self.unit = float((np.abs(gain) * len(gain) ** 0.5 + np.abs(bias)).max()) / TOP
         self._gain, self._bias = gain / self.unit, bias / self.unit
-        self._table: TypeTable[bytes] = TypeTable()
+        self._table = TypeTable(value_bytes=2 * len(gain))
 
-    def lookup(self, packed: list[str]) -> Shorts:
+    def lookup(self, types: WordTypes) -> Shorts:
         """[types, type_width]"""
-
-        def compute(rows: Ints) -> list[bytes]:
-            bags = (
-                self._vocabulary.bags([packed[i] for i in some.tolist()])
-                for some in chunks(rows, _TYPES_AT_ONCE)
-            )
-            return [vector.tobytes() for some in bags for vector in self.encode(some)]
-
-        vectors = b"".join(self._table.lookup(packed, compute))
-        return np.frombuffer(vectors, np.int16).reshape(-1, len(self._gain))
+        vectors = self._table.numbers(
+            types.keys, np.int16, lambda new: self.encode(self._vocabulary.bags(types, new))
+        )
+        return vectors.reshape(-1, len(self._gain))
 
     def encode(self, bags: FeatureBags) -> Shorts:
-        sums = kernels.embed(self._embeddings, bags.features, bags.bounds, bags.of_types)
-        vectors = kernels.linear(self._narrow, np.maximum(kernels.linear(self._widen, sums), 0))
-        vectors -= vectors.mean(1, keepdims=True)
-        vectors /= np.sqrt(np.square(vectors).mean(1, keepdims=True) + _NORM_EPSILON)
-        whole: Shorts = np.rint(vectors * self._gain + self._bias).astype(np.int16)
-        return whole
+        vectors = np.empty((len(bags.of_types), len(self._gain)), np.int16)
+        for first in range(0, len(vectors), _TYPES_AT_ONCE):
+            some = slice(first, first + _TYPES_AT_ONCE)
+            sums = kernels.embed(self._embeddings, bags.features, bags.bounds, bags.of_types[some])
+            mixed = kernels.linear(self._narrow, np.maximum(kernels.linear(self._widen, sums), 0))
+            kernels.layer_norm(mixed, self._gain, self._bias, vectors[some])
+        return vectors
 
 
 class _Context:
@@ -162,9 +158,12 @@ class _Decoder:
         n_listed, n_xpos = len(self._listed), self._xpos_by_tag.shape[1]
         scores = kernels.linear(self._first_pass, states)  # [words, listed tags + alarms + XPOS]
         places, confidence = kernels.choose(scores, n_listed)
-        tags, alarms = self._listed[places], scores[:, n_listed:-n_xpos].max(1, initial=-np.inf)
-        doubtful = np.flatnonzero(alarms + _ALARM_MARGIN > scores[np.arange(len(scores)), places])
-        if len(doubtful):
+        tags, (rows, xpos) = self._listed[places], np.empty((2, len(states)), np.int64)
+        n_doubts = kernels.find_doubts(
+            scores, places, n_listed, scores.shape[1] - n_xpos, _ALARM_MARGIN, rows
+        )
+        if len(doubtful := rows[:n_doubts]):
             all_scores = kernels.linear(self._all_tags, states[doubtful])
             tags[doubtful], confidence[doubtful] = kernels.choose(all_scores, all_scores.shape[1])
-        return tags, (scores[:, -n_xpos:] + self._xpos_by_tag[tags]).argmax(1), confidence
+        kernels.choose_xpos(scores, self._xpos_by_tag, tags, xpos)
+        return tags, xpos, confidence

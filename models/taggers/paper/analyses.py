@@ -13,8 +13,8 @@ import torch
 from numpy.typing import NDArray
 from torch import Tensor, nn
 
-from morphray.models.base.arrays import Ints, bounds_of
-from morphray.models.data.batch import Batch
+from morphray.models.base.arrays import Ints
+from morphray.models.data.batch import TAGS, Batch
 from morphray.models.data.categories import categorise
 from morphray.models.taggers.paper.config import PaperConfig
 
@@ -43,8 +43,7 @@ def symbols_of(batch: Batch, config: PaperConfig) -> list[str]:
 def _symbol_sets(batch: Batch, config: PaperConfig) -> tuple[list[set[str]], Ints]:
     if config.analyses == "none":
         return [set()], np.zeros(len(batch.forms), np.int64)
-    bounds = bounds_of(batch.analyses.value_lengths().to_numpy())
-    tags_of_types = pa.LargeListArray.from_arrays(bounds, batch.analyses.flatten().field("tags"))
+    tags_of_types = pa.LargeListArray.from_arrays(batch.types.analysis_bounds, batch.types.column(TAGS))
     encoded = pc.dictionary_encode(pc.binary_join(tags_of_types, " "))
     sets = [set(tags.split()) for tags in encoded.dictionary.to_pylist()]
     if config.analyses.endswith("cat"):

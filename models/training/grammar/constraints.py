@@ -48,7 +48,7 @@ class Grammar:
     def __call__(self, batch: Batch) -> tuple[list[Cohort], Ints]:
         """The distinct cohorts that the rules leave, and each word's."""
         forms = batch.forms.to_pylist()
-        cohorts = map(self._cohort, forms, batch.analyses.to_pylist())
+        cohorts = map(self._cohort, forms, batch.types.analyses.to_pylist())
         text = _CohortText(batch, forms, list(cohorts), self.config.sets)
         for rule in self.config.rules:
             text.apply(rule)

@@ -1,6 +1,6 @@
 """Looking a form up, and guessing from its parts when it is not listed."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from functools import cache
 from pathlib import Path
 from re import Pattern
@@ -9,6 +9,7 @@ from morphray.models.data.batch import Analysis
 from morphray.pipeline.analysers.base import FormAnalyser
 from morphray.pipeline.analysers.lexicon.rules import CompoundRules, Edit
 from morphray.pipeline.analysers.lexicon.store import LexiconFile
+from morphray.pipeline.analysers.stored import StoredAnalyses
 
 _SHORTEST_STEM = 3
 _MOST_SPLITS = 2
@@ -18,7 +19,7 @@ _MOST_SPLITS = 2
 class LexiconAnalyser(FormAnalyser):
     """A guessed analysis has tags that end in a category which says how it was found."""
 
-    def __init__(self, path: Path, stored: Mapping[str, str] | None = None) -> None:
+    def __init__(self, path: Path, stored: StoredAnalyses | None = None) -> None:
         super().__init__(stored)
         self._store = LexiconFile(path)
         self.rules = self._store.rules
@@ -44,7 +45,7 @@ class LexiconAnalyser(FormAnalyser):
 
     def _reformed(self, analyses: list[Analysis]) -> list[Analysis]:
         """Listed lemmas are in today's spelling already, but a guessed one starts as its form does."""
-        return [found._replace(lemma=self.rules.reformed(found.lemma, found.tags)) for found in analyses]
+        return [Analysis(self.rules.reformed(lemma, tags), tags, *rest) for lemma, tags, *rest in analyses]
 
     def _with_enclitic(self, form: str) -> list[Analysis]:
         return [

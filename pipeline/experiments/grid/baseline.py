@@ -34,8 +34,8 @@ def evaluate_vabamorf(train: str, test: str, kind: Literal["conllu"] | Format) -
     written = LabelledBatch.from_sentences(example.words for example in read_examples(test, FileRule()))
     gold = TypeAnalyser("vabamorf-disambiguated", Path()).labelled(written)
     batch = gold.batch
-    forms = batch.forms.take(pc.list_parent_indices(batch.analyses)).to_pylist()
-    text = _text(forms, [Analysis(**fields) for fields in batch.analyses.flatten().to_pylist()])
+    forms = batch.forms.take(pc.list_parent_indices(batch.types.analyses)).to_pylist()
+    text = _text(forms, [Analysis(**fields) for fields in batch.types.analyses.flatten().to_pylist()])
 
     def in_corpus_terms(pos: str, feats: dict[str, str]) -> list[_Tag]:
         """`PronType=Int,Rel` is one value if training has it so, whereas `ConjType=Coord,Sub` is a choice."""
@@ -49,7 +49,7 @@ def evaluate_vabamorf(train: str, test: str, kind: Literal["conllu"] | Format) -
         [tag for pos, feats in tags for tag in in_corpus_terms(pos, feats)]
         for tags in (_to_ud if kind == "conllu" else _to_tartu)(text)
     ]
-    bounds = bounds_of(batch.analyses.value_lengths().to_numpy())
+    bounds = batch.types.analysis_bounds
 
     def judge(form: int, label: int) -> tuple[bool, ...]:
         analyses = converted[bounds[form] : bounds[form + 1]]

@@ -142,5 +142,5 @@ def _answers(
 def _offered(types: Sequence[WordType], hints: TypeAnalyser, marks: str) -> set[tuple[int, str]]:
     """Each pair of a type's number and a lemma that the analyser gives it."""
     batch = hints(Batch.from_sentences([each.written] for each in types))
-    found = enumerate(batch.analyses.take(batch.words).to_pylist())
+    found = enumerate(batch.types.analyses.take(batch.words).to_pylist())
     return {(i, strip_marks(each["lemma"], marks).lower()) for i, analyses in found for each in analyses}

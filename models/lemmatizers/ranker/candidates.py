@@ -1,0 +1,97 @@
+"""Candidates, as compiled functions list them: a record of small numbers for each, and its spelling.
+
+All the fields of a record are columns that a ranker's templates may name.
+"""
+
+from collections.abc import Callable
+from typing import Any, NamedTuple, Self
+
+import numpy as np
+import pyarrow as pa
+
+from morphray.models.base.arrays import Bytes, Ints, Records
+from morphray.models.base.compiled import helper, view_helper
+from morphray.models.base.strings import are_equal, gather, put, to_arrow
+from morphray.models.lemmatizers.ranker.loglinear import CandidateFeatures
+
+_USUAL_CANDIDATES, _USUAL_BYTES = 4, 16
+
+
+def candidate_record(fields: str) -> np.dtype[np.void]:
+    """With these fields, which spaces divide, and those that every candidate has."""
+    return np.dtype(
+        [(name, np.uint32) for name in f"group prior start end is_kept {fields}".split()], align=True
+    )
+
+
+class CandidateList(NamedTuple):
+    records: Records  # `start` and `end` point into text
+    text: Bytes
+    sizes: Ints  # how many records and bytes are in use
+
+    @classmethod
+    def of(cls, record: np.dtype[np.void], n_groups: int, fill: Callable[..., None], *arguments: Any) -> Self:
+        """`fill` gets an empty list and the arguments. If it runs out of room, it gets a longer one."""
+        room = _USUAL_CANDIDATES * (n_groups + 8)
+        while True:
+            found = cls(
+                np.empty(room, record), np.empty(_USUAL_BYTES * room, np.uint8), np.zeros(2, np.int64)
+            )
+            try:
+                fill(found, *arguments)
+            except BufferError:
+                room *= 4
+            else:
+                return found._replace(records=found.records[: found.sizes[0]])
+
+    @property
+    def features(self) -> CandidateFeatures:
+        names = self.records.dtype.names
+        return CandidateFeatures(names, self.records.view(np.uint32).reshape(-1, len(names)))
+
+    def strings(self, rows: Ints | slice = slice(None)) -> pa.StringArray:
+        return to_arrow(gather(self.text, self.records["start"][rows], self.records["end"][rows]))
+
+
+@helper
+def add(found: CandidateList, group: int) -> Records:
+    """A new candidate, whose other fields are 0."""
+    if found.sizes[0] == len(found.records):
+        raise BufferError
+    candidate, numbers = found.records[found.sizes[0]], found.records[found.sizes[0] :][:1].view(np.uint32)
+    for i in range(len(numbers)):
+        numbers[i] = 0
+    candidate.group, found.sizes[0] = group, found.sizes[0] + 1
+    return candidate
+
+
+@helper
+def add_spelling(found: CandidateList, group: int, stem: Bytes, ending: Bytes) -> int:
+    """The number of the last group's candidate that is spelt so, which is added if it is new."""
+    start, end = found.sizes[1], found.sizes[1] + len(stem) + len(ending)
+    if end > len(found.text):
+        raise BufferError
+    put(found.text, put(found.text, start, stem), ending)
+    for row in range(found.sizes[0] - 1, -1, -1):
+        if found.records[row].group != group:
+            break
+        if are_equal(spelling_of(found, found.records[row]), found.text[start:end]):
+            return row
+    candidate = add(found, group)
+    candidate.start, candidate.end, found.sizes[1] = start, end, end
+    return int(found.sizes[0] - 1)
+
+
+@view_helper
+def spelling_of(found: CandidateList, candidate: Records) -> Bytes:
+    return found.text[candidate.start : candidate.end]
+
+
+@helper
+def drop_unkept(found: CandidateList, first: int) -> None:
+    """Among the candidates from this one on."""
+    end, found.sizes[0] = found.sizes[0], first
+    for row in range(first, end):
+        if found.records[row].is_kept:
+            found.records[found.sizes[0]] = found.records[row]
+            found.sizes[0] += 1

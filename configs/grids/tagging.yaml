@@ -45,7 +45,11 @@ rows:
     published: {UD: 92.03, EDT: 93.01, MD: 95.23}
   Default:
     recipe: et
-    changes: {lemmatizer: {guessing: null}, teacher: null}
+    changes: {teacher: null, grammar: null}
+  Large:
+    recipe: et
+    size: large
+    changes: {grammar: null}
 compared: [MC, MC+Emb-Cat]
 corpora:
   UD:

@@ -73,6 +73,8 @@ class TrustRule(Settings):
     """Searched for in each of the analyser's own tags."""
     only: bool = False
     """If no rule finds an analysis, the word's others are ignored too, as if its form were unknown."""
+    doubt: bool = False
+    """The opposite: such an analysis leaves the choice to the ranker, and suffix rules add candidates."""
 
 
 class ClauseConfig(Settings):

@@ -46,6 +46,7 @@ _QUERY = np.dtype(
         ("opening", np.bool_),  # capitalised, but first in a sentence or after a quotation mark or the like
         ("inflects", np.bool_),  # false for symbols, numbers, addresses and endless forms
         ("trusting", np.bool_),  # a trust rule applies
+        ("doubting", np.bool_),  # one with `doubt` does
     ],
     align=True,
 )
@@ -59,8 +60,15 @@ _ANALYSIS = np.dtype(
     ],
     align=True,
 )
-_TAG_RULES = np.dtype([("bits", np.uint64), ("only", np.bool_), ("uninflected", np.bool_)], align=True)
-"""A bit for each trust rule that matches a tag, whether one of them is `only`, and if it is `uninflected`."""
+_TAG_RULES = np.dtype(
+    [
+        ("bits", np.uint64),  # one for each trust rule that matches the tag
+        ("doubts", np.uint64),  # those of them that have `doubt`
+        ("only", np.bool_),  # one of them has `only`
+        ("uninflected", np.bool_),
+    ],
+    align=True,
+)
 
 
 class QueryKeys(NamedTuple):
@@ -223,11 +231,12 @@ class QueryBuilder:
         analyser = AnalyserLemmas(analyses[:n], plain, HashedStrings(pc.utf8_lower(to_arrow(plain))))
         return LemmaQueries(queries.forms, records, queries.tagset, analyser)
 
-    def _match_tag(self, tag: Tag) -> tuple[int, bool, bool]:
+    def _match_tag(self, tag: Tag) -> tuple[int, int, bool, bool]:
         name, config = " ".join(tag), self._config
         rules = {1 << i: rule for i, rule in enumerate(config.trusted) if rule.tag.search(name)}
         is_uninflected = bool(config.uninflected and config.uninflected.search(name))
-        return sum(rules), any(rule.only for rule in rules.values()), is_uninflected
+        doubts = sum(bit for bit, rule in rules.items() if rule.doubt)
+        return sum(rules), doubts, any(rule.only for rule in rules.values()), is_uninflected
 
     def _match_own_tags(self, tags: str) -> int:
         """A bit for each trust rule that matches any of an analysis's tags."""
@@ -269,6 +278,7 @@ def _read_analyses(
         count *= (matched != 0) | (not tag.only)
         is_acronym = (query.shape == UPPER) & (len(form) <= _LONGEST_ACRONYM)  # `US` is no genitive
         rule = np.uint64(0) if is_acronym else matched & (~matched + np.uint64(1))  # the first that matches
+        query.doubting, rule = rule & tag.doubts != 0, rule & ~tag.doubts
 
         query.first, query.end, query.trusting = n, n + count, rule != 0
         query.selected = n + query.selected if count else -1

@@ -187,3 +187,22 @@ def test_an_irregular_word_sets_no_rule_for_others_that_merely_rhyme():
     assert "ebben" not in trained.plain("gedownload/VERB")
     assert trained.plain("gehad/VERB") == "hebben"
     assert trained.plain(f"GE{NEW[0].upper()}D/VERB") == f"{NEW[0]}en"
+
+
+@pytest.mark.parametrize(("doubt", "lemma"), [(True, NEW[0]), (False, f"{NEW[0]}le")])
+def test_suffix_rules_may_overrule_an_analysis_that_a_rule_doubts(doubt, lemma):
+    lexicon = {f"{stem}le": [(f"{stem}le", "S:guess")] for stem in [*SEEN, NEW[0]]}
+    sentences = [[word(f"{stem}le/NOUN/Case=All", stem)] for stem in SEEN]
+    rule = {"tag": "^NOUN", "analysis": "guess", "doubt": doubt}
+    assert Trained(sentences, lexicon, trusted=[rule]).plain(f"{NEW[0]}le/NOUN/Case=All") == lemma
+
+
+def test_a_word_with_more_candidates_than_usual_keeps_them_all():
+    lexicon = {"many": [(f"{stem}_{stem}" * 6, "S") for stem in NEW] + [("wanted", "V")]}
+    trained = Trained(
+        [[word(f"{stem}/VERB", stem)] for stem in SEEN],
+        lexicon,
+        marks="_",
+        trusted=[{"tag": "^VERB", "analysis": "V"}],
+    )
+    assert trained.marked("many/VERB") == "wanted"

@@ -144,7 +144,7 @@ def propose(
     add_spelling(found, row, form, form[:0])
 
     # Rules are dear, and add nothing where all analyses of a form in lower case agree, or some are trusted.
-    is_unsure = (query.selected < 0) | (query.shape != LOWER)
+    is_unsure = (query.selected < 0) | (query.shape != LOWER) | query.doubting
     for number in range(query.first, query.end):
         analysis = queries.analyses[number]
         is_rival = analysis.lemma != queries.analyses[query.selected].lemma

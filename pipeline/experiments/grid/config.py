@@ -4,8 +4,10 @@ from typing import Any, Literal, Self
 
 from pydantic import Field, model_validator
 
+from morphray.models.base.errors import MorphrayError
 from morphray.models.base.packaged import load_config
 from morphray.models.base.settings import Settings
+from morphray.models.config import Size
 from morphray.pipeline.experiments.treebanks.formats import Format
 from morphray.pipeline.training.recipe import Recipe
 
@@ -15,6 +17,8 @@ class GridRow(Settings):
     """As `morphray train` takes it; `{preset}` stands for the preset's name."""
     changes: dict[str, Any] = Field(default_factory=dict)
     """Settings that replace the recipe's."""
+    size: Size = "small"
+    """`large` trains the recipe's teacher alone."""
     baseline: Literal["vabamorf"] | None = None
     """A row with neither this nor a recipe only shows what was published."""
     published: dict[str, float] = Field(default_factory=dict)
@@ -24,7 +28,12 @@ class GridRow(Settings):
         if self.recipe is None:
             return None
         name = self.recipe.replace("{preset}", preset)
-        return Recipe.check(_merged(Recipe.load(name).model_dump(), self.changes), f"the changes to {name}")
+        settings = Recipe.load(name).model_dump()
+        if self.size == "large":
+            if not (teacher := settings.pop("teacher")):
+                raise MorphrayError(f"the recipe {name} has no teacher, and so no large size")
+            settings |= {key: teacher[key] for key in ("tagger", "schedule")}
+        return Recipe.check(_merged(settings, self.changes), f"the changes to {name}")
 
 
 def _merged(old: Any, new: Any) -> Any:

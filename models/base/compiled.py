@@ -15,7 +15,9 @@ from typing import Any, TypeVar, cast
 import numba
 from llvmlite import ir
 from numba.core import cgutils
+from numba.core.caching import FunctionCache
 from numba.core.codegen import get_host_cpu_features
+from numba.core.runtime import rtsys
 from numba.extending import intrinsic, register_jitable
 
 Function = TypeVar("Function", bound=Callable[..., Any])
@@ -23,6 +25,15 @@ Function = TypeVar("Function", bound=Callable[..., Any])
 _PLATFORM = zlib.crc32(f"{numba.__version__} {get_host_cpu_features()}".encode())
 _OPTIONS: dict[str, Any] = {"error_model": "numpy", "no_cfunc_wrapper": True}
 _helpers: set[Callable[..., Any]] = set()
+
+
+class _QuickCache(FunctionCache):
+    """Numba's own sets up its whole compiler before it loads anything, which takes half a second."""
+
+    def load_overload(self, sig: Any, target_context: Any) -> Any:
+        rtsys.initialize(target_context)
+        with self._guard_against_spurious_io_errors():
+            return self._load_overload(sig, target_context)
 
 
 def compiled(function: Function, **options: Any) -> Function:
@@ -36,7 +47,7 @@ def compiled(function: Function, **options: Any) -> Function:
     function.__qualname__ += f".{_checksum(function.__module__):x}.{_PLATFORM:x}"
     dispatcher = numba.njit(**{"nogil": True, "fastmath": {"nnan", "nsz"}} | _OPTIONS | options)(function)
     with suppress(RuntimeError):  # no folder is writable, so each process compiles for itself
-        dispatcher.enable_caching()
+        dispatcher._cache = _QuickCache(function)
     return cast(Function, dispatcher)
 
 

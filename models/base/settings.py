@@ -25,7 +25,7 @@ class Settings(BaseModel):
     @classmethod
     def from_yaml(cls, content: bytes, source: str) -> Self:
         try:
-            values = yaml.safe_load(content)
+            values = yaml.load(content, yaml.CSafeLoader)
         except yaml.YAMLError as error:
             raise MorphrayError(f"{source} is not valid YAML: {' '.join(str(error).split())}") from None
         return cls.check(values, source)

@@ -8,6 +8,7 @@ from typing import Any, NamedTuple, Self
 
 import numpy as np
 import pyarrow as pa
+from numpy.typing import NDArray
 
 from morphray.models.base.arrays import Bytes, Ints, Records
 from morphray.models.base.compiled import helper, view_helper
@@ -19,13 +20,13 @@ _USUAL_CANDIDATES, _USUAL_BYTES = 4, 16
 
 def candidate_record(fields: str) -> np.dtype[np.void]:
     """With these fields, which spaces divide, and those that every candidate has."""
-    return np.dtype(
-        [(name, np.uint32) for name in f"group prior start end is_kept {fields}".split()], align=True
-    )
+    names = f"group prior start end is_kept {fields}".split()
+    return np.dtype([(name, np.uint32) for name in names], align=True)
 
 
 class CandidateList(NamedTuple):
     records: Records  # `start` and `end` point into text
+    rows: NDArray[np.uint32]  # [candidates, fields]: the same memory
     text: Bytes
     sizes: Ints  # how many records and bytes are in use
 
@@ -34,20 +35,18 @@ class CandidateList(NamedTuple):
         """`fill` gets an empty list and the arguments. If it runs out of room, it gets a longer one."""
         room = _USUAL_CANDIDATES * (n_groups + 8)
         while True:
-            found = cls(
-                np.empty(room, record), np.empty(_USUAL_BYTES * room, np.uint8), np.zeros(2, np.int64)
-            )
+            records, text = np.empty(room, record), np.empty(_USUAL_BYTES * room, np.uint8)
+            found = cls(records, records.view(np.uint32).reshape(room, -1), text, np.zeros(2, np.int64))
             try:
                 fill(found, *arguments)
             except BufferError:
                 room *= 4
             else:
-                return found._replace(records=found.records[: found.sizes[0]])
+                return cls(records[: found.sizes[0]], found.rows[: found.sizes[0]], text, found.sizes)
 
     @property
     def features(self) -> CandidateFeatures:
-        names = self.records.dtype.names
-        return CandidateFeatures(names, self.records.view(np.uint32).reshape(-1, len(names)))
+        return CandidateFeatures(self.records.dtype.names, self.rows)
 
     def strings(self, rows: Ints | slice = slice(None)) -> pa.StringArray:
         return to_arrow(gather(self.text, self.records["start"][rows], self.records["end"][rows]))
@@ -58,9 +57,9 @@ def add(found: CandidateList, group: int) -> Records:
     """A new candidate, whose other fields are 0."""
     if found.sizes[0] == len(found.records):
         raise BufferError
-    candidate, numbers = found.records[found.sizes[0]], found.records[found.sizes[0] :][:1].view(np.uint32)
-    for i in range(len(numbers)):
-        numbers[i] = 0
+    candidate = found.records[found.sizes[0]]
+    for field in range(found.rows.shape[1]):
+        found.rows[found.sizes[0], field] = 0
     candidate.group, found.sizes[0] = group, found.sizes[0] + 1
     return candidate
 

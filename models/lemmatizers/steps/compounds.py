@@ -132,7 +132,7 @@ def _add_marked(
             lower[i] = left[i] + _TO_LOWER * (_A <= left[i] <= _Z)
         remainder = Remainder(lower[:length], lemma.upos, lemma.hints, lemma.minor_hints, after)
         propose_splits(found, row, remainder, marker.splitter, known)
-        split, found.sizes[0] = _best(found.records[first : found.sizes[0]], marker.ranker), first
+        split, found.sizes[0] = _best(found, first, marker.ranker), first
         if not split.edit:
             break
         ending, after = string_at(edits.adds, split.edit), edits.kinds[split.edit]
@@ -146,13 +146,14 @@ def _add_marked(
 
 
 @helper
-def _best(splits: Records, ranker: RankerArrays) -> Records:
-    best, highest = 0, -np.inf
-    for i in range(len(splits) if len(splits) > 1 else 0):
-        value = score(ranker, splits[i : i + 1].view(np.uint32))
+def _best(found: CandidateList, first: int, ranker: RankerArrays) -> Records:
+    """Among the candidates from this one on."""
+    best, highest = first, -np.inf
+    for i in range(first, found.sizes[0] if found.sizes[0] > first + 1 else first):
+        value = score(ranker, found.rows[i])
         if value > highest:
             best, highest = i, value
-    return splits[best]
+    return found.records[best]
 
 
 @helper

@@ -1,12 +1,14 @@
 """From a word's state to its tag, and to the loss against a label that may be partial."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import torch
 from torch import Tensor, nn
 
 from morphray.models.base.matmul import Linear
 from morphray.models.taggers.tagset import Tagset
+
+_LEAST_CHANCE = 1e-30
 
 
 class Targets(NamedTuple):
@@ -22,12 +24,25 @@ class Prediction(NamedTuple):
 
 def allowed_loss(scores: Tensor, allowed: Tensor) -> tuple[Tensor, Tensor]:
     """The summed negative log-probability of all the tags that each label allows, and the best of those."""
-    scores = scores.log_softmax(-1)  # [words, tags]
-    among_allowed = scores.masked_fill(~allowed, -1e4)
-    best = among_allowed.argmax(-1, keepdim=True)
-    # A log-sum-exp, by way of the far faster kernel of the softmax.
-    log_allowed = scores.gather(1, best) - among_allowed.log_softmax(-1).gather(1, best)
-    return -log_allowed.sum(), best[:, 0]
+    loss, best = _AllowedLoss.apply(scores.float(), allowed)  # type: ignore[no-untyped-call]
+    return loss, best
+
+
+class _AllowedLoss(torch.autograd.Function):
+    """With its gradient by hand, which saves half of the passes over [words, tags]."""
+
+    @staticmethod
+    def forward(context: Any, scores: Tensor, allowed: Tensor) -> tuple[Tensor, Tensor]:
+        chances = scores.softmax(-1).clamp_(min=_LEAST_CHANCE)
+        wanted = chances * allowed
+        totals, best = wanted.sum(-1, keepdim=True), wanted.argmax(-1)
+        context.gradient = chances.addcdiv_(wanted, totals.clamp_(min=_LEAST_CHANCE), value=-1)
+        context.mark_non_differentiable(best)
+        return -totals.log().sum(), best
+
+    @staticmethod
+    def backward(context: Any, *gradients: Tensor) -> tuple[Tensor, None]:
+        return context.gradient * gradients[0], None
 
 
 class TagDecoder(nn.Module):

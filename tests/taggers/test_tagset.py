@@ -4,7 +4,7 @@ import pytest
 import torch
 
 from morphray.models.data.labels import Label
-from morphray.models.taggers.decoder import TagDecoder, Targets
+from morphray.models.taggers.decoder import TagDecoder, Targets, allowed_loss
 from morphray.models.taggers.tagset import Tagset
 
 TAGSET = Tagset(
@@ -42,3 +42,13 @@ def test_the_loss_of_a_partial_label_sums_the_probabilities_of_its_tags():
     assert loss.item() == pytest.approx(-math.log(0.5))
     loss.backward()
     assert decoder.bias.grad.tolist() == pytest.approx([0.1, 0.2 - 0.4, 0.3 - 0.6, 0.4], abs=1e-6)
+
+
+def test_the_gradient_of_the_loss_is_that_of_its_formula():
+    torch.manual_seed(0)
+    scores, allowed = (5 * torch.randn(20, 7)).requires_grad_(), torch.rand(20, 7) < 0.4
+    allowed[:, 0] |= ~allowed.any(1)
+    plain = (scores.logsumexp(1) - scores.masked_fill(~allowed, -torch.inf).logsumexp(1)).sum()
+    loss, _ = allowed_loss(scores, allowed)
+    torch.testing.assert_close(loss, plain)
+    torch.testing.assert_close(*(torch.autograd.grad(one / 3, scores)[0] for one in (loss, plain)))

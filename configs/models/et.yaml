@@ -3,7 +3,7 @@ lang: et
 analyser: vabamorf-web
 lemmatizer: et
 grammar: et
-stored_analyses: 250000
+stored_analyses: 550000
 tagger:
   max_features: 105000
 schedule:

@@ -1,4 +1,4 @@
-"""Lists of lists, stored flat. All the code uses this idiom to avoid a Python object for each word.
+"""Lists of lists, stored flat. The code uses this idiom to avoid a Python object for each word.
 
 Three sentences of two, one and three words are one array of six items, and the bounds between the groups:
 
@@ -16,8 +16,7 @@ Bounds are what Arrow calls a list array's offsets. A comment gives each array's
 point into: `words: Ints  # [words], into forms` means that `forms[words[i]]` is the form of word i.
 """
 
-from collections.abc import Iterable, Sequence, Sized
-from itertools import accumulate, pairwise
+from collections.abc import Sequence
 from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
@@ -59,11 +58,6 @@ def ranges(starts: Ints, lengths: Ints) -> Ints:
 
 def chunks(values: Ints, size: int) -> list[Ints]:
     return [values[start : start + size] for start in range(0, len(values), size)]
-
-
-def split_like(values: Ints, parts: Iterable[Sized]) -> list[Ints]:
-    """Cut the values into runs as long as the parts."""
-    return [values[start:end] for start, end in pairwise(accumulate(map(len, parts), initial=0))]
 
 
 def run_starts(values: NDArray[np.generic]) -> Mask:

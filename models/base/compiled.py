@@ -17,7 +17,7 @@ from llvmlite import ir
 from numba.core import cgutils
 from numba.core.caching import FunctionCache
 from numba.core.codegen import get_host_cpu_features
-from numba.core.runtime import rtsys
+from numba.core.runtime.nrt import rtsys
 from numba.extending import intrinsic, register_jitable
 
 Function = TypeVar("Function", bound=Callable[..., Any])
@@ -33,21 +33,31 @@ class _QuickCache(FunctionCache):
     def load_overload(self, sig: Any, target_context: Any) -> Any:
         rtsys.initialize(target_context)
         with self._guard_against_spurious_io_errors():
-            return self._load_overload(sig, target_context)
+            if found := self._load_overload(sig, target_context):  # type: ignore[no-untyped-call]
+                return found
+        _announce_compiling()
+        return None
+
+
+@cache
+def _announce_compiling() -> None:
+    if sys.stderr and sys.stderr.isatty():
+        print("Compiling for this processor. Only the first run needs that.", file=sys.stderr)
 
 
 def compiled(function: Function, **options: Any) -> Function:
     """The machine code is kept beside the source, or else in the user's cache. It checks no index.
 
     Numba would notice a change only in the function's own file. Here the cache is also named for the modules
-    whose helpers that file imports, and for those that it imports whole, as it should for their constants.
+    whose helpers or tuples that file imports, and those that it imports whole, as it should for constants.
     It is named for the processor too: Numba numbers its files without a lock, so nodes that share a folder
     could otherwise load each other's code.
     """
     function.__qualname__ += f".{_checksum(function.__module__):x}.{_PLATFORM:x}"
-    dispatcher = numba.njit(**{"nogil": True, "fastmath": {"nnan", "nsz"}} | _OPTIONS | options)(function)
+    options = {"nogil": True, "fastmath": {"nnan", "nsz"}, **_OPTIONS, **options}
+    dispatcher = numba.njit(**options)(function)
     with suppress(RuntimeError):  # no folder is writable, so each process compiles for itself
-        dispatcher._cache = _QuickCache(function)
+        dispatcher._cache = _QuickCache(function)  # type: ignore[no-untyped-call]
     return cast(Function, dispatcher)
 
 
@@ -95,11 +105,15 @@ prefetch: Any = intrinsic(_prefetch)
 
 @cache
 def _checksum(name: str) -> int:
-    module, used = sys.modules[name], set()
+    module, used = sys.modules[name], {__name__}
     for value in vars(module).values():
         if isinstance(value, ModuleType) and value.__name__.startswith("morphray."):
             used.add(value.__name__)
-        elif isinstance(value, FunctionType) and value in _helpers:
+        elif _is_record_class(value) or (isinstance(value, FunctionType) and value in _helpers):
             used.add(value.__module__)
     others = [_checksum(other) for other in sorted(used - {name})]
     return zlib.crc32(Path(str(module.__file__)).read_bytes() + str(others).encode())
+
+
+def _is_record_class(value: object) -> bool:
+    return isinstance(value, type) and issubclass(value, tuple) and value.__module__.startswith("morphray.")

@@ -78,11 +78,9 @@ class TypeTable:
         capacity, log = TABLE_TYPES // _n_models, self._log
         if len(log.ring) != (ring_bytes := capacity * self._value_bytes):
             log = _new_log(ring_bytes)
-        while (n_buckets := len(log.entries)) * _WAYS < 2 * min(int(log.counts[1]) + n_keys, capacity):
-            entries = np.concatenate([log.entries, log.entries])
-            is_later = log.entries["key"] & np.uint64(n_buckets) > 0
-            entries["place"] *= np.concatenate([~is_later, is_later])
-            log = log._replace(entries=entries)
+        while log.entries.size < 2 * min(int(log.counts[1]) + n_keys, capacity):
+            log, smaller = log._replace(entries=np.zeros((2 * len(log.entries), _WAYS), _ENTRY)), log
+            _move(smaller, log)
         return log
 
 
@@ -106,6 +104,14 @@ def _entry(log: _Log, key: Any) -> Records:
             return bucket[way]
         oldest = way if bucket[way].place < bucket[oldest].place else oldest
     return bucket[oldest]
+
+
+@compiled_atomically
+def _move(smaller: _Log, log: _Log) -> None:
+    for bucket in range(len(smaller.entries)):
+        for way in range(_WAYS):
+            entry = smaller.entries[bucket, way]
+            log.entries[_bucket(log, entry.key) & len(smaller.entries) | bucket, way] = entry
 
 
 @compiled_atomically

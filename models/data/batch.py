@@ -54,6 +54,10 @@ class WordTypes:
         fields, bounds = split_fields(strings)
         return cls(to_arrow(fields), bounds)
 
+    def __reduce__(self) -> tuple[type[Self], tuple[pa.StringArray, Ints]]:
+        """Without what is cached, of which the keys hold only in this process."""
+        return type(self), (self.fields, self.bounds)
+
     def __len__(self) -> int:
         return len(self.bounds) - 1
 

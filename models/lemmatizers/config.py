@@ -76,6 +76,12 @@ class TrustRule(Settings):
     doubt: bool = False
     """The opposite: such an analysis leaves the choice to the ranker, and suffix rules add candidates."""
 
+    @model_validator(mode="after")
+    def _trusts_or_doubts(self) -> Self:
+        if self.only and self.doubt:
+            raise ValueError("a rule cannot have both `only` and `doubt`")
+        return self
+
 
 class ClauseConfig(Settings):
     """How a verb's particle is found. Each pattern is searched for in `UPOS XPOS FEATS`."""

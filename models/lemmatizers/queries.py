@@ -208,20 +208,14 @@ class QueryBuilder:
         forms = types.forms_of(numbers)
         queries = QueryForms.of_readings(readings, rows, np.array(list(map(_inflects, forms)), bool))
         records, (names, own_tags) = queries.records, types.analyser_tags
-        records["shape"], records["opening"], records["selected"] = (
-            list(map(shape_of, forms)),
-            opening,
-            selected,
-        )
+        records["shape"] = list(map(shape_of, forms))
+        records["opening"], records["selected"] = opening, selected
 
         firsts, ends = types.bounds[numbers], types.bounds[numbers + 1]  # into the fields
         most = int((ends - firsts).sum()) // layout.N_FIELDS
         size = int((types.utf8.bounds[ends] - types.utf8.bounds[firsts]).sum())
-        analyses, data, bounds = (
-            np.zeros(most, _ANALYSIS),
-            np.empty(size, np.uint8),
-            np.zeros(most + 1, np.int32),
-        )
+        analyses, bounds = np.zeros(most, _ANALYSIS), np.zeros(most + 1, np.int32)
+        data = np.empty(size, np.uint8)
         ours = np.array(list(map(self._rules_of_tag, readings.tagset)), _TAG_RULES).take(readings.tags[rows])
         theirs = np.array(list(map(self._rules_of_own_tags, names)), np.uint64)[own_tags]
         given = _GivenTypes(types.utf8, types.bounds, numbers, theirs)
@@ -272,6 +266,10 @@ def _read_analyses(
         count = (types.bounds[number + 1] - field) // layout.N_FIELDS
         for byte in form:  # there is no telling the analyser's marks from the form's own
             count *= mark_kinds[byte] == 0
+        for i in range(count):  # an analyser that gives an empty lemma has failed on the form
+            count *= _is_word(
+                string_at(types.fields, field + 1 + i * layout.N_FIELDS + layout.LEMMA), mark_kinds
+            )
         matched = np.uint64(0)
         for i in range(count):
             matched |= tag.bits & types.rules[first + i]
@@ -283,7 +281,7 @@ def _read_analyses(
         query.first, query.end, query.trusting = n, n + count, rule != 0
         query.selected = n + query.selected if count else -1
         has_capital = (query.shape == CAPITALISED) | (query.shape == MIXED)
-        query.inflects &= query.trusting | (not tag.uninflected & has_capital)
+        query.inflects &= query.trusting | (not (tag.uninflected & has_capital))
         for i in range(count):
             analysis, own = analyses[n], field + 1 + i * layout.N_FIELDS
             lemma = string_at(types.fields, own + layout.LEMMA)
@@ -299,6 +297,15 @@ def _read_analyses(
             while not analyses[query.selected].trusted:
                 query.selected += 1
     return n
+
+
+@helper
+def _is_word(lemma: Bytes, mark_kinds: Bytes) -> bool:
+    """Whether it has anything but marks."""
+    found = False
+    for byte in lemma:
+        found |= mark_kinds[byte] == 0
+    return found
 
 
 @helper

@@ -12,8 +12,6 @@ from safetensors.numpy import load_file
 from morphray.models.taggers.tagset import Tagset
 
 TAGGER_TABLES_FILE = "tagger.json.zst"
-_PLAIN_TABLES_FILE = "tagger.json"
-"""As format 1 has them."""
 TAGGER_WEIGHTS_FILE = "tagger.safetensors"
 SCALES = ".scales"
 """Ends the name of the scales of a matrix that is stored in 8 bits."""
@@ -26,8 +24,7 @@ class TaggerTables(NamedTuple):
 
 
 def read_tables(folder: Path) -> TaggerTables:
-    name = _PLAIN_TABLES_FILE if (folder / _PLAIN_TABLES_FILE).exists() else TAGGER_TABLES_FILE
-    with pa.input_stream(folder / name) as file:  # it unpacks according to the extension
+    with pa.input_stream(folder / TAGGER_TABLES_FILE) as file:  # it unpacks according to the extension
         tables = json.loads(file.read())
     tagset = Tagset([(upos, feats) for upos, feats in tables["tags"]], tables["xpos"])
     return TaggerTables(tagset, tables["features"])
@@ -37,7 +34,6 @@ def write_tables(tables: TaggerTables, folder: Path) -> None:
     content = {"tags": tables.tagset.tags, "xpos": tables.tagset.xpos, "features": tables.known}
     text = json.dumps(content, ensure_ascii=False, separators=(",", ":"))
     (folder / TAGGER_TABLES_FILE).write_bytes(pa.Codec("zstd", 19).compress(text.encode()))
-    (folder / _PLAIN_TABLES_FILE).unlink(missing_ok=True)
 
 
 def read_weights(path: Path) -> dict[str, NDArray[np.float32]]:

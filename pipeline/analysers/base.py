@@ -1,8 +1,10 @@
 """What the analysers of single forms share."""
 
 from abc import ABC, abstractmethod
+from collections import Counter
 from collections.abc import Iterable
 from dataclasses import replace
+from itertools import islice
 
 from morphray.models.data.batch import Analysis, Batch, WordTypes, pack
 from morphray.pipeline.analysers.stored import StoredAnalyses
@@ -28,10 +30,18 @@ class FormAnalyser(ABC):
             packed[form] = pack(self.analyse(form)) if len(form) <= LONGEST_FORM else ""
         return [f"{form}\t{packed[form]}" for form in forms]
 
-    def stored(self, forms: Iterable[str]) -> StoredAnalyses:
-        """For a model to keep."""
-        kept = sorted(form for form in forms if len(form) <= LONGEST_FORM)
-        return StoredAnalyses.of(kept, [pack(self.analyse(form)) for form in kept])
+    def lists(self, form: str) -> bool:
+        """Whether its dictionary has the form, if that makes the form worth storing."""
+        return False
+
+    def stored(self, counts: Counter[str], n_forms: int) -> StoredAnalyses:
+        """Of the commonest forms. One that occurs once may be private, unless the dictionary has it."""
+        common = (
+            form
+            for form, n in counts.most_common()
+            if len(form) <= LONGEST_FORM and (n > 1 or self.lists(form))
+        )
+        return StoredAnalyses.of((form, pack(self.analyse(form))) for form in sorted(islice(common, n_forms)))
 
     def __call__(self, batch: Batch) -> Batch:
         """The same words with their analyses."""

@@ -26,6 +26,9 @@ class Vabamorf(FormAnalyser):
     def analyse(self, form: str) -> Iterable[Analysis]:
         return self.look_up(form, guess=True)
 
+    def lists(self, form: str) -> bool:
+        return bool(self.look_up(form))
+
     def look_up(self, form: str, guess: bool = False) -> list[Analysis]:
         """What the lexicon has for a form. With `guess`, also its readings as a name or an unknown word."""
         found = call_native(load_native(self.lexicon), [form], disambiguate=False, guess=guess)

@@ -1,7 +1,6 @@
 """`morphray train --from`: a copy of a model that has learned from some corrected sentences."""
 
 from collections.abc import Sequence
-from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -15,7 +14,8 @@ from morphray.models.data.labels import Label, LabelledBatch
 from morphray.models.data.tags import Tagging
 from morphray.models.lemmatizers.cascade import Cascade
 from morphray.models.lemmatizers.revisions import LemmaRevision, LemmaRevisions, lemma_pairs
-from morphray.models.model import Annotation, Model
+from morphray.models.model import Annotation, Layers, Model
+from morphray.models.networks import Predictions
 from morphray.models.taggers.fast.shortlist import update_shortlist
 from morphray.models.taggers.neural import NeuralTagger
 from morphray.models.training.finetuning.tagger import fine_tuned
@@ -81,8 +81,7 @@ def _teach_lemmas(data: LabelledBatch, tagging: Tagging, folder: Path) -> None:
     """The lemmatizer gets to know the new lemmas, and what it still gets wrong is stored as a revision."""
 
     def annotated() -> Annotation:
-        model = Model.load(folder)
-        return model.layers(data.batch, replace(model.networks.tag(data.batch), tagging=tagging))
+        return Layers(folder)(data.batch, Predictions(tagging, None, "cpu", "given"))
 
     config, found = ModelConfig.load(folder).lemmatizer, annotated()
     Cascade.load(config, folder).with_lemmas_of(data, found.readings, found.selected).save(folder)

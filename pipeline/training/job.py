@@ -30,7 +30,7 @@ from morphray.pipeline.training.recipe import Recipe, TrainJob
 from morphray.pipeline.training.trainer import train_tagger
 from morphray.pipeline.training.unlabelled import (
     Shard,
-    commonest_forms,
+    count_forms,
     forms_of,
     rewritten,
     shard_of,
@@ -104,8 +104,8 @@ def _new_hints(job: TrainJob, folder: Path) -> TypeAnalyser:
     recipe = job.recipe
     copy_lexicon(job.lexicon, recipe, folder)
     if recipe.stored_analyses and job.unlabelled:
-        forms = commonest_forms(job.unlabelled, recipe.load_language(), recipe.stored_analyses)
-        form_analyser(recipe.analyser, folder).stored(forms).save(folder)
+        counts = count_forms(job.unlabelled, recipe.load_language(), recipe.stored_analyses)
+        form_analyser(recipe.analyser, folder).stored(counts, recipe.stored_analyses).save(folder)
     return TypeAnalyser(recipe.analyser, folder)
 
 

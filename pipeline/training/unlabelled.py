@@ -55,15 +55,18 @@ def forms_of(shard: Shard) -> list[list[str]]:
     return [sentence.split("\t") for sentence in shard.to_pylist()]
 
 
-def commonest_forms(urls: Sequence[str], language: Language, n_forms: int) -> list[str]:
-    """Normalised, and of letters alone, so that no address or number of the text gets into a model."""
+def count_forms(urls: Sequence[str], language: Language, n_forms: int) -> Counter[str]:
+    """In enough text to tell the commonest `n_forms`.
+
+    They are normalised, and of letters alone, so that no address or number of the text gets into a model.
+    """
     counts: Counter[str] = Counter()
     for segments in _segmented(urls, language):
         for form, n in zip(normalise(segments.forms).to_pylist(), np.bincount(segments.words), strict=True):
             counts[form] += int(n)
         if counts.total() >= _WORDS_PER_FORM * n_forms:
             break
-    return [form for form, n in counts.most_common() if n > 1 and form.isalpha()][:n_forms]
+    return Counter({form: n for form, n in counts.items() if form.isalpha()})
 
 
 def _shuffled(url: str, language: Language, n_words: int) -> pa.StringArray:

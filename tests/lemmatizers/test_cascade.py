@@ -206,3 +206,10 @@ def test_a_word_with_more_candidates_than_usual_keeps_them_all():
         trusted=[{"tag": "^VERB", "analysis": "V"}],
     )
     assert trained.marked("many/VERB") == "wanted"
+
+
+@pytest.mark.parametrize("lemma", ["", "_"])
+def test_an_analysis_with_an_empty_lemma_is_ignored(lemma):
+    sentences, rule = [[word(f"{stem}/NOUN", stem)] for stem in SEEN], {"tag": "", "analysis": ""}
+    trained = Trained(sentences, {"kass": [(lemma, "S")]}, marks="_", trusted=[rule])
+    assert trained.plain("kass/NOUN") == "kass"

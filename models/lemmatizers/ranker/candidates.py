@@ -86,6 +86,12 @@ def spelling_of(found: CandidateList, candidate: Records) -> Bytes:
     return found.text[candidate.start : candidate.end]
 
 
+@view_helper
+def rivals(found: CandidateList, first: int) -> Records:
+    """The candidates from this one on; or none if it is alone, and so needs no features."""
+    return found.records[first : found.sizes[0] if found.sizes[0] > first + 1 else first]
+
+
 @helper
 def drop_unkept(found: CandidateList, first: int) -> None:
     """Among the candidates from this one on."""

@@ -20,6 +20,7 @@ from morphray.models.lemmatizers.ranker.candidates import (
     CandidateList,
     candidate_record,
     drop_unkept,
+    rivals,
     spelling_of,
 )
 from morphray.models.lemmatizers.ranker.loglinear import Ranker, RankingBatch, magnitude_of
@@ -135,7 +136,7 @@ def _candidates(
 def _list_candidates(
     found: CandidateList, generator: GeneratorArrays, known: KnownArrays, queries: QueryArrays, shorter: Utf8
 ) -> None:
-    """Where a trust rule applies, only those that its analyses give. A sole candidate needs no features."""
+    """Where a trust rule applies, only those that its analyses give."""
     for row in range(len(queries.records)):
         query, form, first = queries.records[row], string_at(queries.forms, row), found.sizes[0]
         propose(found, generator, queries, row, string_at(shorter, row))
@@ -144,9 +145,10 @@ def _list_candidates(
             totals = totals[0] + c.tag_seen, totals[1] + c.upos_seen, totals[2] + c.form_seen
         if query.trusting:
             drop_unkept(found, first)
-        selected_tags = np.uint32(queries.analyses[query.selected].tags if query.selected >= 0 else 0)
-        for candidate in found.records[first : found.sizes[0] if found.sizes[0] > first + 1 else first]:
-            candidate.selected_tags = candidate.analyser_tags == selected_tags
+        for candidate in rivals(found, first):
+            candidate.selected_tags = query.selected < 0 or candidate.analyser_tags == np.uint32(
+                queries.analyses[query.selected].tags
+            )
             _describe_lemma(candidate, spelling_of(found, candidate), form, query, known)
             _describe_evidence(candidate, totals)
 
@@ -159,11 +161,8 @@ def _describe_lemma(c: Records, lemma: Bytes, form: Bytes, query: Records, known
     c.same_initial = are_equal(lemma[:1], form[:1])
     c.ending1, c.ending2 = hash_of(lemma[-1:]), hash_of(lemma[-2:])
     c.ending3, c.ending4 = hash_of(lemma[-3:]), hash_of(lemma[-4:])
-    c.form_ending1, c.form_ending2, c.form_ending3 = (
-        hash_of(form[-1:]),
-        hash_of(form[-2:]),
-        hash_of(form[-3:]),
-    )
+    c.form_ending1, c.form_ending2 = hash_of(form[-1:]), hash_of(form[-2:])
+    c.form_ending3 = hash_of(form[-3:])
     key = hash_of(lemma)
     as_upos, as_any = frequencies(known.lemmas, key, query.upos)
     c.count, c.seen = magnitude_of(as_any), as_any > 0

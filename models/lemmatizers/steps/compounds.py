@@ -14,7 +14,7 @@ from morphray.models.base.hashing import find, hash_of, hashes, paired
 from morphray.models.base.strings import are_equal, put, string_at
 from morphray.models.lemmatizers.gold import GoldLemmas, MarkedLemma
 from morphray.models.lemmatizers.queries import LemmaQueries, QueryArrays
-from morphray.models.lemmatizers.ranker.candidates import CandidateList, add_spelling
+from morphray.models.lemmatizers.ranker.candidates import CandidateList, add_spelling, rivals
 from morphray.models.lemmatizers.ranker.loglinear import Ranker, RankerArrays, RankingBatch, score
 from morphray.models.lemmatizers.ranker.suffix_rules import EditTable, SuffixEdit
 from morphray.models.lemmatizers.steps.splitting import (
@@ -122,11 +122,8 @@ def _add_marked(
     left, lower, right = found.text[-3 * room :], found.text[-2 * room :], found.text[-room:]
     if 2 * len(lemma.text) >= room:
         raise BufferError
-    length, start, after = (
-        put(left, 0, lemma.text),
-        room,
-        0,
-    )  # left[:length] is unmarked, right[start:] is done
+    # What is left to mark is left[:length], and the parts that follow it are right[start:].
+    length, start, after = put(left, 0, lemma.text), room, 0
     for _ in range(_MOST_MARKS):
         for i in range(length):
             lower[i] = left[i] + _TO_LOWER * (_A <= left[i] <= _Z)
@@ -149,7 +146,7 @@ def _add_marked(
 def _best(found: CandidateList, first: int, ranker: RankerArrays) -> Records:
     """Among the candidates from this one on."""
     best, highest = first, -np.inf
-    for i in range(first, found.sizes[0] if found.sizes[0] > first + 1 else first):
+    for i in range(first, first + len(rivals(found, first))):
         value = score(ranker, found.rows[i])
         if value > highest:
             best, highest = i, value

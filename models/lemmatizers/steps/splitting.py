@@ -21,7 +21,7 @@ from morphray.models.base.hashing import (
     hashes,
 )
 from morphray.models.base.strings import string_at
-from morphray.models.lemmatizers.ranker.candidates import CandidateList, add, candidate_record
+from morphray.models.lemmatizers.ranker.candidates import CandidateList, add, candidate_record, rivals
 from morphray.models.lemmatizers.ranker.loglinear import magnitude_of
 from morphray.models.lemmatizers.ranker.suffix_rules import (
     EditArrays,
@@ -124,7 +124,7 @@ class CompoundSplitter:
 def propose_splits(
     found: CandidateList, group: int, remainder: Remainder, splitter: SplitterArrays, known: KnownArrays
 ) -> None:
-    """Add the ways to cut a remainder, the first of which is not to. A sole one needs no features."""
+    """Add the ways to cut a remainder, the first of which is not to."""
     text, first = remainder.text, found.sizes[0]
     add(found, group)
     for at in range(1, len(text)):
@@ -142,7 +142,7 @@ def propose_splits(
                 if is_new:
                     split = add(found, group)
                     split.at, split.edit, split.rule = at, rule.edit, strength_of(rule, n_longer)
-    for split in found.records[first : found.sizes[0] if found.sizes[0] > first + 1 else first]:
+    for split in rivals(found, first):
         _describe(split, remainder, splitter, known)
         split.whole_listed = found.records[first].head_listed
 

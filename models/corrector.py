@@ -10,7 +10,8 @@ import numpy as np
 from morphray.models.base.arrays import Ints
 from morphray.models.config import GLOSSARY_FILE, ModelConfig
 from morphray.models.data.glossary import Glossary, GlossaryEntry, shared_features
-from morphray.models.data.tags import Readings, Tag, parse_feats
+from morphray.models.data.tagging import Readings
+from morphray.models.data.tags import Tag, parse_feats
 from morphray.models.lemmatizers.base import Lemmas
 from morphray.models.lemmatizers.gold import read_lemma
 from morphray.models.lemmatizers.marks import strip_marks

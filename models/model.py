@@ -19,7 +19,8 @@ from morphray.models.config import GLOSSARY_FILE, ModelConfig
 from morphray.models.corrector import GlossaryCorrector
 from morphray.models.coverage import FormCoverage
 from morphray.models.data.batch import CLITIC, ENDING, ROOT, Batch
-from morphray.models.data.tags import Readings, Tag, Tagging
+from morphray.models.data.tagging import Readings, Tagging
+from morphray.models.data.tags import Tag
 from morphray.models.lemmatizers.base import Lemmas
 from morphray.models.lemmatizers.cascade import Cascade
 from morphray.models.lemmatizers.revisions import LemmaRevisions

@@ -24,7 +24,7 @@ from morphray.models.base.devices import DeviceError, device_errors
 from morphray.models.base.errors import MorphrayError
 from morphray.models.config import ModelConfig
 from morphray.models.data.batch import Batch
-from morphray.models.data.tags import Tagging, number_readings
+from morphray.models.data.tagging import Tagging, number_readings
 from morphray.models.lemmatizers.guessers import load_guesser
 from morphray.models.lemmatizers.guessers.base import Hypotheses, NeuralGuesser, SpelledForms
 from morphray.models.taggers.config import AnyTaggerConfig

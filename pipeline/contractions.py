@@ -13,7 +13,8 @@ from numpy.typing import NDArray
 
 from morphray.models.base.arrays import Ints, bounds_of
 from morphray.models.data.batch import Batch
-from morphray.models.data.tags import Tag, Tagging, format_feats, parse_feats
+from morphray.models.data.tagging import Tagging
+from morphray.models.data.tags import Tag, format_feats, parse_feats
 from morphray.models.model import Annotation
 from morphray.pipeline.normalising import normalise
 from morphray.pipeline.segmenter.config import SegmenterConfig

@@ -13,7 +13,8 @@ from morphray.models.base.packaged import load_config
 from morphray.models.data import conllu
 from morphray.models.data.batch import Analysis
 from morphray.models.data.labels import Label, LabelledBatch, LabelledWord
-from morphray.models.data.tags import Tag, Tagging
+from morphray.models.data.tagging import Tagging
+from morphray.models.data.tags import Tag
 from morphray.models.lemmatizers.base import Lemmas
 from morphray.models.lemmatizers.config import CascadeConfig
 from morphray.models.scoring.lemmas import PlainLemma, plain_lemmas

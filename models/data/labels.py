@@ -9,7 +9,8 @@ from numpy.typing import NDArray
 
 from morphray.models.base.arrays import Ints
 from morphray.models.data.batch import Batch
-from morphray.models.data.tags import Tag, Tagging, parse_feats
+from morphray.models.data.tagging import Tagging
+from morphray.models.data.tags import Tag, parse_feats
 
 
 class Label(NamedTuple):

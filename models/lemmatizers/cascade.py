@@ -16,7 +16,7 @@ from morphray.models.base.hashing import paired
 from morphray.models.base.strings import from_list, split_fields, take, to_arrow
 from morphray.models.base.table import TypeTable
 from morphray.models.data.labels import LabelledBatch
-from morphray.models.data.tags import Readings
+from morphray.models.data.tagging import Readings
 from morphray.models.lemmatizers.base import Lemmas
 from morphray.models.lemmatizers.config import CascadeConfig
 from morphray.models.lemmatizers.gold import GoldLemmas

@@ -20,7 +20,8 @@ from morphray.models.base.compiled import compiled_in_place, helper
 from morphray.models.base.hashing import HashedStrings, hash_of
 from morphray.models.base.strings import string_at, to_arrow
 from morphray.models.data import batch as layout
-from morphray.models.data.tags import Readings, Tag
+from morphray.models.data.tagging import Readings
+from morphray.models.data.tags import Tag
 from morphray.models.lemmatizers.config import CascadeConfig
 from morphray.models.lemmatizers.marks import ADDRESS
 

@@ -12,7 +12,7 @@ import pyarrow as pa
 
 from morphray.models.base.settings import Settings
 from morphray.models.data.labels import LabelledBatch
-from morphray.models.data.tags import Readings, Tagging
+from morphray.models.data.tagging import Readings, Tagging
 from morphray.models.lemmatizers.base import Lemmas
 from morphray.models.lemmatizers.config import CascadeConfig
 from morphray.models.lemmatizers.gold import read_lemma

@@ -21,7 +21,8 @@ from morphray.models.base.arrays import Ints, bounds_of, owners, ranges
 from morphray.models.base.hashing import HashCounts, hash_spans, hashes
 from morphray.models.base.table import TypeTable
 from morphray.models.data.batch import LEMMA, TAGS
-from morphray.models.data.tags import Readings, Tag
+from morphray.models.data.tagging import Readings
+from morphray.models.data.tags import Tag
 from morphray.models.lemmatizers.ranker.loglinear import first_best
 
 Floats = NDArray[np.float32]

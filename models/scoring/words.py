@@ -11,7 +11,8 @@ from numpy.typing import NDArray
 
 from morphray.models.base.arrays import Ints, Mask, mask
 from morphray.models.data.labels import Label, LabelledBatch
-from morphray.models.data.tags import Tag, Tagging, parse_feats
+from morphray.models.data.tagging import Tagging
+from morphray.models.data.tags import Tag, parse_feats
 from morphray.models.lemmatizers.base import Lemmas
 from morphray.models.lemmatizers.marks import strip_marks
 from morphray.models.scoring.lemmas import PlainLemma

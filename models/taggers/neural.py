@@ -14,7 +14,7 @@ from morphray.models.base.batching import BatchSizer, padded_batches
 from morphray.models.base.devices import to_device
 from morphray.models.data.batch import Batch
 from morphray.models.data.labels import LabelledBatch
-from morphray.models.data.tags import Tagging
+from morphray.models.data.tagging import Tagging
 from morphray.models.taggers.config import AnyTaggerConfig
 from morphray.models.taggers.decoder import Targets
 from morphray.models.taggers.default.network import DefaultNetwork

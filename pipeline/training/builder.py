@@ -12,7 +12,7 @@ from morphray.models import store
 from morphray.models.base.devices import Device
 from morphray.models.config import CARD_FILE, LARGE_PREFIX, SEEN_FILE, LargeConfig, ModelConfig
 from morphray.models.data.labels import LabelledBatch
-from morphray.models.data.tags import Readings
+from morphray.models.data.tagging import Readings
 from morphray.models.lemmatizers.cascade import Cascade
 from morphray.models.lemmatizers.guessers.base import GUESSER_FILES
 from morphray.models.lemmatizers.revisions import REVISIONS_FILE

@@ -11,7 +11,7 @@ from morphray.models.base.errors import MorphrayError
 from morphray.models.config import LARGE_PREFIX, ModelConfig
 from morphray.models.data.batch import Batch
 from morphray.models.data.labels import Label, LabelledBatch
-from morphray.models.data.tags import Tagging
+from morphray.models.data.tagging import Tagging
 from morphray.models.lemmatizers.cascade import Cascade
 from morphray.models.lemmatizers.revisions import LemmaRevision, LemmaRevisions, lemma_pairs
 from morphray.models.model import Annotation, Layers, Model

@@ -39,15 +39,14 @@ def poison_analysers():
     """Make Vabamorf, and the analysis of any other language, react to each form."""
     from morphray.pipeline.analysers import hints, vabamorf
 
-    call_native, normalise = vabamorf.call_native, hints.normalise
+    call_native, normalise = vabamorf.call_native, hints.normalise_form
 
     def poisoned_native(native, forms, **options):
         react(forms[0].removesuffix("xq"))  # no model has stored analyses for such a form
         return call_native(native, forms, **options)
 
-    def poisoned_normalise(forms):
-        for form in forms.to_pylist():
-            react(form)
-        return normalise(forms)
+    def poisoned_normalise(form):
+        react(form)
+        return normalise(form)
 
-    vabamorf.call_native, hints.normalise = poisoned_native, poisoned_normalise
+    vabamorf.call_native, hints.normalise_form = poisoned_native, poisoned_normalise

@@ -9,7 +9,8 @@ from cases import with_analyses
 
 from morphray.models.data.batch import Analysis
 from morphray.models.data.labels import Label, LabelledBatch, LabelledWord
-from morphray.models.data.tags import Readings, Tag, Tagging
+from morphray.models.data.tagging import Readings, Tagging
+from morphray.models.data.tags import Tag
 from morphray.models.lemmatizers.cascade import Cascade
 from morphray.models.lemmatizers.config import CascadeConfig
 from morphray.models.lemmatizers.selector import AnalysisSelector

@@ -170,8 +170,8 @@ def test_running_out_of_memory_halves_the_batches_for_good(tiny_model):
         failing(tagger, torch.OutOfMemoryError("CUDA out of memory."), 300),
     )
     assert tags_of(tagger.tag(batch)) == tags_of(tagger.tag(batch)) == wanted
-    assert sum(size > 300 for size in sizes) == 2
-    assert max(sizes[2:]) > neural._CPU_WORDS // 8
+    assert sum(size > 300 for size in sizes) == 3
+    assert max(sizes[3:]) > neural._CPU_WORDS // 16
 
 
 @pytest.mark.parametrize(

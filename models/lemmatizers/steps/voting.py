@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from morphray.models.base.arrays import Ints
 from morphray.models.base.hashing import distinct, hashes, paired
 from morphray.models.data.labels import LabelledBatch
-from morphray.models.data.tags import Readings
+from morphray.models.data.tagging import Readings
 from morphray.models.lemmatizers.config import CascadeConfig, GuessingConfig
 from morphray.models.lemmatizers.gold import GoldLemmas
 from morphray.models.lemmatizers.guessers.base import (

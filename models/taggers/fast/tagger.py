@@ -12,7 +12,7 @@ from safetensors.numpy import load_file
 from morphray.models.base.arrays import Ints, bounds_of, ranges, renumbered
 from morphray.models.base.table import TypeTable
 from morphray.models.data.batch import Batch, WordTypes
-from morphray.models.data.tags import Tagging
+from morphray.models.data.tagging import Tagging
 from morphray.models.taggers.config import SHORTLIST_FILE
 from morphray.models.taggers.default.features import FeatureBags, FeatureVocabulary
 from morphray.models.taggers.fast import kernels

@@ -15,7 +15,8 @@ import numpy as np
 from morphray.models.base.arrays import Mask
 from morphray.models.data.batch import Batch
 from morphray.models.data.labels import Label, LabelledBatch
-from morphray.models.data.tags import Tag, Tagging
+from morphray.models.data.tagging import Tagging
+from morphray.models.data.tags import Tag
 from morphray.models.training.finetuning.conventions import Conventions, usually_changed
 
 _KNOWN_SHARE, _MOVED_SHARE, _NEW_SHARE = 0.25, 0.15, 0.1

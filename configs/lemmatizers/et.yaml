@@ -2,8 +2,10 @@ kind: cascade
 marks: "_=+"
 
 trusted:
-  # An unknown word in capitals may as well be an acronym or a keyword, and so stays as it is.
-  - {tag: '^(PROPN|X) ', analysis: '^[^+]*$', doubt: true}
-  - {tag: '^(PROPN .*Case=Nom.*Number=Sing|X )', analysis: '\+upper'}
+  # `V2ga` is `väga`, even where the tagger takes it for a case of `V2`.
+  - {tag: '^(?!PROPN|X |SYM)', analysis: '\+respelt'}
+  # An unknown word in capitals may be an acronym or a keyword, and so stays as it is: `ADULT` is no case of `ADU`.
+  - {tag: '^(PROPN|NOUN|X) ', analysis: '^[^+]*$', doubt: true}
+  - {tag: '^(PROPN|NOUN|X) ', analysis: '\+upper'}
   # The guesser cuts `waldorfpedagoogikale` after `pedagoogi`, and so finds no case ending.
   - {tag: '^(NOUN|ADJ|VERB|AUX) ', analysis: '\+guess', doubt: true}

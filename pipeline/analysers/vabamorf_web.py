@@ -22,6 +22,7 @@ _RESPELLINGS: list[tuple[re.Pattern[str], list[str]]] = [
 ]
 _MAY_BE_RESPELT = re.compile(r"[268ôóòàùyxq]|[sz]h|(.)\1\1")
 _WORD = re.compile(r"(?=.*[^\W\d])(?:[^\W\d_]|[268-]){2,}")
+_CAPITALISED_WITH_DIGIT = re.compile(r"[A-Z][a-z]{0,2}[268]+[a-z][a-z268]*")
 _FIRST_VOWEL = re.compile(r"([^aeiouõäöü]*)(aa|oo|uu|[aouö])")
 _DIACRITICS = {"a": "ä", "o": "õ", "u": "ü", "ö": "õ", "aa": "ää", "oo": "öö", "uu": "üü"}
 """Only a word's first syllable has such vowels."""
@@ -35,7 +36,10 @@ class WebVabamorf(Vabamorf):
             return [Analysis(form, "Y:?:+address", form, "0")]
         if not _WORD.fullmatch(form):
             return self.look_up(form, guess=True)
-        listed, lower = self.look_up(form), form.lower()
+        lower = form.lower()
+        if _CAPITALISED_WITH_DIGIT.fullmatch(form) and (respelt := self._respelt(lower)):
+            return respelt  # Vabamorf would take `V2ga` for a case of the abbreviation `V2`
+        listed = self.look_up(form)
         found = listed + self._short_participle(lower)
         if form == lower and listed:
             return found

@@ -8,6 +8,7 @@ from morphray.models.config import ANALYSES_FILE
 from morphray.models.data.batch import Batch
 from morphray.pipeline.analysers.stored import StoredAnalyses
 from morphray.pipeline.analysers.vabamorf import Vabamorf
+from morphray.pipeline.analysers.vabamorf_web import WebVabamorf
 from morphray.pipeline.languages import load_language
 from morphray.pipeline.training.unlabelled import count_forms
 
@@ -16,7 +17,7 @@ def test_the_shipped_analyses_are_those_that_vabamorf_gives():
     stored = StoredAnalyses.load(store.locate("et"))
     batch = Batch.from_sentences([[*stored.forms.to_pylist()[::100], "kassikäpajäljekesteta"]])
     assert len(batch.forms) > 1000
-    assert Vabamorf(stored)(batch).types.analyses == Vabamorf()(batch).types.analyses
+    assert WebVabamorf(stored)(batch).types.analyses == WebVabamorf()(batch).types.analyses
 
 
 @given(st.dictionaries(st.text("abÄ", min_size=1, max_size=6), st.text("abÄ_\t", max_size=20)))

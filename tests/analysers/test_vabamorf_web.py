@@ -15,6 +15,7 @@ def readings(form):
         ("t88le", "töö", "S:sg:all:+respelt"),
         ("v8tta", "võtma", "V:da:+respelt"),
         ("Teexime", "tegema", "V:ksime:+respelt"),
+        ("V2ga", "väga", "D:+respelt"),
         ("kyll", "küll", "D:+respelt"),
         ("shokis", "šokk", "S:sg:in:+respelt"),
         ("väääga", "väga", "D:+respelt"),

@@ -21,7 +21,7 @@ from morphray.models.data.batch import Batch
 from morphray.models.data.labels import Label, LabelledBatch, LabelledWord
 from morphray.models.taggers.config import SHORTLIST_FILE, TaggerConfig
 from morphray.models.taggers.fast import kernels, shortlist, tagger
-from morphray.models.taggers.fast.quantized import QuantizedLinear, multiply
+from morphray.models.taggers.fast.quantized import TILE_COLUMNS, QuantizedLinear, multiply
 from morphray.models.taggers.fast.tagger import FastTagger
 from morphray.models.taggers.neural import NeuralTagger
 from morphray.pipeline.analysers.hints import TypeAnalyser
@@ -69,7 +69,7 @@ def pair(folder):
 def test_it_gives_what_the_plain_network_gives(pair, lengths):
     batch = Batch.from_sentences(text(lengths))
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(tagger, "_MOST_TYPES", 150)
+        patch.setattr(tagger, "_WORDS_AT_ONCE", 150)
         patch.setattr(tagger, "_SENTENCES_AT_ONCE", 29)
         patch.setattr(tagger, "_TYPES_AT_ONCE", 50)
         wanted, found = (one.tag(batch) for one in pair)
@@ -88,7 +88,7 @@ def test_the_largest_sums_do_not_overflow(n_inputs):
 def test_the_largest_8_bit_sums_do_not_overflow(sign):
     layer, sums = (
         QuantizedLinear.for_bytes(np.full((1, 128), float(sign))),
-        np.zeros((6, 16), np.int32),
+        np.zeros((6, TILE_COLUMNS), np.int32),
     )
     numba.njit(multiply)(layer, np.full((6, 128), 255, np.uint8), 1, sums)
     assert sums[0, 0] * layer.units[0] + layer.bias[0] == pytest.approx(sign * 128 * 127, rel=0.04)

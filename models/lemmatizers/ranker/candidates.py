@@ -15,7 +15,7 @@ from morphray.models.base.compiled import helper, view_helper
 from morphray.models.base.strings import are_equal, gather, put, to_arrow
 from morphray.models.lemmatizers.ranker.loglinear import CandidateFeatures
 
-_USUAL_CANDIDATES, _USUAL_BYTES = 4, 16
+_USUAL_CANDIDATES, _USUAL_BYTES = 8, 16
 
 
 def candidate_record(fields: str) -> np.dtype[np.void]:

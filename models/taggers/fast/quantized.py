@@ -9,9 +9,11 @@ from functools import reduce
 from typing import Any, NamedTuple, Self
 
 import numpy as np
+import pyarrow as pa
 from llvmlite import ir
-from numba import types
+from numba import config, types
 from numba.core import cgutils
+from numba.core.codegen import get_host_cpu_features
 from numba.extending import intrinsic
 from numpy.typing import NDArray
 
@@ -24,8 +26,10 @@ TOP = 4095
 """No 16-bit input is larger."""
 BYTE_TOP, BYTE_ZERO = 127, 128
 """An 8-bit input lies at most the first from the second, which stands for 0."""
-TILE_ROWS, TILE_COLUMNS = 6, 16
-"""The sums of one tile fill the registers of AVX2."""
+_FEATURES = {*(get_host_cpu_features() if config.CPU_FEATURES is None else config.CPU_FEATURES).split(",")}
+"""Of the processor that Numba compiles for."""
+TILE_ROWS, TILE_COLUMNS = 6, 32 if "+avx512bw" in _FEATURES else 16
+"""The sums of one tile take twelve vector registers, which is enough to keep the multipliers busy."""
 _BYTE_STEPS = 4
 """So many steps of 8-bit products are added up in 16 bits."""
 
@@ -59,7 +63,11 @@ class QuantizedLinear(NamedTuple):
 
 def _tiled(weights: NDArray[Any], step: int) -> NDArray[Any]:
     padded = np.pad(weights, [(0, -len(weights) % TILE_COLUMNS), (0, -weights.shape[1] % step)])
-    return padded.reshape(-1, TILE_COLUMNS, padded.shape[1] // step, step).transpose(0, 2, 1, 3).copy()
+    tiles = padded.reshape(-1, TILE_COLUMNS, padded.shape[1] // step, step).transpose(0, 2, 1, 3)
+    # Arrow aligns its buffers, so that no vector straddles two cache lines.
+    aligned = np.frombuffer(pa.allocate_buffer(tiles.nbytes), tiles.dtype).reshape(tiles.shape)
+    aligned[:] = tiles
+    return aligned
 
 
 @helper
@@ -89,23 +97,43 @@ def _pair_sums(builder: ir.IRBuilder, vector: Any) -> Any:
     return builder.add(*(_elements(builder, range(i, vector.type.count, 2), vector) for i in (0, 1)))
 
 
-def _short_products(builder: ir.IRBuilder, inputs: Any, weights: Any) -> Any:
-    wide = _integers(32, 2 * TILE_COLUMNS)
-    return builder.mul(builder.sext(inputs, wide), builder.sext(weights, wide))
+def _by_halves(builder: ir.IRBuilder, name: str, bits: int, *operands: Any) -> Any:
+    """An instruction of x86, on each half of a tile's row. Its results have so many bits."""
+    kind, halves = _integers(bits, 16 * TILE_COLUMNS // bits), []
+    for half in (0, 1):
+        sizes = [operand.type.count // 2 for operand in operands]
+        own = [
+            _elements(builder, range(half * n, half * n + n), v) for n, v in zip(sizes, operands, strict=True)
+        ]
+        signature = ir.FunctionType(kind, [operand.type for operand in own])
+        halves.append(builder.call(cgutils.get_or_insert_function(builder.module, signature, name), own))
+    return _elements(builder, range(2 * kind.count), *halves)
 
 
-def _byte_products(builder: ir.IRBuilder, inputs: Any, weights: Any, features: list[str]) -> Any:
-    """Added up by pairs, in 16 bits. x86 has an instruction for it, which LLVM does not always find."""
+def _add_short_products(builder: ir.IRBuilder, sums: Any, steps: list[tuple[Any, Any]]) -> Any:
+    """A step has its inputs, once for each column, and its weights."""
+    ((inputs, weights),), wide = steps, _integers(32, 2 * TILE_COLUMNS)
+    products = builder.mul(builder.sext(inputs, wide), builder.sext(weights, wide))
+    return builder.add(sums, _pair_sums(builder, products))
 
-    def call(name: str, *operands: Any) -> Any:
-        kind = ir.FunctionType(_integers(16, operands[0].type.count // 2), [operands[0].type] * 2)
-        return builder.call(cgutils.get_or_insert_function(builder.module, kind, name), operands)
 
-    if "+avx512bw" in features:
-        return call("llvm.x86.avx512.pmaddubs.w.512", inputs, weights)
-    if "+avx2" in features:
-        halves = ([_elements(builder, range(i, i + 32), v) for v in (inputs, weights)] for i in (0, 32))
-        return _elements(builder, range(32), *(call("llvm.x86.avx2.pmadd.ub.sw", *half) for half in halves))
+def _add_byte_products(builder: ir.IRBuilder, sums: Any, steps: list[tuple[Any, Any]]) -> Any:
+    """x86 has instructions for these, which LLVM does not always find."""
+    if {"+avx512bw", "+avx512vnni"} <= _FEATURES:
+        for step in steps:
+            operands = (builder.bitcast(operand, sums.type) for operand in step)
+            sums = _by_halves(builder, "llvm.x86.avx512.vpdpbusd.512", 32, sums, *operands)
+        return sums
+    pairs = reduce(builder.add, (_byte_pairs(builder, *step) for step in steps))
+    return builder.add(sums, _pair_sums(builder, builder.sext(pairs, _integers(32, 2 * TILE_COLUMNS))))
+
+
+def _byte_pairs(builder: ir.IRBuilder, inputs: Any, weights: Any) -> Any:
+    """The products, added up by pairs in 16 bits."""
+    if "+avx512bw" in _FEATURES:
+        return _by_halves(builder, "llvm.x86.avx512.pmaddubs.w.512", 16, inputs, weights)
+    if "+avx2" in _FEATURES:
+        return _by_halves(builder, "llvm.x86.avx2.pmadd.ub.sw", 16, inputs, weights)
     wide = _integers(16, 4 * TILE_COLUMNS)
     return _pair_sums(builder, builder.mul(builder.zext(inputs, wide), builder.sext(weights, wide)))
 
@@ -117,7 +145,7 @@ def _tile_code(typing_context: Any, inputs: Any, weights: Any, sums: Any) -> Any
     picks each processor's own instructions for it, such as `vpmaddwd` or `vpdpwssd`.
     """
     bits = weights.dtype.bitwidth
-    n_steps = 1 if bits == 16 else _BYTE_STEPS
+    n_steps, add_products = (1, _add_short_products) if bits == 16 else (_BYTE_STEPS, _add_byte_products)
     lanes, operands, index = (
         _integers(32, TILE_COLUMNS),
         _integers(bits, 32 // bits * TILE_COLUMNS),
@@ -141,14 +169,6 @@ def _tile_code(typing_context: Any, inputs: Any, weights: Any, sums: Any) -> Any
             vector = builder.insert_element(lanes(None), value, index(0))
             return builder.bitcast(builder.shuffle_vector(vector, vector, lanes(None)), operands)
 
-        def products(inputs: list[Any], columns: list[Any]) -> Any:
-            """Of some steps, as two 32-bit numbers for each column."""
-            if bits == 16:
-                return _short_products(builder, inputs[0], columns[0])
-            features = context.codegen().magic_tuple()[2].split(",")
-            found = (_byte_products(builder, a, b, features) for a, b in zip(inputs, columns, strict=True))
-            return builder.sext(reduce(builder.add, found), _integers(32, 2 * TILE_COLUMNS))
-
         totals = [cgutils.alloca_once_value(builder, lanes(None)) for _ in range(TILE_ROWS)]
         with cgutils.for_range(
             builder, builder.udiv(builder.extract_value(weights.shape, 0), index(n_steps))
@@ -156,8 +176,8 @@ def _tile_code(typing_context: Any, inputs: Any, weights: Any, sums: Any) -> Any
             steps = [builder.add(builder.mul(run.index, index(n_steps)), index(i)) for i in range(n_steps)]
             columns = [builder.load(address(weights, step, operands), align=1) for step in steps]
             for row, total in enumerate(totals):
-                found = products([repeated(row, step) for step in steps], columns)
-                builder.store(builder.add(builder.load(total), _pair_sums(builder, found)), total)
+                pairs = list(zip((repeated(row, step) for step in steps), columns, strict=True))
+                builder.store(add_products(builder, builder.load(total), pairs), total)
         for row, total in enumerate(totals):
             builder.store(builder.load(total), address(sums, index(row), lanes), align=4)
 

@@ -1,6 +1,5 @@
 """Tags with the default network's weights, at a fraction of its cost and without torch."""
 
-import sys
 from itertools import pairwise
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self
@@ -27,8 +26,8 @@ if TYPE_CHECKING:
 
 Weights = dict[str, Floats]
 
-_MOST_TYPES = 1 << 17
-"""That are at work at once. A type's share of the gates takes 2 kB, so this bounds the memory."""
+_WORDS_AT_ONCE = 1 << 17
+"""Each of their types has a share of the gates, which takes 2 kB."""
 _SENTENCES_AT_ONCE, _TYPES_AT_ONCE = 48, 240
 """Their results stay in the processor's cache until the next step."""
 _ALARM_MARGIN = 4.0
@@ -58,7 +57,7 @@ class FastTagger:
         columns: list[NDArray[Any]] = [
             np.empty(len(types), kind) for kind in (np.int64, np.int64, np.float32)
         ]
-        for group in windows.slices(_MOST_TYPES if len(vectors) > _MOST_TYPES else sys.maxsize):
+        for group in windows.slices(_WORDS_AT_ONCE):
             group = windows.longest_first(group)
             positions, owners = (
                 ranges(windows.starts[group], windows.lengths[group]),

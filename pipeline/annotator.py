@@ -14,7 +14,7 @@ from morphray.models.base.errors import MorphrayError
 from morphray.models.config import Size
 from morphray.models.store import locate
 from morphray.pipeline.corrections import Corrections, Url
-from morphray.pipeline.schema import Sentence
+from morphray.pipeline.schema import Sentence, to_python
 from morphray.pipeline.segments import TOKENS
 from morphray.pipeline.stages import (
     AnalyseStage,
@@ -93,8 +93,7 @@ class Annotator:
 
     def many(self, texts: Iterable[str] | pa.Array | pa.ChunkedArray) -> list[list[Sentence]]:
         """The sentences of each text. One call for many texts is much faster than a call for each."""
-        documents: list[list[Sentence]] = self.table(texts)["sentences"].to_pylist()
-        return documents
+        return [document for batch in self.table(texts)["sentences"].chunks for document in to_python(batch)]
 
     def table(self, texts: Iterable[str] | pa.Array | pa.ChunkedArray) -> pa.Table:
         """A row for each text, with the output's columns `text` and `sentences`.
@@ -110,7 +109,7 @@ class Annotator:
 
     def words(self, sentences: Iterable[Sequence[str]]) -> list[Sentence]:
         """Keep the given words. Offsets count as if all of them were joined by single spaces."""
-        found: list[Sentence] = self.words_to_arrow(sentences)[0].as_py()
+        found: list[Sentence] = to_python(self.words_to_arrow(sentences))[0]
         return found
 
     def words_to_arrow(self, sentences: Iterable[Sequence[str]] | pa.ListArray) -> pa.ListArray:

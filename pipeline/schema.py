@@ -1,11 +1,13 @@
-"""The output's `sentences` column: its types in Python, and how it is put together."""
+"""The output's `sentences` column: how it is put together, and what it is in Python."""
 
-from typing import TypedDict
+import gc
+from itertools import pairwise, repeat
+from typing import Any, TypedDict
 
 import numpy as np
 import pyarrow as pa
 
-from morphray.models.base.arrays import Ints
+from morphray.models.base.arrays import Ints, list_bounds
 from morphray.pipeline.segments import Segments
 
 
@@ -56,6 +58,36 @@ def build_column(segments: Segments, annotations: dict[str, pa.Array]) -> pa.Lis
         "words": _lists(bounds, words),
     }
     return _lists(segments.document_bounds, sentences)
+
+
+def to_python(array: pa.Array) -> list[Any]:
+    """What `to_pylist` gives, but faster and in less memory, since equal strings become one object."""
+    was_collecting = gc.isenabled()
+    gc.disable()  # the collector would search the new objects again and again, and they hold no cycles
+    try:
+        return _converted(array)
+    finally:
+        if was_collecting:
+            gc.enable()
+
+
+def _converted(array: pa.Array) -> list[Any]:
+    values: list[Any]
+    if array.null_count:
+        valid = iter(_converted(array.drop_null()))
+        values = [next(valid) if is_valid else None for is_valid in array.is_valid().to_pylist()]
+    elif pa.types.is_list(array.type):
+        items = _converted(array.flatten())
+        values = [items[start:end] for start, end in pairwise(list_bounds(array).tolist())]
+    elif pa.types.is_struct(array.type):
+        rows = zip(*map(_converted, array.flatten()), strict=True)
+        values = list(map(dict, map(zip, repeat(array.type.names), rows)))
+    elif pa.types.is_string(array.type) or pa.types.is_floating(array.type):
+        encoded = array.dictionary_encode()
+        values = np.array(encoded.dictionary.to_pylist(), object)[encoded.indices.to_numpy()].tolist()
+    else:
+        values = array.to_pylist()
+    return values
 
 
 def _lists(bounds: Ints, columns: dict[str, pa.Array]) -> pa.ListArray:

@@ -1,3 +1,4 @@
+import gc
 import multiprocessing
 import pickle
 import subprocess
@@ -26,6 +27,17 @@ def test_many_texts_are_batched_in_order(annotator, monkeypatch):
     expected = [[["de", "kat", "slapen", "."]], [], [], [["de", "hond", "werken", "."]]]
     assert list(map(lemmas, annotator.many(iter(texts)))) == expected
     assert annotator.many([]) == annotator.words([]) == annotator("") == []
+
+
+@pytest.mark.parametrize("lang", ["et", "de"])
+def test_many_gives_the_values_of_the_table_and_shares_no_dict(lang):
+    annotator, texts = Annotator(lang), ["Koer koer koer. Im Haus!", "", "x" * 200 + " 😊"]
+    for given in texts, pa.array([None, *texts, None])[1:]:
+        found = annotator.many(given)
+        assert repr(found) == repr(annotator.table(given)["sentences"].to_pylist())
+    second, third = found[0][0]["words"][1:3]
+    assert second["vabamorf"] is not third["vabamorf"] or lang == "de"
+    assert gc.isenabled()
 
 
 @pytest.mark.parametrize(

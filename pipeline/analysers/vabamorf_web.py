@@ -11,7 +11,7 @@ from morphray.models.data.batch import Analysis
 from morphray.pipeline.analysers.vabamorf import Vabamorf
 
 _ADDRESS = re.compile(r"(?i)(?:https?://|www\.)\S+|[\w.+-]+@[\w-]+(?:\.[\w-]+)+")
-_LETTERS = str.maketrans("62ôóòàùy", "õäõõõäüü") | {ord("x"): "ks", ord("q"): "ku"}
+_LETTERS = str.maketrans("62ôōőóòàùy", "õäõõõõõäüü") | {ord("x"): "ks", ord("q"): "ku"}
 """What people type on a foreign keyboard, or for short."""
 _RESPELLINGS: list[tuple[re.Pattern[str], list[str]]] = [
     (re.compile("88|òò|66"), ["öö"]),
@@ -20,7 +20,7 @@ _RESPELLINGS: list[tuple[re.Pattern[str], list[str]]] = [
     (re.compile("zh"), ["ž"]),
     (re.compile(r"([^\W\d])\1{2,}"), [r"\1\1", r"\1"]),
 ]
-_MAY_BE_RESPELT = re.compile(r"[268ôóòàùyxq]|[sz]h|(.)\1\1")
+_MAY_BE_RESPELT = re.compile(r"[268ôōőóòàùyxq]|[sz]h|(.)\1\1")
 _WORD = re.compile(r"(?=.*[^\W\d])(?:[^\W\d_]|[268-]){2,}")
 _CAPITALISED_WITH_DIGIT = re.compile(r"[A-Z][a-z]{0,2}[268]+[a-z][a-z268]*")
 _FIRST_VOWEL = re.compile(r"([^aeiouõäöü]*)(aa|oo|uu|[aouö])")

@@ -16,6 +16,7 @@ def readings(form):
         ("v8tta", "võtma", "V:da:+respelt"),
         ("Teexime", "tegema", "V:ksime:+respelt"),
         ("V2ga", "väga", "D:+respelt"),
+        ("vōib", "võima", "V:b:+respelt"),
         ("kyll", "küll", "D:+respelt"),
         ("shokis", "šokk", "S:sg:in:+respelt"),
         ("väääga", "väga", "D:+respelt"),

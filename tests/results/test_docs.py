@@ -13,6 +13,7 @@ from job.corpora import run_without_ray
 from job.processes import ROOT, TIMEOUT, guarded_environment
 
 from morphray.models import store
+from morphray.pipeline import Annotator
 from morphray.pipeline.job.run import AnnotateJob
 
 
@@ -76,10 +77,12 @@ def test_tutorial(morphray, tmp_path, monkeypatch):
     for line in re.findall("^morphray ((?:export|report) .*)", "".join(snippets("tutorial.md", "sh")), re.M):
         morphray(*shlex.split(line))
     page = (ROOT / "docs/tutorial.md").read_text()
+    [sentence] = re.findall(r'^echo "(.*)" \| morphray tag', page, re.M)
+    assert f"the lemma `{Annotator('et')(sentence)[0]['words'][2]['lemma_marked']}`" in page
     for name, n_lines in (("nouns.csv", 3), ("estonian.vrt", 5)):
         assert "".join(Path(name).read_text().splitlines(keepends=True)[:n_lines]) in page
     assert "ESTONIAN" in Path("estonian.vrt.sh").read_text()
-    assert "läpakas" in Path("report.html").read_text()
+    assert "tahvlikas" in Path("report.html").read_text()
 
 
 def test_links():

@@ -13,6 +13,7 @@ import torch
 from cases import forms_of
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from numba.core.codegen import get_host_cpu_features
 from safetensors.numpy import load_file
 
 from morphray.models import store
@@ -148,3 +149,26 @@ print(found.tags, found.words.tolist(), found.confidence.tolist(), "torch" in sy
     output = subprocess.check_output([sys.executable, "-c", code], text=True, env=os.environ | plainest)
     found = pair[1].tag(Batch.from_sentences(sentences))
     assert output == f"{found.tags} {found.words.tolist()} {found.confidence.tolist()} False\n"
+
+
+@pytest.mark.parametrize("features", ["+avx2", "+avx2,+avx512bw", "+avx2,+avx512bw,+avx512vnni"])
+def test_each_set_of_instructions_multiplies_exactly(features):
+    if not set(features.split(",")) <= set(get_host_cpu_features().split(",")):
+        pytest.skip("this processor lacks them")
+    code = """
+import numba, numpy as np
+from morphray.models.taggers.fast.quantized import QuantizedLinear, multiply, padded_widths
+rng = np.random.default_rng(0)
+weights = rng.normal(size=(70, 130))
+for layer, low, high, kind in (
+    (QuantizedLinear.of(weights, np.zeros(70)), -4095, 4096, np.int16),
+    (QuantizedLinear.for_bytes(weights), 0, 256, np.uint8),
+):
+    n_inputs, n_sums = padded_widths(layer)
+    inputs, sums = rng.integers(low, high, (12, n_inputs), kind), np.zeros((12, n_sums), np.int32)
+    numba.njit(multiply)(layer, inputs, 12, sums)
+    whole = layer.weights.transpose(0, 2, 1, 3).reshape(n_sums, n_inputs).astype(np.int64)
+    assert sums.any() and (sums == inputs @ whole.T).all()
+"""
+    target = {"NUMBA_CPU_NAME": "x86-64", "NUMBA_CPU_FEATURES": features}
+    subprocess.run([sys.executable, "-c", code], env=os.environ | target, check=True)

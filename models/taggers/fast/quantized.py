@@ -35,6 +35,8 @@ _BYTE_STEPS = 4
 
 
 class QuantizedLinear(NamedTuple):
+    """It is laid out for this processor, and so cannot be stored or sent to another machine."""
+
     weights: NDArray[Any]  # [tiles, steps, TILE_COLUMNS, the 2 or 4 inputs of a step], padded with zeros
     units: Floats  # [outputs]: what a sum of 1 stands for
     bias: Floats  # [outputs]
@@ -141,8 +143,8 @@ def _byte_pairs(builder: ir.IRBuilder, inputs: Any, weights: Any) -> Any:
 def _tile_code(typing_context: Any, inputs: Any, weights: Any, sums: Any) -> Any:
     """sums[:TILE_ROWS, :TILE_COLUMNS] = inputs[:TILE_ROWS] @ weights, for one tile of the weights.
 
-    This is written in LLVM's vector types, because its vectorizer does not keep a tile in registers. LLVM
-    picks each processor's own instructions for it, such as `vpmaddwd` or `vpdpwssd`.
+    This is written in LLVM's vector types, because its vectorizer does not keep a tile in registers.
+    For 16 bits, LLVM picks each processor's own instructions, such as `vpmaddwd` or `vpdpwssd`.
     """
     bits = weights.dtype.bitwidth
     n_steps, add_products = (1, _add_short_products) if bits == 16 else (_BYTE_STEPS, _add_byte_products)

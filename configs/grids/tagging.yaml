@@ -49,7 +49,8 @@ rows:
   Large:
     recipe: et
     size: large
-    changes: {grammar: null}
+    # UD 2.2 is smaller than the recipe's own data, so it takes three epochs for as many steps.
+    changes: {grammar: null, schedule: {epochs: 3}}
 compared: [MC, MC+Emb-Cat]
 corpora:
   UD:

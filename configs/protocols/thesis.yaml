@@ -39,6 +39,13 @@ compared: [Att, Att-Morph, Lemming-List]
 closed: [ADP, AUX, CCONJ, DET, PART, PRON, PUNCT, SCONJ, SYM]
 presets:
   exact: {}
+  # Appendix A's widths and dropout. At its learning rate of 0.03, Att-Morph hardly learns.
+  wide:
+    learning_rate: 0.004
+    anneal: true
+    batch_size: 128
+    epochs: 16
+    patience: 16
   reduced: &reduced
     character_width: 48
     upos_width: 32

@@ -31,7 +31,7 @@ def draw(axes: Axes, language: str, rows: list[Row]) -> None:
         colour = OURS if row["System"] == "morphray" else PEER
         axes.scatter(*point, color=colour, zorder=3)
         axes.annotate(row["System"], point, (0, 7), textcoords="offset points", ha="center", color=colour)
-    axes.set(title=language, xscale="log", xlim=(1e3, 2e5), xlabel="Words a second on each core")
+    axes.set(title=language, xscale="log", xlim=(1e3, 5e5), xlabel="Words a second on each core")
     axes.xaxis.set_major_formatter("{x:,.0f}")
     axes.margins(y=0.15)
     axes.spines[["top", "right"]].set_visible(False)

@@ -26,7 +26,8 @@ TOP = 4095
 """No 16-bit input is larger."""
 BYTE_TOP, BYTE_ZERO = 127, 128
 """An 8-bit input lies at most the first from the second, which stands for 0."""
-_FEATURES = {*(get_host_cpu_features() if config.CPU_FEATURES is None else config.CPU_FEATURES).split(",")}
+_CHOSEN_FEATURES: str | None = config.CPU_FEATURES  # type: ignore[attr-defined]
+_FEATURES = {*(get_host_cpu_features() if _CHOSEN_FEATURES is None else _CHOSEN_FEATURES).split(",")}
 """Of the processor that Numba compiles for."""
 TILE_ROWS, TILE_COLUMNS = 6, 32 if "+avx512bw" in _FEATURES else 16
 """The sums of one tile take twelve vector registers, which is enough to keep the multipliers busy."""
